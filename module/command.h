@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The one command table, and the two doors that lead to it. */
+#ifndef FICKLE_COMMAND_H
+#define FICKLE_COMMAND_H
+
+#include <linux/fickle.h>
+#include <linux/fs.h>
+
+#include "device.h"
+
+struct io_uring_cmd;
+
+/**
+ * struct fickle_handle - starts the private data of a file that takes commands
+ * @dev: a reference to the device; NULL on the control node
+ * @why: the reason for the last refusal, a string constant
+ */
+struct fickle_handle {
+	struct fickle_device *dev;
+	const char *why;
+};
+
+/**
+ * struct fickle_parked_call - a command that goes on after it was issued
+ * @parked: filled in by the handler, but for @file and @resume
+ * @dev: set by fickle_call_park(); the command holds a reference until it ends
+ * @finish: runs once the wait is over or could not begin, with the outcome. It
+ *	may sleep briefly, but not touch user addresses. It frees this struct and
+ *	returns the command's result.
+ * @door: the door's own
+ */
+struct fickle_parked_call {
+	struct fickle_parked parked;
+	struct fickle_device *dev;
+	int (*finish)(struct fickle_parked_call *pending, int err);
+	void *door;
+};
+
+/**
+ * struct fickle_call - a command while it is being issued
+ * @file: the descriptor; NULL when the module makes its default devices
+ * @op: FICKLE_CMD_*
+ * @envelope: the door's copy
+ * @inline_user: by ioctl, what follows the envelope
+ * @inline_kernel: by io_uring, likewise; NULL if the SQE has no room
+ * @park: the door's way to wait. It returns what fickle_call_finish() does, or
+ *	-EIOCBQUEUED if that is to come.
+ * @uring: the request, or NULL for an ioctl
+ * @issue_flags: io_uring's
+ * @dev: for the handler: the device that the command names, or the descriptor's
+ * @args: for the handler: the kernel's copy of the argument struct
+ * @why: set by fickle_refuse()
+ */
+struct fickle_call {
+	struct file *file;
+	u32 op;
+	struct fickle_cmd envelope;
+	const void __user *inline_user;
+	const void *inline_kernel;
+	int (*park)(struct fickle_call *call,
+		    struct fickle_parked_call *pending);
+	struct io_uring_cmd *uring;
+	unsigned int issue_flags;
+
+	struct fickle_device *dev;
+	void *args;
+	const char *why;
+};
+
+/* Returns @err, and keeps the constant @why for FICKLE_CMD_WHY. */
+static inline int fickle_refuse(struct fickle_call *call, int err,
+				const char *why)
+{
+	call->why = why;
+	return err;
+}
+
+/* For the doors. */
+bool fickle_command_exists(u32 op);
+int fickle_command_run(struct fickle_call *call);
+int fickle_call_finish(struct fickle_parked_call *pending, int err);
+
+/* For handlers, which return what these return. */
+int fickle_call_park(struct fickle_call *call,
+		     struct fickle_parked_call *pending);
+int fickle_call_reply(struct fickle_call *call, size_t size);
+/* @get finds the first item from *@cursor on, and moves the cursor past it. */
+int fickle_call_list(struct fickle_call *call, size_t item_size,
+		     bool (*get)(struct fickle_device *dev, u64 *cursor,
+				 void *item));
+
+/* The doors. */
+long fickle_ioctl(struct file *file, unsigned int op, unsigned long arg);
+
+#define FICKLE_DOORS \
+	.unlocked_ioctl = fickle_ioctl, .compat_ioctl = compat_ptr_ioctl
+
+#endif

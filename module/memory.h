@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One limit on the memory that all devices hold. */
+#ifndef FICKLE_MEMORY_H
+#define FICKLE_MEMORY_H
+
+#include <linux/gfp.h>
+#include <linux/types.h>
+
+/* Fails quietly rather than wake the OOM killer. */
+#define FICKLE_GFP (GFP_KERNEL | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+/* Under the store's lock, which reclaim may need in order to write. */
+#define FICKLE_GFP_NOIO (GFP_NOIO | __GFP_NOWARN | __GFP_RETRY_MAYFAIL)
+
+#define FICKLE_MEMORY_WHY "the memory limit (max_memory_mb) is reached"
+
+/* Returns 0, or -ENOSPC if @bytes would pass the limit. */
+int fickle_memory_charge(size_t bytes);
+/* For small amounts that are needed to make progress, or to free more. */
+void fickle_memory_force(size_t bytes);
+void fickle_memory_uncharge(size_t bytes);
+
+u64 fickle_memory_used(void);
+u64 fickle_memory_limit(void);
+void fickle_memory_init(void);
+
+#endif

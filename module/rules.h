@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Which operation gets which fault. */
+#ifndef FICKLE_RULES_H
+#define FICKLE_RULES_H
+
+#include <linux/fickle.h>
+#include <linux/list.h>
+
+#include "op.h"
+
+struct fickle_device;
+
+/**
+ * struct fickle_rules - a device's rules, under its lock
+ * @list: oldest first
+ * @last_id: the newest rule's
+ * @ops: operations that any rule matches; read without the lock
+ * @parking_ops: those that any rule delays or holds; likewise
+ * @first: no rule matches an operation that ends below this byte
+ * @last: or one that starts above this
+ */
+struct fickle_rules {
+	struct list_head list;
+	u32 last_id;
+	u32 ops;
+	u32 parking_ops;
+	u64 first;
+	u64 last;
+};
+
+/* What a rule that fired asks for; the fields are struct fickle_rule's. */
+struct fickle_fault {
+	u32 action;
+	u32 error;
+	u32 keep;
+	u64 bytes;
+	u64 time_ns;
+	u64 seed;
+};
+
+static inline bool fickle_fault_parks(const struct fickle_fault *fault)
+{
+	return fault->action == FICKLE_ACTION_DELAY ||
+	       fault->action == FICKLE_ACTION_HOLD;
+}
+
+/* Could a rule match one of these FICKLE_OP_BIT()s? */
+static inline bool fickle_rules_cover(const struct fickle_rules *rules, u32 ops)
+{
+	return READ_ONCE(rules->ops) & ops;
+}
+
+/* Could a rule delay or hold one of them? */
+static inline bool fickle_rules_park(const struct fickle_rules *rules, u32 ops)
+{
+	return READ_ONCE(rules->parking_ops) & ops;
+}
+
+/*
+ * Shows @op to the rules; call it once for each operation. Returns 1 and fills
+ * @fault if one fires, and 0 if none does. Without @can_park, a delay or hold
+ * that is due gives -EAGAIN and nothing is counted. Does not sleep.
+ */
+int fickle_rules_check(struct fickle_device *dev, struct fickle_op *op,
+		       bool can_park, struct fickle_fault *fault);
+
+bool fickle_rule_covers(const struct fickle_rule *rule,
+			const struct fickle_owner *owner);
+
+/* The hits of one rule, or -ENOENT. The caller holds dev->lock. */
+int fickle_rule_hits(struct fickle_device *dev, u32 id, u64 *hits);
+
+int fickle_rules_add(struct fickle_device *dev, const struct fickle_rule *spec);
+int fickle_rules_remove(struct fickle_device *dev, u32 id);
+bool fickle_rules_get(struct fickle_device *dev, u64 *cursor, void *item);
+void fickle_rules_init(struct fickle_rules *rules);
+
+#endif

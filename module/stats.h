@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A device's statistics. A change ends the waits that it satisfies. */
+#ifndef FICKLE_STATS_H
+#define FICKLE_STATS_H
+
+#include "device.h"
+
+void fickle_waits_check(struct fickle_device *dev, enum fickle_stat stat);
+
+static inline u64 fickle_stat(struct fickle_device *dev, enum fickle_stat stat)
+{
+	return atomic64_read(&dev->stats[stat]);
+}
+
+/*
+ * Changes do not sleep, and any lock but dev->lock may be held. The full
+ * barrier of the atomic operation pairs with the one in wait.c: either the
+ * waiter sees the new value, or the change sees the waiter.
+ */
+static inline void fickle_stat_add(struct fickle_device *dev,
+				   enum fickle_stat stat, s64 amount)
+{
+	atomic64_add_return(amount, &dev->stats[stat]);
+	if (unlikely(test_bit(stat, dev->watched)))
+		fickle_waits_check(dev, stat);
+}
+
+static inline void fickle_stat_set(struct fickle_device *dev,
+				   enum fickle_stat stat, u64 value)
+{
+	atomic64_xchg(&dev->stats[stat], value);
+	if (unlikely(test_bit(stat, dev->watched)))
+		fickle_waits_check(dev, stat);
+}
+
+/* Traces and counts a finished operation. @result is bytes or -errno. */
+void fickle_op_done(struct fickle_device *dev, const struct fickle_op *op,
+		    s64 result);
+
+/* Counts, and tells the kernel log, that @limit spoiled an operation. */
+void fickle_starved(struct fickle_device *dev, const char *limit);
+
+#endif

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Sparse, copy-on-write media under a volatile write cache. */
+#ifndef FICKLE_STORE_H
+#define FICKLE_STORE_H
+
+#include <linux/fickle.h>
+#include <linux/list.h>
+#include <linux/mutex.h>
+#include <linux/xarray.h>
+
+#include "log.h"
+#include "media.h"
+
+/**
+ * struct fickle_store - what a file or a disk keeps
+ * @lock: held by the caller of every function below but create and destroy.
+ *	Writeback takes it, so under it there is no access to user memory and no
+ *	allocation that may start I/O.
+ * @size: in bytes; fixed
+ * @unit: the atomic unit; fixed
+ * @off: the power is cut. The device fails its I/O; the store does not check.
+ * @media: what is durable
+ * @cache: block number to the newest content that is not
+ * @by_age: the same entries, in the order in which they became dirty
+ * @clock: ticks when one does
+ * @cached_bytes: the size of the dirty units
+ * @log: a disk's
+ *
+ * Errors are -ENOSPC at the memory limit and -ENOMEM below it.
+ */
+struct fickle_store {
+	struct mutex lock;
+	u64 size;
+	u32 unit;
+	bool off;
+	struct fickle_media media;
+	struct xarray cache;
+	struct list_head by_age;
+	u64 clock;
+	u64 cached_bytes;
+	struct fickle_log log;
+};
+
+struct fickle_store *fickle_store_create(u64 size, u32 unit);
+void fickle_store_destroy(struct fickle_store *store);
+
+/* Any range within the store. */
+void fickle_store_read(struct fickle_store *store, u64 offset, void *buf,
+		       size_t length);
+
+/*
+ * Writes any range to the cache; NULL writes zeroes. Adds the bytes stored to
+ * *@done, which are fewer than @length only with an error.
+ */
+int fickle_store_write(struct fickle_store *store, u64 offset, const void *buf,
+		       u64 length, u64 *done);
+
+/* Makes durable the units that this range touches, and no others: FUA. */
+int fickle_store_persist(struct fickle_store *store, u64 offset, u64 length);
+
+/* Makes durable what was written by the time that @store->clock was @clock. */
+int fickle_store_flush(struct fickle_store *store, u64 clock);
+
+/*
+ * Sets @store->off and empties the cache; enum fickle_keep says what survives.
+ * The power is off even after an error, but fewer units have survived.
+ */
+int fickle_store_cut(struct fickle_store *store, u32 keep, u64 seed);
+
+/* The block as reads see it, or NULL for zeroes. No reference is taken. */
+struct fickle_block *fickle_store_block(struct fickle_store *store,
+					unsigned long index);
+
+/* Makes @copy a clone of an enum fickle_view; -ENODATA if there is no log. */
+int fickle_store_snapshot(struct fickle_store *store, u32 view,
+			  struct fickle_media *copy);
+
+/* Drops the cache, takes over @media, and restores the power. */
+void fickle_store_replace(struct fickle_store *store,
+			  struct fickle_media *media);
+
+int fickle_stores_init(void);
+void fickle_stores_exit(void);
+
+#endif
