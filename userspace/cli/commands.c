@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The table of subcommands. */
+#include "cli/commands.h"
+
+#include <string.h>
+
+#include "util/message.h"
+#include "util/suggest.h"
+
+const struct command *const commands[] = {
+	&help_command,
+	NULL,
+};
+
+const struct command *command_find(const char *name)
+{
+	struct suggestion near = { .typed = name };
+
+	for (size_t i = 0; commands[i]; i++) {
+		if (!strcmp(name, commands[i]->name))
+			return commands[i];
+		if (!commands[i]->hidden)
+			suggestion_offer(&near, commands[i]->name);
+	}
+	if (near.best)
+		message("%s: no such command; did you mean '%s'?", name,
+			near.best);
+	else
+		message("%s: no such command; see 'fickle --help'", name);
+	return NULL;
+}

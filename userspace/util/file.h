@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whole-file reading and writing. All return 0, or -1 with errno set. */
+#ifndef UTIL_FILE_H
+#define UTIL_FILE_H
+
+#include <stddef.h>
+
+/*
+ * Reads to the end into a new buffer, with a NUL after the data. More than
+ * @limit bytes is EFBIG. @size may be NULL.
+ */
+int read_all(int fd, size_t limit, char **data, size_t *size);
+int read_file(const char *path, size_t limit, char **data, size_t *size);
+
+int write_all(int fd, const void *data, size_t size);
+
+/*
+ * Replaces a regular file durably: a reader or a crash sees all of it or none.
+ * A link, a device or a FIFO is written through instead.
+ */
+int write_file_atomic(const char *path, const void *data, size_t size);
+
+/* Creates the folder @path and any missing parents. */
+int make_folders(const char *path);
+
+#endif

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Building JSON with json-c. */
+#include "util/json.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+struct json_object *json_new_object(void)
+{
+	return xcheck(json_object_new_object());
+}
+
+struct json_object *json_new_array(void)
+{
+	return xcheck(json_object_new_array());
+}
+
+struct json_object *json_new_text(const char *text)
+{
+	struct json_object *value;
+	char *safe;
+
+	if (!text)
+		return NULL;
+	safe = text_block(text, strlen(text));
+	value = xcheck(json_object_new_string(safe));
+	free(safe);
+	return value;
+}
+
+struct json_object *json_set(struct json_object *object, const char *key,
+			     struct json_object *value)
+{
+	char *safe = text_line(key);
+
+	if (json_object_object_add(object, safe, value))
+		xcheck(NULL);
+	free(safe);
+	return value;
+}
+
+struct json_object *json_append(struct json_object *array,
+				struct json_object *value)
+{
+	if (json_object_array_add(array, value))
+		xcheck(NULL);
+	return value;
+}
+
+void json_set_text(struct json_object *object, const char *key,
+		   const char *text)
+{
+	json_set(object, key, json_new_text(text));
+}
+
+void json_set_count(struct json_object *object, const char *key, uint64_t value)
+{
+	json_set(object, key, xcheck(json_object_new_uint64(value)));
+}
+
+void json_set_int(struct json_object *object, const char *key, int64_t value)
+{
+	json_set(object, key, xcheck(json_object_new_int64(value)));
+}
+
+void json_set_real(struct json_object *object, const char *key, double value)
+{
+	char digits[32];
+
+	/* JSON has no infinity and no NaN. */
+	if (!isfinite(value)) {
+		json_set(object, key, NULL);
+		return;
+	}
+	snprintf(digits, sizeof(digits), "%.9g", value);
+	json_set(object, key, xcheck(json_object_new_double_s(value, digits)));
+}
+
+void json_set_bool(struct json_object *object, const char *key, bool value)
+{
+	json_set(object, key, xcheck(json_object_new_boolean(value)));
+}
+
+char *json_format(struct json_object *value)
+{
+	int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
+		    JSON_C_TO_STRING_NOSLASHESCAPE;
+	const char *text = json_object_to_json_string_ext(value, style);
+
+	return xasprintf("%s\n", (char *)xcheck((void *)text));
+}
+
+void json_print(struct json_object *value)
+{
+	char *text = json_format(value);
+
+	fputs(text, stdout);
+	free(text);
+	json_object_put(value);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Building JSON with json-c, without checks at each step or unsafe text. */
+#ifndef UTIL_JSON_H
+#define UTIL_JSON_H
+
+#include <json-c/json.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct json_object *json_new_object(void);
+struct json_object *json_new_array(void);
+/* The text goes through text_block(). NULL gives JSON's null. */
+struct json_object *json_new_text(const char *text);
+
+/* These two take over @value and return it. */
+struct json_object *json_set(struct json_object *object, const char *key,
+			     struct json_object *value);
+struct json_object *json_append(struct json_object *array,
+				struct json_object *value);
+
+void json_set_text(struct json_object *object, const char *key,
+		   const char *text);
+void json_set_count(struct json_object *object, const char *key,
+		    uint64_t value);
+void json_set_int(struct json_object *object, const char *key, int64_t value);
+void json_set_real(struct json_object *object, const char *key, double value);
+void json_set_bool(struct json_object *object, const char *key, bool value);
+
+/* Returns a new, indented string that ends in a newline. */
+char *json_format(struct json_object *value);
+/* Prints @value on standard output and releases it. */
+void json_print(struct json_object *value);
+
+#endif

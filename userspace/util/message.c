@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One-line messages on standard error. */
+#include "util/message.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+static __printf(2, 0) void say(const char *kind, const char *fmt, va_list args)
+{
+	int saved = errno;
+	char *raw = xvasprintf(fmt, args);
+	char *line = text_line(raw);
+
+	fflush(stdout);
+	fprintf(stderr, "fickle: %s%s\n", kind, line);
+	free(line);
+	free(raw);
+	errno = saved;
+}
+
+void message(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("", fmt, args);
+	va_end(args);
+}
+
+void warning(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("warning: ", fmt, args);
+	va_end(args);
+}
+
+int fail(enum status status, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("", fmt, args);
+	va_end(args);
+	return status;
+}
+
+void die(enum status status, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("", fmt, args);
+	va_end(args);
+	exit(status);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Exit statuses, and one-line messages: "fickle: thing: cause; next step". */
+#ifndef UTIL_MESSAGE_H
+#define UTIL_MESSAGE_H
+
+#include "util/macros.h"
+
+enum status {
+	STATUS_OK = 0,
+	STATUS_FINDINGS = 1,
+	STATUS_USAGE = 2, /* or a broken scenario */
+	STATUS_INCONCLUSIVE = 3,
+	STATUS_VM_FAILED = 125, /* "fickle vm" only */
+};
+
+/*
+ * All of these print one line on standard error. They add the prefix and the
+ * newline, understand %m, keep errno, and escape what a terminal would obey,
+ * so untrusted text may be passed as it is.
+ */
+void message(const char *fmt, ...) __printf(1, 2);
+void warning(const char *fmt, ...) __printf(1, 2);
+
+/* Returns @status, for "return fail(...)". */
+int fail(enum status status, const char *fmt, ...) __printf(2, 3);
+void die(enum status status, const char *fmt, ...) __printf(2, 3) __noreturn;
+
+#endif

@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Parses a command line against a table of options. */
+#include "util/options.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/help.h"
+#include "util/message.h"
+#include "util/suggest.h"
+#include "util/units.h"
+
+static char *const *running_arguments;
+
+char *const *command_arguments(void)
+{
+	return running_arguments;
+}
+
+const struct opt *opt_at(const struct opt *table, size_t index)
+{
+	for (; table && (table->name || table->include); table++) {
+		if (!table->include && !index--)
+			return table;
+		for (const struct opt *opt = table->include; opt && opt->name;
+		     opt++)
+			if (!index--)
+				return opt;
+	}
+	return NULL;
+}
+
+char *choices_phrase(const char *const *choices)
+{
+	size_t size;
+	char *text;
+	FILE *out = xmemstream(&text, &size);
+
+	for (size_t i = 0; choices[i]; i++) {
+		if (i)
+			fputs(choices[i + 1] ? ", " : " or ", out);
+		fputs(choices[i], out);
+	}
+	xmemstream_close(out);
+	return text;
+}
+
+static char *find_choice(const struct opt *opt, const char *text,
+			 unsigned int *index)
+{
+	char *phrase, *cause;
+
+	for (unsigned int i = 0; opt->choices[i]; i++) {
+		if (!strcasecmp(text, opt->choices[i])) {
+			*index = i;
+			return NULL;
+		}
+	}
+	phrase = choices_phrase(opt->choices);
+	cause = xasprintf("'%s' is not known; use %s", text, phrase);
+	free(phrase);
+	return cause;
+}
+
+static char *store_choice_mask(const struct opt *opt, const char *text)
+{
+	unsigned int mask = 0, index = 0;
+	struct strlist words = {};
+	char *cause = NULL;
+
+	strlist_split(&words, text, ",|");
+	for (size_t i = 0; i < words.count && !cause; i++) {
+		char *word = words.items[i];
+
+		cause = find_choice(opt, word + strspn(word, " "), &index);
+		mask |= 1U << index;
+	}
+	strlist_free(&words);
+	if (!cause)
+		*opt->choice_mask = mask;
+	return cause;
+}
+
+static char *past_limit(const struct opt *opt, const char *side, uint64_t limit)
+{
+	if (opt->count)
+		return xasprintf("must be at %s %" PRIu64, side, limit);
+	return xasprintf("must be at %s %s", side,
+			 opt->size ? format_exact_size(limit).text :
+				     format_exact_duration(limit).text);
+}
+
+static char *store_number(const struct opt *opt, const char *text,
+			  const char *(*parse)(const char *, uint64_t *),
+			  uint64_t *target)
+{
+	uint64_t value;
+	const char *cause = parse(text, &value);
+
+	if (cause)
+		return xstrdup(cause);
+	if (value < opt->min)
+		return past_limit(opt, "least", opt->min);
+	if (opt->max && value > opt->max)
+		return past_limit(opt, "most", opt->max);
+	*target = value;
+	return NULL;
+}
+
+char *opt_store(const struct opt *opt, const char *text)
+{
+	const char *cause = NULL;
+
+	if (opt->count)
+		return store_number(opt, text, parse_count, opt->count);
+	if (opt->size)
+		return store_number(opt, text, parse_size, opt->size);
+	if (opt->duration)
+		return store_number(opt, text, parse_duration, opt->duration);
+	if (opt->choice)
+		return find_choice(opt, text, opt->choice);
+	if (opt->choice_mask)
+		return store_choice_mask(opt, text);
+
+	if (opt->flag)
+		*opt->flag = true;
+	else if (opt->string)
+		*opt->string = text;
+	else if (opt->list)
+		strlist_add(opt->list, text);
+	else if (opt->error)
+		cause = parse_errno(text, opt->error);
+	else if (opt->probability)
+		cause = parse_probability(text, opt->probability);
+	else
+		cause = opt->parse(opt, text);
+	return cause ? xstrdup(cause) : NULL;
+}
+
+/* Finds the option that @word spells, up to any "=", or says that none does. */
+static const struct opt *find_option(const struct command *command,
+				     const char *word)
+{
+	char *typed = xstrndup(word, strcspn(word, "="));
+	struct suggestion near = { .typed = typed + strspn(typed, "-") };
+	size_t dashes = near.typed - typed;
+	const struct opt *opt;
+
+	for (size_t i = 0; (opt = opt_at(command->options, i)); i++) {
+		if (dashes == 2 && !strcmp(near.typed, opt->name))
+			break;
+		if (opt->letter && typed[1] == opt->letter && !typed[2])
+			break;
+		if (!opt->hidden)
+			suggestion_offer(&near, opt->name);
+	}
+	if (!opt && near.best)
+		message("%s: unknown option %s; did you mean --%s?",
+			command->name, typed, near.best);
+	else if (!opt)
+		message("%s: unknown option %s; see 'fickle %s --help'",
+			command->name, typed, command->name);
+	free(typed);
+	return opt;
+}
+
+/* Takes the option at argv[*at], and its value if that is the next word. */
+static int take_option(const struct command *command, char **argv, int *at)
+{
+	const struct opt *opt = find_option(command, argv[*at]);
+	const char *value = strchr(argv[*at], '=');
+	char *cause;
+
+	if (!opt)
+		return STATUS_USAGE;
+	if (value && !opt->argument)
+		return fail(STATUS_USAGE, "%s: --%s takes no value",
+			    command->name, opt->name);
+	if (value)
+		value++;
+	else
+		value = opt->argument ? argv[++*at] : "";
+	if (!value)
+		return fail(STATUS_USAGE, "%s: --%s needs a value: --%s %s",
+			    command->name, opt->name, opt->name, opt->argument);
+
+	cause = opt_store(opt, value);
+	if (cause) {
+		message("%s: --%s '%s': %s", command->name, opt->name, value,
+			cause);
+		free(cause);
+		return STATUS_USAGE;
+	}
+	if (opt->given)
+		*opt->given = true;
+	return STATUS_OK;
+}
+
+static int run_with(const struct command *command, int count, char **operands)
+{
+	if (count < command->min_operands)
+		return fail(STATUS_USAGE,
+			    "%s: too few arguments; usage: fickle %s %s",
+			    command->name, command->name, command->operands);
+	if (command->max_operands != ANY_NUMBER &&
+	    count > command->max_operands)
+		return fail(STATUS_USAGE,
+			    "%s: unexpected argument '%s'; see 'fickle %s --help'",
+			    command->name, operands[command->max_operands],
+			    command->name);
+	return command->run(count, operands);
+}
+
+int command_run(const struct command *command, int argc, char **argv)
+{
+	char **operands = xcalloc(argc + 1, sizeof(*operands));
+	bool options_ended = false, wants_help = false;
+	int status = STATUS_OK, count = 0;
+
+	running_arguments = argv;
+	for (int at = 0; at < argc && !status && !wants_help; at++) {
+		char *word = argv[at];
+
+		if (options_ended || word[0] != '-' || !word[1]) {
+			operands[count++] = word;
+			options_ended |= command->runs_program;
+		} else if (!strcmp(word, "--")) {
+			options_ended = true;
+		} else if (is_help_option(word)) {
+			wants_help = true;
+		} else {
+			status = take_option(command, argv, &at);
+		}
+	}
+	if (wants_help)
+		help_print(stdout, command);
+	else if (!status)
+		status = run_with(command, count, operands);
+	free(operands);
+	return status;
+}

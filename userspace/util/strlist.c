@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A growing list of strings. */
+#include "util/strlist.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+static void adopt(struct strlist *list, char *text)
+{
+	size_t slots = list->count + !!list->items;
+
+	if (!list->items)
+		ARRAY_PUSH(&list->items, &slots);
+	ARRAY_PUSH(&list->items, &slots);
+	list->items[list->count++] = text;
+}
+
+void strlist_add(struct strlist *list, const char *text)
+{
+	adopt(list, xstrdup(text));
+}
+
+void strlist_addf(struct strlist *list, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	adopt(list, xvasprintf(fmt, args));
+	va_end(args);
+}
+
+void strlist_split(struct strlist *list, const char *text,
+		   const char *separators)
+{
+	do {
+		size_t length = strcspn(text, separators);
+
+		adopt(list, xstrndup(text, length));
+		text += length;
+	} while (*text++);
+}
+
+bool strlist_has(const struct strlist *list, const char *text)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (!strcmp(list->items[i], text))
+			return true;
+	return false;
+}
+
+char *strlist_join(const struct strlist *list, const char *separator)
+{
+	size_t size;
+	char *text;
+	FILE *out = xmemstream(&text, &size);
+
+	for (size_t i = 0; i < list->count; i++)
+		fprintf(out, "%s%s", i ? separator : "", list->items[i]);
+	xmemstream_close(out);
+	return text;
+}
+
+void strlist_free(struct strlist *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free(list->items[i]);
+	free(list->items);
+	*list = (struct strlist){};
+}

@@ -1,0 +1,151 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Escaping for terminals, markup and the shell. */
+#include "util/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+#define LINE_WIDTH 79
+
+static const struct {
+	uint32_t first, last;
+} unprintable[] = {
+	{ 0x00, 0x1f }, /* C0 controls */
+	{ 0x7f, 0x9f }, /* delete, C1 controls */
+	{ 0x061c, 0x061c }, /* direction mark */
+	{ 0x200e, 0x200f }, /* direction marks */
+	{ 0x2028, 0x202e }, /* line separators, direction overrides */
+	{ 0x2066, 0x2069 }, /* direction isolates */
+	{ 0xd800, 0xdfff }, /* surrogates */
+	{ 0xfffe, 0xffff }, /* not allowed in XML */
+	{ 0x110000, UINT32_MAX },
+};
+
+/* The length of the printable character at @at, or 0 if there is none. */
+static size_t printable_length(const unsigned char *at, size_t left)
+{
+	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
+	uint32_t code = at[0];
+	size_t length = 1;
+
+	if (code >= 0x80) {
+		if (code < 0xc0 || code >= 0xf8)
+			return 0;
+		length = 2 + (code >= 0xe0) + (code >= 0xf0);
+		code &= 0x7f >> length;
+	}
+	if (length > left)
+		return 0;
+	for (size_t i = 1; i < length; i++) {
+		if ((at[i] & 0xc0) != 0x80)
+			return 0;
+		code = code << 6 | (at[i] & 0x3f);
+	}
+	if (code < smallest[length])
+		return 0;
+	for (size_t i = 0; i < ARRAY_SIZE(unprintable); i++)
+		if (code >= unprintable[i].first && code <= unprintable[i].last)
+			return 0;
+	return length;
+}
+
+static char *clean(const unsigned char *data, size_t size, bool keep_layout)
+{
+	char *text = xreallocarray(NULL, size + 1, strlen("\\xNN"));
+	size_t used = 0;
+
+	for (size_t at = 0; at < size;) {
+		size_t length = printable_length(data + at, size - at);
+
+		if (keep_layout && (data[at] == '\n' || data[at] == '\t'))
+			length = 1;
+		if (!length) {
+			used += snprintf(text + used, sizeof("\\xNN"),
+					 "\\x%02x", data[at++]);
+			continue;
+		}
+		memcpy(text + used, data + at, length);
+		used += length;
+		at += length;
+	}
+	text[used] = '\0';
+	return xreallocarray(text, used + 1, 1);
+}
+
+char *text_block(const void *data, size_t size)
+{
+	return clean(data, size, true);
+}
+
+char *text_line(const char *text)
+{
+	return clean((const unsigned char *)text, strlen(text), false);
+}
+
+void text_put_markup(FILE *out, const char *text)
+{
+	char *safe = text_block(text, strlen(text));
+
+	for (const char *at = safe; *at; at++) {
+		if (strchr("<>&\"'", *at))
+			fprintf(out, "&#%d;", *at);
+		else
+			fputc(*at, out);
+	}
+	free(safe);
+}
+
+char *text_shell_word(const char *text)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyz0123456789"
+				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-+.,/:@";
+	size_t size;
+	char *word;
+	FILE *out;
+
+	if (*text && !text[strspn(text, plain)])
+		return xstrdup(text);
+	out = xmemstream(&word, &size);
+	fputc('\'', out);
+	for (; *text; text++) {
+		if (*text == '\'')
+			fputs("'\\''", out);
+		else
+			fputc(*text, out);
+	}
+	fputc('\'', out);
+	xmemstream_close(out);
+	return word;
+}
+
+void text_put_wrapped(FILE *out, const char *text, int column, int indent)
+{
+	bool fresh = true;
+
+	while (*text) {
+		int length = (int)strcspn(text, " \n");
+
+		if (!fresh && column + 1 + length > LINE_WIDTH) {
+			fputc('\n', out);
+			column = 0;
+			fresh = true;
+		}
+		if (!column && length)
+			column = fprintf(out, "%*s", indent, "");
+		column += fprintf(out, "%s%.*s", fresh ? "" : " ", length, text);
+		fresh = false;
+		text += length;
+		if (*text == '\n' && text[1]) {
+			fputc('\n', out);
+			column = 0;
+			fresh = true;
+		}
+		if (*text)
+			text++;
+	}
+	fputc('\n', out);
+}
