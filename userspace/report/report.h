@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a check tried and found: the one model behind every report format. */
+#ifndef REPORT_REPORT_H
+#define REPORT_REPORT_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#include "util/json.h"
+#include "util/message.h"
+#include "util/strlist.h"
+
+/*
+ * A report owns all that it points to: assign strings from xstrdup() or
+ * xasprintf(), or use the functions below, which copy. Any string may be NULL
+ * and may hold any bytes, since the writers escape it. A pointer returned by an
+ * add function lasts until the next addition to the same list.
+ */
+
+#define REPORT_FORMAT 1
+#define REPORT_UNKNOWN (-1) /* for an offset or a length */
+#define REPORT_MAX_EVENTS 400
+#define REPORT_MAX_ACKS 20
+#define REPORT_MAX_OUTPUT (16 * KIB)
+
+enum verdict {
+	VERDICT_PASS,
+	VERDICT_FAIL,
+	VERDICT_INCONCLUSIVE,
+};
+
+/* Each kind is a lane of the timeline. */
+enum event_kind {
+	EVENT_WRITE,
+	EVENT_METADATA, /* a write of the filesystem's own */
+	EVENT_FLUSH,
+	EVENT_ACK,
+	EVENT_INPUT, /* the far end of a stream acts */
+	EVENT_WAKE,
+	EVENT_POLL,
+	EVENT_CALL,
+	EVENT_FAULT,
+	EVENT_NOTE,
+};
+
+/* What became of a write, or of a call. */
+enum event_fate {
+	FATE_NONE,
+	FATE_DURABLE, /* flushed before the fault */
+	FATE_KEPT, /* not flushed, but it survived */
+	FATE_LOST,
+	FATE_TORN,
+	FATE_FAILED,
+};
+
+struct report_event {
+	enum event_kind kind;
+	enum event_fate fate;
+	char *text; /* "db-journal, 4 KiB at 0" */
+};
+
+struct report_file {
+	char *path; /* NULL: the owner of the write cannot be known */
+	int64_t offset;
+	int64_t length;
+	char *note; /* "lost", "torn", "ext4 journal" */
+};
+
+struct report_output {
+	char *name; /* "verify" */
+	char *text;
+};
+
+struct finding {
+	/* The same in every run, seed and release that has the same cause. */
+	char *key;
+	char *class; /* "data-loss", "needs-repair", "hang" */
+	char *title; /* one line */
+	char *case_name; /* the case that it fails, if any */
+	uint64_t states; /* how many share it; starts at 1 */
+	bool inconclusive; /* not the program's fault: no verdict by itself */
+	bool accepted; /* by the baseline */
+	char *fault; /* what was done to the program */
+	char *diagnosis; /* what was missing */
+	char *fix; /* the usual fix */
+	char *replay; /* a file name, relative to the report's folder */
+	struct report_file *files;
+	size_t nr_files;
+	struct strlist acks; /* the last REPORT_MAX_ACKS */
+	uint64_t acks_total;
+	struct report_output *outputs;
+	size_t nr_outputs;
+	struct report_event *events; /* the last REPORT_MAX_EVENTS, in order */
+	size_t nr_events;
+	uint64_t events_total;
+	struct json_object *extra; /* the tool's own; starts as {} */
+};
+
+/* In the order in which they prevail when reports are merged. */
+enum case_result {
+	CASE_SKIP,
+	CASE_PASS,
+	CASE_ERROR, /* it could not be judged */
+	CASE_FAIL,
+};
+
+/*
+ * A named part of the run, and a JUnit test. It counts as failed while it has a
+ * finding that the baseline does not accept, whatever @result says; if all its
+ * findings are accepted, it does not.
+ */
+struct report_case {
+	char *name; /* "ext4/power"; unique in the report */
+	enum case_result result;
+	char *detail; /* why it was skipped, or the value observed */
+	uint64_t tried;
+	uint64_t duration_ns;
+};
+
+struct report_skip {
+	char *reason;
+	uint64_t count;
+};
+
+struct report {
+	char *tool; /* "check" */
+	char *version; /* of the fickle that wrote it */
+	char *subject; /* the scenario or the command under test */
+	char *kernel; /* starts as the running kernel's release */
+	char *unit; /* what @tried counts; starts as "state" */
+	uint64_t seed;
+	uint64_t tried; /* judged, the @equal ones included */
+	uint64_t equal; /* judged without a run, being equal to another */
+	uint64_t duration_ns;
+	char *inconclusive; /* why no finding would not mean a pass */
+	struct report_skip *skips;
+	size_t nr_skips;
+	struct strlist warnings;
+	struct strlist notes; /* plain facts about the run */
+	struct strlist out_of_model; /* how devices broke the fault model */
+	struct report_case *cases;
+	size_t nr_cases;
+	struct finding **findings;
+	size_t nr_findings;
+	struct json_object *extra; /* the tool's own; starts as {} */
+};
+
+struct report *report_new(const char *tool);
+void report_free(struct report *report);
+
+/* Counts add up under the same reason. */
+void report_skip(struct report *report, uint64_t count, const char *fmt, ...)
+	__printf(3, 4);
+/* These three drop a repeated line. */
+void report_warn(struct report *report, const char *fmt, ...) __printf(2, 3);
+void report_note(struct report *report, const char *fmt, ...) __printf(2, 3);
+void report_out_of_model(struct report *report, const char *fmt, ...)
+	__printf(2, 3);
+/* The first reason stays. */
+void report_inconclusive(struct report *report, const char *fmt, ...)
+	__printf(2, 3);
+
+/* Finds the case, or adds it as passed. */
+struct report_case *report_case(struct report *report, const char *name);
+
+/* A finding keeps its address. Look for @key before adding it. */
+struct finding *report_find(const struct report *report, const char *key);
+struct finding *report_add_finding(struct report *report, const char *key,
+				   const char *class, const char *title_fmt,
+				   ...) __printf(4, 5);
+
+void finding_add_file(struct finding *finding, const char *path, int64_t offset,
+		      int64_t length, const char *note);
+/* Takes any number of lines: the whole $FICKLE_ACKS file, or one line. */
+void finding_add_acks(struct finding *finding, const void *lines, size_t size);
+/* Keeps the start and the end of what exceeds REPORT_MAX_OUTPUT. */
+void finding_add_output(struct finding *finding, const char *name,
+			const void *data, size_t size);
+void finding_add_event(struct finding *finding, enum event_kind kind,
+		       enum event_fate fate, const char *fmt, ...)
+	__printf(4, 5);
+
+/*
+ * Fail: a new, conclusive finding, or a failed case without findings. Otherwise
+ * inconclusive: a reason was given, a new finding is inconclusive, a case has
+ * an error, or nothing was tried. Otherwise pass.
+ */
+enum verdict report_verdict(const struct report *report);
+enum status report_status(const struct report *report);
+
+/*
+ * Moves @part, the report of a job or a shard, into @whole and frees it. Counts
+ * add up; findings join by key and cases by name; the duration is the longest.
+ * Of two members of @extra with one name, the one in @whole stays.
+ */
+void report_merge(struct report *whole, struct report *part);
+
+/* Accepts the findings whose keys @baseline has. */
+void report_apply_baseline(struct report *report,
+			   const struct report *baseline);
+
+/*
+ * Reads a report.json that @tool (NULL: any) wrote, given it or its folder.
+ * Returns NULL after a message with the reason, which is worth STATUS_USAGE.
+ */
+struct report *report_load(const char *path, const char *tool);
+
+/* @folder, or NULL, is where the text says that the replay files are. */
+void report_write_text(const struct report *report, const char *folder,
+		       FILE *out);
+void report_write_json(const struct report *report, FILE *out);
+void report_write_junit(const struct report *report, FILE *out);
+void report_write_html(const struct report *report, FILE *out);
+
+/*
+ * Creates @folder and proves it writable; call it before the long work. Like
+ * report_save(), it returns 0, or STATUS_USAGE after a message.
+ */
+int report_prepare_folder(const char *folder);
+/* Writes report.json, junit.xml and report.html. */
+int report_save(const struct report *report, const char *folder);
+
+/* Prints the text, saves to @folder unless NULL, and returns the exit status. */
+int report_finish(const struct report *report, const char *folder);
+
+#endif
