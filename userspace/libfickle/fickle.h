@@ -228,6 +228,34 @@ int fickle_read_log(struct fickle_dev *dev,
 
 /* Files */
 
+/* Settings that make a file behave like some system. It may grow at the end. */
+struct fickle_preset {
+	const char *name;
+	const char *summary;
+	struct fickle_settings settings;
+};
+
+/* The presets, counting from 0; NULL past the last. */
+const struct fickle_preset *fickle_preset_at(unsigned int index);
+
+/* Adds the named preset, in any case, to @settings; -ENOENT if there is none. */
+int fickle_settings_preset(struct fickle_settings *settings, const char *name);
+
+/*
+ * These start the writeback of the dirty pages in a range, and drop the clean
+ * ones. A @length of 0 has no end, and @flags are FICKLE_EVICT_*. They return
+ * how many pages.
+ */
+int fickle_writeback(struct fickle_dev *dev, uint64_t offset, uint64_t length);
+int fickle_evict(struct fickle_dev *dev, uint64_t offset, uint64_t length,
+		 unsigned int flags);
+
+/*
+ * An fsync(2) of a file device's descriptor that flushes the volatile cache
+ * whatever FICKLE_SET_SYNC_FLUSHES says. It needs no privilege.
+ */
+int fickle_full_sync(int fd);
+
 #ifdef __cplusplus
 }
 #endif

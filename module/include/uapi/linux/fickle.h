@@ -106,6 +106,8 @@ struct fickle_cmd {
 /* Control commands for stream: 0x40 to 0x4f. */
 
 /* Control commands for file: 0x50 to 0x5f. */
+#define FICKLE_CMD_WRITEBACK FICKLE_CMD(0x50) /* struct fickle_pages */
+#define FICKLE_CMD_EVICT FICKLE_CMD(0x51) /* struct fickle_pages */
 
 /* Data commands: for a stream or file descriptor. No privilege. */
 #define FICKLE_CMD_NOP FICKLE_CMD(0x60) /* struct fickle_io, or size 0 */
@@ -191,6 +193,14 @@ enum fickle_setting {
 	FICKLE_SET_NOWAIT = 4,
 
 	/* file: 16 to 31. */
+	/* enum fickle_failed_page. Default FICKLE_PAGE_KEPT. */
+	FICKLE_SET_FAILED_PAGE = 16,
+	/* enum fickle_error_report. Default FICKLE_REPORT_EACH. */
+	FICKLE_SET_ERROR_REPORT = 17,
+	/* 1, the default: every sync flushes the cache. 0: only a full one. */
+	FICKLE_SET_SYNC_FLUSHES = 18,
+	/* Of O_DIRECT's offset, length and memory: 2^N up to 4096. Default 512. */
+	FICKLE_SET_DIRECT_ALIGN = 19,
 
 	/* stream: 32 to 63. */
 };
@@ -235,6 +245,11 @@ enum fickle_stat {
 	FICKLE_STAT_MARK_LINES = 23, /* newlines written to the marks node */
 
 	/* file: 32 to 39. */
+	FICKLE_STAT_PAGES = 32, /* now: in the page cache */
+	FICKLE_STAT_DIRTY_PAGES = 33, /* now: changed since a writeback began */
+	FICKLE_STAT_WRITEBACK_PAGES = 34, /* now: being written back */
+	FICKLE_STAT_WRITEBACK_ERRORS = 35, /* pages whose writeback failed */
+	FICKLE_STAT_PAGE_WAITERS = 36, /* now: calls asleep on a writeback */
 
 	/* stream: 40 to 63. */
 };
@@ -336,6 +351,7 @@ enum fickle_op_type {
 	FICKLE_OP_MARK = 35,
 
 	/* file: 48 to 63. */
+	FICKLE_OP_EVICT = 48, /* @detail is the number of pages dropped */
 
 	/* stream: 64 to 95. */
 };
@@ -758,6 +774,58 @@ struct fickle_io {
 
 /* The stream device */
 
-/* The file device */
+/*
+ * The file device
+ *
+ * It is one file of FICKLE_SET_SIZE bytes. A write changes pages of
+ * FICKLE_BLOCK_SIZE bytes, writeback takes each page to the volatile cache, and
+ * a flush takes that to the media. No page moves until a call or a command asks
+ * for it. A power cut drops all pages and pending errors, and descriptors that
+ * were open get EIO for good: open the device again once the power is back.
+ */
+
+/* What becomes of a page whose writeback failed. */
+enum fickle_failed_page {
+	FICKLE_PAGE_KEPT = 0, /* it is clean, with the new data until evicted */
+	FICKLE_PAGE_REVERTED = 1, /* it is dropped: reads see the store */
+	FICKLE_PAGE_DIRTY = 2, /* it stays dirty, so the next sync tries again */
+};
+
+/* Which syncs return the error of a failed writeback. */
+enum fickle_error_report {
+	/* One on each description that is open before any has been told. */
+	FICKLE_REPORT_EACH = 0,
+	/* The first, on whichever description, and no other. */
+	FICKLE_REPORT_FIRST = 1,
+	/* As EACH, but never the sync that started the writeback: the next. */
+	FICKLE_REPORT_NEXT = 2,
+};
+
+/**
+ * struct fickle_pages - writes back or evicts pages; returns how many
+ * @dev: the file
+ * @flags: zero, or for FICKLE_CMD_EVICT, FICKLE_EVICT_*
+ * @offset: any byte offset; every page that the range touches is meant
+ * @length: 0 for no end
+ *
+ * FICKLE_CMD_WRITEBACK does what the kernel's flusher threads do. It starts the
+ * writeback of dirty pages, and flushes nothing. Those that no rule holds or
+ * delays are finished when it returns; a failure is left for a sync to report.
+ *
+ * FICKLE_CMD_EVICT does what memory pressure does. It drops pages that are
+ * neither dirty nor being written back.
+ */
+struct fickle_pages {
+	__u32 dev;
+	__u32 flags;
+	__aligned_u64 offset;
+	__aligned_u64 length;
+};
+
+/*
+ * If the file is then closed and has no pages, forget an error that nobody has
+ * been told of, as Linux does when it evicts an inode.
+ */
+#define FICKLE_EVICT_INODE (1U << 0)
 
 #endif /* _UAPI_LINUX_FICKLE_H */
