@@ -226,6 +226,34 @@ int fickle_read_log(struct fickle_dev *dev,
 
 /* Streams */
 
+/* Adds the settings of "pipe", "socket" or "pty" to @settings, or -ENOENT. */
+int fickle_stream_preset(struct fickle_settings *settings, const char *name);
+
+/* The presets' names, counting from 0; NULL after the last. */
+const char *fickle_stream_preset_name(unsigned int index);
+
+/* Changes input, mask and wake-up together. */
+static inline int fickle_take_step(struct fickle_dev *dev,
+				   const struct fickle_step *step)
+{
+	struct fickle_step copy = *step;
+
+	return fickle_control(dev, FICKLE_CMD_STEP, &copy, sizeof(copy));
+}
+
+/* Adds all of @buf to the input, in one step with the FICKLE_STEP_* @flags. */
+int fickle_feed(struct fickle_dev *dev, const void *buf, size_t length,
+		unsigned int flags);
+
+/* Sends a wake-up about the FICKLE_READY_* @bits, and changes nothing. */
+int fickle_wake_up(struct fickle_dev *dev, unsigned int bits);
+
+/*
+ * Takes up to @length bytes that were written, without waiting, and returns how
+ * many. A NULL @buf discards them.
+ */
+ssize_t fickle_drain_output(struct fickle_dev *dev, void *buf, size_t length);
+
 /* Files */
 
 /* Settings that make a file behave like some system. It may grow at the end. */

@@ -22,6 +22,7 @@
 #define FICKLE_MAX_TRACE_EVENTS 1048576
 #define FICKLE_MAX_SIZE (1ULL << 43)
 #define FICKLE_MAX_TRANSFER (1U << 30) /* bytes moved by one command */
+#define FICKLE_MAX_QUEUE (1U << 26) /* a stream's input, and its output */
 #define FICKLE_MAX_MARK 65536 /* a longer write makes several marks */
 /* Linux 6.1 warns about a ring that takes five minutes to close. */
 #define FICKLE_MAX_TIME_NS 240000000000ULL
@@ -104,6 +105,8 @@ struct fickle_cmd {
 #define FICKLE_CMD_LOG_DATA FICKLE_CMD(0x37) /* struct fickle_log_data */
 
 /* Control commands for stream: 0x40 to 0x4f. */
+#define FICKLE_CMD_STEP FICKLE_CMD(0x40) /* struct fickle_step */
+#define FICKLE_CMD_DRAIN FICKLE_CMD(0x41) /* struct fickle_drain */
 
 /* Control commands for file: 0x50 to 0x5f. */
 #define FICKLE_CMD_WRITEBACK FICKLE_CMD(0x50) /* struct fickle_pages */
@@ -203,6 +206,42 @@ enum fickle_setting {
 	FICKLE_SET_DIRECT_ALIGN = 19,
 
 	/* stream: 32 to 63. */
+	/* Bytes that writes may queue, 0 to FICKLE_MAX_QUEUE. Default 65536. */
+	FICKLE_SET_CAPACITY = 32,
+	/* 1: writes join the input, which the capacity then bounds. */
+	FICKLE_SET_LOOPBACK = 33,
+	/* Queued bytes that it takes to report IN. Default 1. */
+	FICKLE_SET_READ_WATERMARK = 34,
+	/* Room that it takes to report OUT; all of it is enough. Default 1. */
+	FICKLE_SET_WRITE_WATERMARK = 35,
+	/* The most that one read returns. Default 0, no limit. */
+	FICKLE_SET_MAX_READ = 36,
+	/* A write this small waits for room for all of it. Default 0. */
+	FICKLE_SET_ATOMIC_WRITE = 37,
+	/* enum fickle_poll */
+	FICKLE_SET_POLL = 38,
+	/* enum fickle_wake, for input that arrives. */
+	FICKLE_SET_READ_WAKE = 39,
+	/* enum fickle_wake, for room that is made. */
+	FICKLE_SET_WRITE_WAKE = 40,
+	/* 1, the default: a wake-up tells pollers what it is about. */
+	FICKLE_SET_KEYED_WAKE = 41,
+	/* Wait queues that later pollers join: 1, the default, or 2. */
+	FICKLE_SET_WAIT_QUEUES = 42,
+	/* Extra copies of each wake-up, 0 to FICKLE_MAX_DUPLICATE_WAKES. */
+	FICKLE_SET_DUPLICATE_WAKES = 43,
+	/* FICKLE_READY_* once the input has ended. Default IN and RDHUP. */
+	FICKLE_SET_END_MASK = 44,
+	/* What a read gets at the end: an errno, or by default a count of 0. */
+	FICKLE_SET_END_ERRNO = 45,
+	/* FICKLE_READY_* once the output is closed. Default OUT. */
+	FICKLE_SET_CLOSED_MASK = 46,
+	/* What a write gets then. Default EPIPE; with 0 it is still queued. */
+	FICKLE_SET_CLOSED_ERRNO = 47,
+	/* Further FICKLE_READY_* once both have happened. Default HUP. */
+	FICKLE_SET_HANGUP_MASK = 48,
+	/* 1, the default: that EPIPE comes with SIGPIPE, but to no command. */
+	FICKLE_SET_SIGPIPE = 49,
 };
 
 #define FICKLE_NR_SETTINGS 64
@@ -252,6 +291,19 @@ enum fickle_stat {
 	FICKLE_STAT_PAGE_WAITERS = 36, /* now: calls asleep on a writeback */
 
 	/* stream: 40 to 63. */
+	FICKLE_STAT_INPUT_BYTES = 40, /* now: queued, and not yet read */
+	FICKLE_STAT_OUTPUT_BYTES = 41, /* now: written, and not yet drained */
+	FICKLE_STAT_FED_BYTES = 42,
+	FICKLE_STAT_DRAINED_BYTES = 43,
+	FICKLE_STAT_SLEEPING_READERS = 44, /* now: blocked, and not yet woken */
+	FICKLE_STAT_SLEEPING_WRITERS = 45, /* now: likewise */
+	/* now: epoll items, armed io_uring requests, calls of poll or select */
+	FICKLE_STAT_POLLERS = 46,
+	FICKLE_STAT_POLLS = 47, /* times that the kernel asked for the mask */
+	FICKLE_STAT_WAKES = 48, /* sent, whether or not anybody waited */
+	FICKLE_STAT_LOST_WAKES = 49,
+	FICKLE_STAT_END_READS = 50, /* reads that met the end of the input */
+	FICKLE_STAT_READY = 51, /* now: FICKLE_READY_* of an O_RDWR open */
 };
 
 #define FICKLE_NR_STATS 64
@@ -354,6 +406,12 @@ enum fickle_op_type {
 	FICKLE_OP_EVICT = 48, /* @detail is the number of pages dropped */
 
 	/* stream: 64 to 95. */
+	/* @length bytes are fed; @detail: its flags; @result: the new mask */
+	FICKLE_OP_STEP = 64,
+	FICKLE_OP_DRAIN = 65, /* @result bytes are drained */
+	FICKLE_OP_POLL = 66, /* @detail: the bits asked for; @result: the mask */
+	FICKLE_OP_WAKE = 67, /* @detail: the bits that it is about */
+	FICKLE_OP_LOST_WAKE = 68, /* likewise */
 };
 
 #define FICKLE_OP_BIT(op) (1U << (op))
@@ -773,6 +831,97 @@ struct fickle_io {
 };
 
 /* The stream device */
+
+/*
+ * A stream has two queues. The far end feeds the input, which reads consume, and
+ * drains the output, which writes fill. An open that cannot read is not shown
+ * the readiness of the input, nor one that cannot write that of the output.
+ *
+ * A call on an O_NONBLOCK descriptor has FICKLE_IO_NOWAIT. An injected EAGAIN is
+ * followed by a wake-up if the stream is ready. Injecting it into a call that
+ * may block is off the model, and so is a read of zero before the end.
+ */
+
+/* The values are those of EPOLLIN and so on. */
+#define FICKLE_READY_IN 0x0001U
+#define FICKLE_READY_PRI 0x0002U
+#define FICKLE_READY_OUT 0x0004U
+#define FICKLE_READY_ERR 0x0008U
+#define FICKLE_READY_HUP 0x0010U
+#define FICKLE_READY_RDHUP 0x2000U
+#define FICKLE_READY_ALL 0x201fU
+
+enum fickle_poll {
+	FICKLE_POLL_STATE = 0, /* the mask follows the queues */
+	FICKLE_POLL_ALWAYS = 1, /* always IN and OUT, like a regular file */
+	FICKLE_POLL_NONE = 2, /* later opens cannot be polled: epoll gives EPERM */
+};
+
+enum fickle_wake {
+	FICKLE_WAKE_EVERY = 0, /* each time, if that leaves the stream ready */
+	FICKLE_WAKE_EDGE = 1, /* only if it was not ready before */
+	FICKLE_WAKE_NEVER = 2, /* lost, to blocked calls too. Off the model. */
+};
+
+#define FICKLE_MAX_DUPLICATE_WAKES 16
+
+/**
+ * struct fickle_step - the far end acts: all at once, or not at all
+ * @dev: the stream
+ * @flags: FICKLE_STEP_*
+ * @buf: address of bytes to add to the input
+ * @length: how many. EPIPE after the end; ENOSPC past FICKLE_MAX_QUEUE.
+ * @error: 0, or a positive errno to leave pending, as on a socket: the mask has
+ *	ERR until a write, or a read that finds no input, has returned it
+ * @raise: with FICKLE_STEP_MASK: FICKLE_READY_* to report whatever the state
+ * @hide: with FICKLE_STEP_MASK: those never to report
+ * @pretend: FICKLE_READY_IN to report until the next read, and FICKLE_READY_OUT
+ *	until the next write: spurious readiness
+ * @wake: FICKLE_READY_* to send a wake-up about, whether or not they are true.
+ *	This one is never lost.
+ *
+ * No poll, read or write sees a part of the step. A wake-up follows for new
+ * input, and for each bit that the mask gains.
+ */
+struct fickle_step {
+	__u32 dev;
+	__u32 flags;
+	__aligned_u64 buf;
+	__u32 length;
+	__u32 error;
+	__u32 raise;
+	__u32 hide;
+	__u32 pretend;
+	__u32 wake;
+};
+
+/* The input ends after these bytes. */
+#define FICKLE_STEP_END (1U << 0)
+/* The far end stops reading. What was written can still be drained. */
+#define FICKLE_STEP_CLOSE (1U << 1)
+#define FICKLE_STEP_HANG_UP (FICKLE_STEP_END | FICKLE_STEP_CLOSE)
+/* Before all else, undo both and drop a pending error. */
+#define FICKLE_STEP_REOPEN (1U << 2)
+/* Replace the bits that earlier steps raised and hid. */
+#define FICKLE_STEP_MASK (1U << 3)
+/* Lose the wake-ups that are due. Off the model. */
+#define FICKLE_STEP_LOSE_WAKE (1U << 4)
+
+/**
+ * struct fickle_drain - takes from the output; returns how many bytes, maybe 0
+ * @dev: the stream
+ * @flags: FICKLE_STEP_LOSE_WAKE, or zero
+ * @buf: address to read to; 0 to discard the bytes
+ * @length: the most to take
+ * @pad: zero
+ */
+struct fickle_drain {
+	__u32 dev;
+	__u32 flags;
+	__aligned_u64 buf;
+	__u32 length;
+	__u32 pad;
+};
 
 /*
  * The file device
