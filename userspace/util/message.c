@@ -4,11 +4,21 @@
 
 #include <errno.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "util/alloc.h"
 #include "util/text.h"
+
+void message_status_line(const char *text)
+{
+	static bool drawn;
+
+	if (text || drawn)
+		fprintf(stderr, "\r%s\033[K", text ?: "");
+	drawn = text;
+}
 
 static __printf(2, 0) void say(const char *kind, const char *fmt, va_list args)
 {
@@ -16,6 +26,7 @@ static __printf(2, 0) void say(const char *kind, const char *fmt, va_list args)
 	char *raw = xvasprintf(fmt, args);
 	char *line = text_line(raw);
 
+	message_status_line(NULL);
 	fflush(stdout);
 	fprintf(stderr, "fickle: %s%s\n", kind, line);
 	free(line);

@@ -25,4 +25,7 @@ void warning(const char *fmt, ...) __printf(1, 2);
 int fail(enum status status, const char *fmt, ...) __printf(2, 3);
 void die(enum status status, const char *fmt, ...) __printf(2, 3) __noreturn;
 
+/* Redraws a terminal's last line. NULL erases it, as any message does. */
+void message_status_line(const char *text);
+
 #endif

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes report.html: one file, with no script and nothing to fetch. */
+#include "report/html.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "report/schema.h"
+#include "report/verdict.h"
+#include "util/alloc.h"
+#include "util/text.h"
+#include "util/units.h"
+
+/* The only way for a report's strings into the page. NULL writes nothing. */
+static void put(FILE *out, const char *before, const char *text, const char *after)
+{
+	if (!text)
+		return;
+	fputs(before, out);
+	text_put_markup(out, text);
+	fputs(after, out);
+}
+
+static void put_and_free(FILE *out, const char *before, char *text, const char *after)
+{
+	put(out, before, text, after);
+	free(text);
+}
+
+static void put_badge(FILE *out, enum case_result result, const char *word)
+{
+	fprintf(out, "<span class=\"badge %s\">", case_result_names[result]);
+	put(out, "", word, "</span>");
+}
+
+static void put_head(FILE *out, const struct report *report)
+{
+	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n", out);
+	fputs("<meta charset=\"utf-8\">\n", out);
+	fputs("<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n", out);
+	fputs("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n", out);
+	fprintf(out, "<title>%s: ", verdict_names[report_verdict(report)]);
+	put(out, "fickle ", report->tool, "");
+	put(out, " ", report->subject, "");
+	fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", html_style);
+}
+
+static void put_figure(FILE *out, uint64_t value, const char *label)
+{
+	fprintf(out, "<div><b>%" PRIu64 "</b>", value);
+	put(out, "", label, "</div>\n");
+}
+
+static void put_header(FILE *out, const struct report *report)
+{
+	const char *verdict = verdict_names[report_verdict(report)];
+	char *tried = xasprintf("%s%s tried", report_unit(report), plural(report->tried));
+
+	fprintf(out, "<header class=\"%s\">\n", verdict);
+	put(out, "<p class=\"soft\">fickle ", report->tool, "</p>\n");
+	put(out, "<h1>", report->subject, "</h1>\n");
+	fprintf(out, "<p><span class=\"badge\">%s</span>", verdict);
+	put_and_free(out, " &nbsp;", report_summary(report), "</p>\n");
+	fputs("<div class=\"figures soft\">\n", out);
+	put_figure(out, report->tried, tried);
+	if (report->equal)
+		put_figure(out, report->equal, "equal to another");
+	put_figure(out, report_skipped(report), "skipped");
+	if (report->duration_ns)
+		put(out, "<div><b>", format_duration(report->duration_ns).text,
+		    "</b>time taken</div>\n");
+	put(out, "<div><b>", report->kernel, "</b>kernel</div>\n");
+	put_figure(out, report->seed, "seed");
+	fputs("</div>\n</header>\n", out);
+	free(tried);
+}
+
+static void put_remarks(FILE *out, enum case_result tone, const char *kind,
+			const struct strlist *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		fputs("<p>", out);
+		put_badge(out, tone, kind);
+		put(out, " ", list->items[i], "</p>\n");
+	}
+}
+
+static void put_caveats(FILE *out, const struct report *report)
+{
+	if (!report->out_of_model.count && !report->warnings.count &&
+	    !report->nr_skips && !report->notes.count)
+		return;
+	fputs("<section>\n<h2>About this run</h2>\n", out);
+	put_remarks(out, CASE_ERROR, "outside the fault model", &report->out_of_model);
+	put_remarks(out, CASE_ERROR, "warning", &report->warnings);
+	for (size_t i = 0; i < report->nr_skips; i++) {
+		fprintf(out, "<p><span class=\"badge skip\">%" PRIu64 " skipped</span>",
+			report->skips[i].count);
+		put(out, " ", report->skips[i].reason, "</p>\n");
+	}
+	put_remarks(out, CASE_SKIP, "note", &report->notes);
+	fputs("</section>\n", out);
+}
+
+static void put_index(FILE *out, const struct report *report)
+{
+	if (report->nr_findings < 2)
+		return;
+	fputs("<section>\n<h2>Findings</h2>\n<table>\n", out);
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		const struct finding *finding = report->findings[i];
+
+		fputs("<tr><td class=\"tight\">", out);
+		put_badge(out, finding_result(finding), finding->class);
+		fprintf(out, "</td><td><a href=\"#finding-%zu\">", i + 1);
+		put(out, "", finding->title, "</a></td>");
+		fprintf(out, "<td class=\"tight soft\">%s</td></tr>\n",
+			finding->accepted ? "accepted" : "");
+	}
+	fputs("</table>\n</section>\n", out);
+}
+
+static void put_acks(FILE *out, const struct finding *finding)
+{
+	if (!finding->acks.count)
+		return;
+	fputs("<dt>Acknowledged", out);
+	if (finding->acks_total > finding->acks.count)
+		fprintf(out, " (last %zu of %" PRIu64 ")", finding->acks.count,
+			finding->acks_total);
+	put_and_free(out, "</dt><dd><pre>\n", strlist_join(&finding->acks, "\n"),
+		     "</pre></dd>\n");
+}
+
+static void put_facts(FILE *out, const struct finding *finding)
+{
+	fputs("<dl>\n", out);
+	put(out, "<dt>Fault</dt><dd>", finding->fault, "</dd>\n");
+	if (finding->nr_files) {
+		fputs("<dt>Affected</dt><dd>", out);
+		for (size_t i = 0; i < finding->nr_files; i++)
+			put_and_free(out, "<code>", file_phrase(&finding->files[i]),
+				     "</code>\n");
+		fputs("</dd>\n", out);
+	}
+	put(out, "<dt>Diagnosis</dt><dd>", finding->diagnosis, "</dd>\n");
+	put(out, "<dt>Usual fix</dt><dd>", finding->fix, "</dd>\n");
+	put_acks(out, finding);
+	for (size_t i = 0; i < finding->nr_outputs; i++) {
+		const struct report_output *output = &finding->outputs[i];
+
+		put(out, "<dt><code>", output->name, "</code> said</dt>");
+		if (output->text && *output->text)
+			put(out, "<dd><pre>\n", output->text, "</pre></dd>\n");
+		else
+			fputs("<dd class=\"soft\">nothing</dd>\n", out);
+	}
+	if (finding->replay)
+		put_and_free(out, "<dt>Replay</dt><dd><code>",
+			     replay_phrase(finding, NULL), "</code></dd>\n");
+	put(out, "<dt>Key</dt><dd class=\"soft\"><code>", finding->key, "</code></dd>\n");
+	fputs("</dl>\n", out);
+}
+
+static void put_finding(FILE *out, const struct report *report, size_t index)
+{
+	const struct finding *finding = report->findings[index];
+
+	fprintf(out, "<section class=\"finding %s\" id=\"finding-%zu\">\n<h2>%zu. ",
+		case_result_names[finding_result(finding)], index + 1, index + 1);
+	put(out, "", finding->title, "</h2>\n<p class=\"soft\">");
+	put_badge(out, finding_result(finding), finding->class);
+	fprintf(out, " seen in %" PRIu64, finding->states);
+	put(out, " ", report_unit(report), plural(finding->states));
+	put(out, " of ", finding->case_name, "");
+	if (finding->accepted)
+		fputs("; accepted by the baseline", out);
+	else if (finding->inconclusive)
+		fputs("; not blamed on the program", out);
+	fputs("</p>\n", out);
+	put_facts(out, finding);
+	html_timeline(out, finding);
+	fputs("</section>\n", out);
+}
+
+static void put_cases(FILE *out, const struct report *report)
+{
+	if (!report->nr_cases)
+		return;
+	fputs("<section>\n<h2>Cases</h2>\n<table>\n", out);
+	for (size_t i = 0; i < report->nr_cases; i++) {
+		const struct report_case *test = &report->cases[i];
+		enum case_result result = case_result(report, test);
+
+		fputs("<tr><td class=\"tight\">", out);
+		put_badge(out, result, case_result_names[result]);
+		put(out, "</td><td><code>", test->name, "</code>");
+		put(out, "<div class=\"soft\">", test->detail, "</div>");
+		fputs("</td><td class=\"tight soft\">", out);
+		if (test->tried)
+			fprintf(out, "%" PRIu64 " tried", test->tried);
+		fprintf(out, "</td><td class=\"tight soft\">%s</td></tr>\n",
+			test->duration_ns ? format_duration(test->duration_ns).text : "");
+	}
+	fputs("</table>\n</section>\n", out);
+}
+
+void report_write_html(const struct report *report, FILE *out)
+{
+	put_head(out, report);
+	put_header(out, report);
+	put_caveats(out, report);
+	put_index(out, report);
+	for (size_t i = 0; i < report->nr_findings; i++)
+		put_finding(out, report, i);
+	put_cases(out, report);
+	put(out, "<p class=\"soft\">Written by fickle ", report->version, ".</p>\n");
+	fputs("</body>\n</html>\n", out);
+}

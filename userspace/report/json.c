@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes report.json. */
+#include <stdlib.h>
+
+#include "report/schema.h"
+#include "report/verdict.h"
+
+static void put_members(struct json_object *json, const struct schema *schema,
+			const void *record);
+
+static void put_lines(struct json_object *array, const struct strlist *lines)
+{
+	for (size_t i = 0; i < lines->count; i++)
+		json_append(array, json_new_text(lines->items[i]));
+}
+
+static void put_list(struct json_object *array, const void *record,
+		     const struct member *list)
+{
+	for (size_t i = 0; i < list_length(record, list); i++)
+		put_members(json_append(array, json_new_object()), list->element,
+			    list_element(record, list, i));
+}
+
+static void put_member(struct json_object *json, const void *record,
+		       const struct member *member)
+{
+	const void *at = member_at(record, member);
+	const char *name = member->name;
+
+	switch (member->type) {
+	case MEMBER_TEXT:
+	case MEMBER_NAME:
+		json_set_text(json, name, *(char *const *)at);
+		break;
+	case MEMBER_COUNT:
+		json_set_count(json, name, *(const uint64_t *)at);
+		break;
+	case MEMBER_POSITION:
+		if (*(const int64_t *)at < 0)
+			json_set(json, name, NULL);
+		else
+			json_set_int(json, name, *(const int64_t *)at);
+		break;
+	case MEMBER_BOOL:
+		json_set_bool(json, name, *(const bool *)at);
+		break;
+	case MEMBER_ENUM:
+		json_set_text(json, name, member->names[*(const unsigned int *)at]);
+		break;
+	case MEMBER_LINES:
+		put_lines(json_set(json, name, json_new_array()), at);
+		break;
+	case MEMBER_EXTRA:
+		json_set(json, name, json_object_get(*(struct json_object *const *)at));
+		break;
+	case MEMBER_LIST:
+		put_list(json_set(json, name, json_new_array()), record, member);
+		break;
+	}
+}
+
+static void put_members(struct json_object *json, const struct schema *schema,
+			const void *record)
+{
+	for (const struct member *member = schema->members; member->name; member++)
+		put_member(json, record, member);
+}
+
+void report_write_json(const struct report *report, FILE *out)
+{
+	struct json_object *json = json_new_object(), *cases;
+	char *summary = report_summary(report), *text;
+
+	json_set_count(json, "format", REPORT_FORMAT);
+	json_set_text(json, "verdict", verdict_names[report_verdict(report)]);
+	json_set_text(json, "summary", summary);
+	json_set_count(json, "skipped", report_skipped(report));
+	put_members(json, &report_schema, report);
+	cases = json_object_object_get(json, "cases");
+	for (size_t i = 0; i < report->nr_cases; i++)
+		json_set_text(json_object_array_get_idx(cases, i), "result",
+			      case_result_names[case_result(report, &report->cases[i])]);
+
+	text = json_format(json);
+	fputs(text, out);
+	free(text);
+	free(summary);
+	json_object_put(json);
+}

@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Puts a report into its folder, in every format. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "report/progress.h"
+#include "report/report.h"
+#include "util/alloc.h"
+#include "util/file.h"
+
+static const struct {
+	const char *name;
+	void (*write)(const struct report *report, FILE *out);
+} formats[] = {
+	{ "report.json", report_write_json },
+	{ "junit.xml", report_write_junit },
+	{ "report.html", report_write_html },
+};
+
+int report_prepare_folder(const char *folder)
+{
+	if (make_folders(folder) || access(folder, W_OK | X_OK))
+		return fail(STATUS_USAGE,
+			    "%s: cannot hold the report: %m; choose another folder with --out",
+			    folder);
+	return STATUS_OK;
+}
+
+int report_save(const struct report *report, const char *folder)
+{
+	int status = report_prepare_folder(folder);
+
+	for (size_t i = 0; i < ARRAY_SIZE(formats) && !status; i++) {
+		char *path = xasprintf("%s/%s", folder, formats[i].name);
+		size_t size;
+		char *text;
+		FILE *out = xmemstream(&text, &size);
+
+		formats[i].write(report, out);
+		xmemstream_close(out);
+		if (write_file_atomic(path, text, size))
+			status = fail(STATUS_USAGE, "%s: cannot write: %m", path);
+		free(text);
+		free(path);
+	}
+	return status;
+}
+
+int report_finish(const struct report *report, const char *folder)
+{
+	progress_clear();
+	report_write_text(report, folder, stdout);
+	if (folder && report_save(report, folder))
+		return STATUS_USAGE;
+	return report_status(report);
+}

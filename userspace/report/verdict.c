@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From findings and cases to the verdict, and the words for it. */
+#include "report/verdict.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+#include "util/units.h"
+
+enum case_result finding_result(const struct finding *finding)
+{
+	if (finding->accepted)
+		return CASE_PASS;
+	return finding->inconclusive ? CASE_ERROR : CASE_FAIL;
+}
+
+bool finding_in_case(const struct finding *finding,
+		     const struct report_case *test)
+{
+	char *name = finding->case_name ? text_line(finding->case_name) : NULL;
+	bool same = name && !strcmp(name, test->name);
+
+	free(name);
+	return same;
+}
+
+enum case_result case_result(const struct report *report,
+			     const struct report_case *test)
+{
+	enum case_result worst = CASE_SKIP;
+
+	for (size_t i = 0; i < report->nr_findings; i++)
+		if (finding_in_case(report->findings[i], test))
+			worst = MAX(worst, finding_result(report->findings[i]));
+	/* Findings explain a failure, so then they alone decide. */
+	if (worst != CASE_SKIP && test->result == CASE_FAIL)
+		return worst;
+	return MAX(worst, test->result);
+}
+
+static size_t count_findings(const struct report *report,
+			     enum case_result result)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < report->nr_findings; i++)
+		count += finding_result(report->findings[i]) == result;
+	return count;
+}
+
+static size_t count_cases(const struct report *report, enum case_result result)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < report->nr_cases; i++)
+		count += case_result(report, &report->cases[i]) == result;
+	return count;
+}
+
+static const char *inconclusive_reason(const struct report *report)
+{
+	if (report->inconclusive)
+		return report->inconclusive;
+	for (size_t i = 0; i < report->nr_findings; i++)
+		if (finding_result(report->findings[i]) == CASE_ERROR)
+			return report->findings[i]->title;
+	if (count_cases(report, CASE_ERROR))
+		return "not every case could be judged";
+	return report->tried ? NULL : "nothing was tried";
+}
+
+enum verdict report_verdict(const struct report *report)
+{
+	if (count_findings(report, CASE_FAIL) || count_cases(report, CASE_FAIL))
+		return VERDICT_FAIL;
+	return inconclusive_reason(report) ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
+}
+
+enum status report_status(const struct report *report)
+{
+	static const enum status statuses[] = {
+		[VERDICT_PASS] = STATUS_OK,
+		[VERDICT_FAIL] = STATUS_FINDINGS,
+		[VERDICT_INCONCLUSIVE] = STATUS_INCONCLUSIVE,
+	};
+
+	return statuses[report_verdict(report)];
+}
+
+uint64_t report_skipped(const struct report *report)
+{
+	uint64_t total = 0;
+
+	for (size_t i = 0; i < report->nr_skips; i++)
+		total += report->skips[i].count;
+	return total;
+}
+
+const char *report_unit(const struct report *report)
+{
+	return report->unit ?: "state";
+}
+
+char *report_summary(const struct report *report)
+{
+	size_t fresh = count_findings(report, CASE_FAIL);
+	size_t known = count_findings(report, CASE_PASS);
+	size_t failed = count_cases(report, CASE_FAIL);
+	const char *doubt = inconclusive_reason(report);
+	size_t size;
+	char *text;
+	FILE *out = xmemstream(&text, &size);
+
+	if (fresh)
+		fprintf(out, "%zu %sfinding%s", fresh, known ? "new " : "",
+			plural(fresh));
+	else if (failed)
+		fprintf(out, "%zu case%s failed", failed, plural(failed));
+	else
+		fputs(doubt ?: known ? "nothing new found" : "nothing found", out);
+	if (known)
+		fprintf(out, "; the baseline accepts %zu", known);
+	if ((fresh || failed) && report->inconclusive)
+		fprintf(out, "; incomplete: %s", report->inconclusive);
+	xmemstream_close(out);
+	return text;
+}
+
+char *report_coverage(const struct report *report)
+{
+	size_t size;
+	char *text;
+	FILE *out = xmemstream(&text, &size);
+
+	fprintf(out, "%" PRIu64 " %s%s tried", report->tried,
+		report_unit(report), plural(report->tried));
+	if (report->equal)
+		fprintf(out, " (%" PRIu64 " equal to another)", report->equal);
+	fprintf(out, ", %" PRIu64 " skipped", report_skipped(report));
+	xmemstream_close(out);
+	return text;
+}
+
+char *file_phrase(const struct report_file *file)
+{
+	size_t size;
+	char *text;
+	FILE *out = xmemstream(&text, &size);
+
+	fputs(file->path ?: "(no known file)", out);
+	if (file->length >= 0)
+		fprintf(out, ", %s", format_size(file->length).text);
+	if (file->offset >= 0)
+		fprintf(out, " at offset %" PRId64, file->offset);
+	if (file->note)
+		fprintf(out, ": %s", file->note);
+	xmemstream_close(out);
+	return text;
+}
+
+char *replay_phrase(const struct finding *finding, const char *folder)
+{
+	bool inside = folder && *folder && finding->replay[0] != '/';
+	char *path, *word, *phrase;
+
+	if (inside)
+		path = xasprintf("%s%s%s", folder,
+				 folder[strlen(folder) - 1] == '/' ? "" : "/",
+				 finding->replay);
+	else
+		path = xstrdup(finding->replay);
+	word = text_shell_word(path);
+	phrase = xasprintf("fickle replay %s%s", *path == '-' ? "./" : "", word);
+	free(word);
+	free(path);
+	return phrase;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The judgements and phrases on which all the report formats must agree. */
+#ifndef REPORT_VERDICT_H
+#define REPORT_VERDICT_H
+
+#include "report/report.h"
+
+/* What a finding makes of its case: pass if accepted, error if inconclusive. */
+enum case_result finding_result(const struct finding *finding);
+bool finding_in_case(const struct finding *finding,
+		     const struct report_case *test);
+/* The result of @test once its findings are counted. */
+enum case_result case_result(const struct report *report,
+			     const struct report_case *test);
+
+uint64_t report_skipped(const struct report *report);
+const char *report_unit(const struct report *report);
+
+/* These return new strings, not yet escaped. */
+
+/* Why the verdict is what it is: "2 new findings". */
+char *report_summary(const struct report *report);
+/* "120 states tried (80 equal to another), 3 skipped" */
+char *report_coverage(const struct report *report);
+/* "db, 4 KiB at offset 8192" */
+char *file_phrase(const struct report_file *file);
+/* "fickle replay out/1.finding" */
+char *replay_phrase(const struct finding *finding, const char *folder);
+
+/* One finding as in the text report, without its heading. */
+void finding_write_text(const struct finding *finding, const char *folder,
+			FILE *out);
+
+#endif
