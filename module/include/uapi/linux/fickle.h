@@ -19,6 +19,8 @@
 #define FICKLE_MAX_DEVICES 16384
 #define FICKLE_MAX_RULES 1024 /* on one device */
 #define FICKLE_MAX_PARKED 65536 /* held, delayed or waiting on one device */
+/* Commands of all rings that wait for a writeback, fill or flush of a file. */
+#define FICKLE_MAX_BLOCKED 1024
 #define FICKLE_MAX_TRACE_EVENTS 1048576
 #define FICKLE_MAX_SIZE (1ULL << 43)
 #define FICKLE_MAX_TRANSFER (1U << 30) /* bytes moved by one command */
@@ -812,15 +814,28 @@ struct fickle_apply {
 	__u32 done;
 };
 
-/* Data commands */
+/*
+ * Data commands
+ *
+ * Rules see one as FICKLE_OP_READ, _WRITE, _SYNC or _NOP, with FICKLE_IO_COMMAND.
+ * It never waits for a stream's far end: an empty or full one gives EAGAIN. It
+ * does not use the file position. Without a rule that delays or holds it, it is
+ * complete when it has been issued.
+ *
+ * On a ring with 32-byte CQEs, the first extra word is the id of the rule that
+ * fired on the command itself, or 0. The second is 0.
+ */
 
 /**
  * struct fickle_io - a read, write, flush or no-op; returns the bytes moved
  * @buf: address of the data; within the registered buffer if the SQE names one
  * @offset: in a file; zero on a stream
  * @length: at most FICKLE_MAX_TRANSFER
- * @flags: zero
- * @cancel_id: for FICKLE_CMD_IO_CANCEL, or 0
+ * @flags: FICKLE_FLUSH_* for a flush; otherwise zero
+ * @cancel_id: for FICKLE_CMD_IO_CANCEL and FICKLE_CMD_CANCEL, or 0
+ *
+ * A flush and a no-op have no @buf, @offset or @length. A read or a write gets
+ * EBADF from a descriptor that was not opened for it.
  */
 struct fickle_io {
 	__aligned_u64 buf;
@@ -829,6 +844,9 @@ struct fickle_io {
 	__u32 flags;
 	__aligned_u64 cancel_id;
 };
+
+/* Flush a file's volatile cache whatever FICKLE_SET_SYNC_FLUSHES says. */
+#define FICKLE_FLUSH_FULL (1U << 0)
 
 /* The stream device */
 
