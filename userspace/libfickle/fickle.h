@@ -91,6 +91,20 @@ static inline void fickle_settings_put(struct fickle_settings *settings,
 	settings->value[key] = value;
 }
 
+/* Settings that make a device behave like a real one. It may grow at the end. */
+struct fickle_preset {
+	const char *name;
+	const char *summary;
+	struct fickle_settings settings;
+	unsigned int type; /* the enum fickle_type that it is for */
+};
+
+/* The presets, counting from 0; NULL past the last. */
+const struct fickle_preset *fickle_preset_at(unsigned int index);
+
+/* Adds the named preset, in any case, to @settings; -ENOENT if there is none. */
+int fickle_settings_preset(struct fickle_settings *settings, const char *name);
+
 int fickle_configure(struct fickle_dev *dev,
 		     const struct fickle_settings *settings);
 int fickle_set(struct fickle_dev *dev, enum fickle_setting key, uint64_t value);
@@ -226,12 +240,6 @@ int fickle_read_log(struct fickle_dev *dev,
 
 /* Streams */
 
-/* Adds the settings of "pipe", "socket" or "pty" to @settings, or -ENOENT. */
-int fickle_stream_preset(struct fickle_settings *settings, const char *name);
-
-/* The presets' names, counting from 0; NULL after the last. */
-const char *fickle_stream_preset_name(unsigned int index);
-
 /* Changes input, mask and wake-up together. */
 static inline int fickle_take_step(struct fickle_dev *dev,
 				   const struct fickle_step *step)
@@ -255,19 +263,6 @@ int fickle_wake_up(struct fickle_dev *dev, unsigned int bits);
 ssize_t fickle_drain_output(struct fickle_dev *dev, void *buf, size_t length);
 
 /* Files */
-
-/* Settings that make a file behave like some system. It may grow at the end. */
-struct fickle_preset {
-	const char *name;
-	const char *summary;
-	struct fickle_settings settings;
-};
-
-/* The presets, counting from 0; NULL past the last. */
-const struct fickle_preset *fickle_preset_at(unsigned int index);
-
-/* Adds the named preset, in any case, to @settings; -ENOENT if there is none. */
-int fickle_settings_preset(struct fickle_settings *settings, const char *name);
 
 /*
  * These start the writeback of the dirty pages in a range, and drop the clean
