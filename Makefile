@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Sources are found by their folder, so a new file needs no entry here. See "make help".
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDEXPANSION:
+
+VERSION := $(shell sed -n 's/.*FICKLE_VERSION "\(.*\)"/\1/p' userspace/util/version.h)
+KERNEL ?= 6.12
+CFLAGS ?= -O2 -g
+WERROR ?= -Werror
+
+ifeq ($(SANITIZE),1)
+B := build/sanitize
+TOP := ../..
+sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+B := build
+TOP := ..
+endif
+
+# Laid out as when installed, so the command finds its data in the same way.
+DATA := $(B)/lib/fickle
+
+includes := -D_GNU_SOURCE -Iuserspace -Iuserspace/libfickle -Imodule/include/uapi
+warnings := -Wall -Wextra -Wno-unused-parameter $(WERROR)
+compile = $(CC) -std=gnu11 -pthread $(includes) $(warnings) $(CPPFLAGS) $(CFLAGS) $(sanitizers) \
+	$(flags) -MMD -MP
+link = $(CC) -pthread $(CFLAGS) $(sanitizers) $(flags) $(LDFLAGS)
+
+find = $(sort $(shell find $(1) -type f $(2) 2>/dev/null))
+objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
+
+# Starts a recipe: makes the target's folder, and prints one short line unless V=1.
+step = @mkdir -p $(@D) $(if $(V),,&& printf '  %-7s %s\n' $(1) $@)
+Q := $(if $(V),,@)
+
+all: fickle examples selftests
+
+include mk/userspace.mk mk/tests.mk mk/examples.mk
+# A folder with needs of its own states them in a build.mk.
+include $(call find,examples selftests tests,-name build.mk)
+-include $(call find,$(B)/obj,-name '*.d')
+
+$(B)/obj/%.o: %.c
+	$(call step,CC)
+	$(Q)$(compile) -c -o $@ $<
+
+module: fickle
+ifdef KDIR
+	@scripts/build-module $(KDIR) module build/module/kdir && echo build/module/kdir/fickle.ko
+else
+	@paths=$$(scripts/prepare-vm $(DATA) '$(KERNEL)' module) && echo "$$paths" | tail -n 1
+endif
+
+demo:
+	@scripts/setup demo
+	@$(MAKE) -j$$(nproc) fickle examples
+	@PATH="$(CURDIR)/$(B)/bin:$$PATH" $(if $(filter-out file,$(origin KERNEL)),FICKLE_KERNEL='$(KERNEL)') examples/demo.sh
+
+clean:
+	rm -rf build
+
+help:
+	@sed -n 's/^#: //p' Makefile
+
+#: make                 the command (build/bin/fickle), the library, examples and selftests
+#: make fickle          the command and the library alone
+#: make module          fickle.ko for KERNEL (default 6.12), or for the headers in KDIR
+#: make demo            set up, then catch SQLite losing a commit
+#: make clean           remove build/; the cache of kernels stays
+#:
+#: KERNEL=K names the kernel, SANITIZE=1 builds into build/sanitize, V=1 shows commands.
+
+.PHONY: all module demo clean help

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Builds the host's tests, and the guest's as a plain kselftest tree.
+
+TOOLS := build/kernel-tools
+KSELFTEST := $(TOOLS)/tools/testing/selftests
+test_includes := -Iselftests -Iselftests/lib -isystem $(KSELFTEST)
+
+$(TOOLS):
+	@mkdir -p $(@D) && tools=$$(scripts/kernel-tools) && ln -sfn "$$tools" $@
+
+# The harness's macros are slow to optimise, and compare values of any signedness.
+$(B)/obj/selftests/%.o $(B)/obj/tests/%.o: flags = $(test_includes) -O1 -Wno-sign-compare
+
+# C files in a lib/ folder are shared code. Any other is a program, and a test if it lies directly
+# in a collection, as does a shell script.
+selftest_files := $(call find,selftests,! -name '*.h' ! -name build.mk)
+selftest_shared := $(call find,selftests,-path '*/lib/*.c')
+selftest_sources := $(filter-out $(selftest_shared),$(filter %.c,$(selftest_files)))
+selftest_programs := $(patsubst %.c,$(B)/%,$(selftest_sources))
+selftest_copies := $(addprefix $(B)/,$(filter-out %.c %/settings,$(selftest_files)))
+selftest_names := $(patsubst selftests/%,%,$(patsubst %.c,%,\
+	$(filter-out selftests/lib/%,$(sort $(wildcard selftests/*/*.c selftests/*/*.sh)))))
+collections := $(sort $(patsubst %/,%,$(dir $(selftest_names))))
+selftest_settings := $(collections:%=$(B)/selftests/%/settings)
+
+host_sources := $(wildcard tests/unit/*.c tests/host/helpers/*.c)
+host_programs := $(patsubst %.c,$(B)/%,$(host_sources))
+
+selftests: $(selftest_programs) selftest-tree
+selftest-tree: $(selftest_copies) $(selftest_settings) $(B)/selftests/run_kselftest.sh
+	@printf '%s\n' $(subst /,:,$(selftest_names)) >$(B)/selftests/kselftest-list.txt
+
+$(call objects,$(selftest_shared) $(selftest_sources) $(host_sources)): | $(TOOLS)
+
+$(B)/obj/selftests.a: $(call objects,$(selftest_shared))
+	$(archive)
+
+# The command's own code is there for tests that want it; the linker takes only what is used.
+$(selftest_programs) $(host_programs): $(B)/%: $(B)/obj/%.o $(B)/obj/selftests.a $(B)/obj/command.a \
+		$(B)/lib/libfickle.a
+	$(call step,LD)
+	$(Q)$(link) -o $@ $(filter %.o %.a,$^) $(command_libs) $(libs)
+
+$(selftest_copies): $(B)/%: %
+	@mkdir -p $(@D) && cp -f $< $@
+
+# The runner's own limit of 45 s for a program is too short under emulation.
+$(selftest_settings): $(B)/%: $$(wildcard %)
+	@mkdir -p $(@D) && { echo timeout=300; cat /dev/null $^; } >$@
+
+$(B)/selftests/run_kselftest.sh: | $(TOOLS)
+	@mkdir -p $(@D) && cp -r $(KSELFTEST)/kselftest $(KSELFTEST)/run_kselftest.sh $(@D)
+
+.PHONY: selftests selftest-tree
