@@ -8,6 +8,7 @@
 #include "util/suggest.h"
 
 const struct command *const commands[] = {
+	&vm_command,
 	&help_command,
 	NULL,
 };

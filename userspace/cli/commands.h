@@ -6,6 +6,7 @@
 #include "util/options.h"
 
 extern const struct command help_command;
+extern const struct command vm_command;
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];

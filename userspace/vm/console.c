@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Watches the guest's console for the kernel's reports of bugs. */
+#include <stdlib.h>
+#include <string.h>
+#include <syslog.h>
+
+#include "util/file.h"
+#include "util/text.h"
+#include "vm/machine.h"
+
+#define PANIC "Kernel panic"
+
+/* How the first line of a report starts. */
+static const char *const reports[] = {
+	"WARNING: ",
+	"BUG: ",
+	"BUG kmalloc",
+	"kernel BUG at",
+	"UBSAN: ",
+	"Oops",
+	"general protection fault",
+	"divide error",
+	"invalid opcode",
+	"INFO: task ",
+	"INFO: trying to register non-static key",
+	"rcu: INFO: ",
+	"watchdog: BUG: ",
+	"ODEBUG: ",
+	"refcount_t: ",
+	"list_add corruption",
+	"list_del corruption",
+	PANIC,
+};
+
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
+static bool is_report(const char *text)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(reports); i++)
+		if (starts_with(text, reports[i]))
+			return true;
+	return false;
+}
+
+static void keep(struct console *console, const char *line)
+{
+	size_t size = strlen(line) + 1;
+	char *rest;
+
+	if (console->kept_size + size > CONSOLE_KEPT) {
+		if (console->bug)
+			return;
+		rest = strchr(console->kept + CONSOLE_KEPT / 2, '\n') + 1;
+		console->kept_size -= rest - console->kept;
+		memmove(console->kept, rest, console->kept_size);
+	}
+	sprintf(console->kept + console->kept_size, "%s\n", line);
+	console->kept_size += size;
+}
+
+/* "<priority>[time][caller] text" */
+static void take_line(struct console *console, char *line)
+{
+	bool from_kernel = false;
+	const char *text;
+	char *end;
+
+	if (*line == '<') {
+		from_kernel = strtoul(line + 1, &end, 10) < LOG_USER;
+		line = end + (*end == '>');
+	}
+	text = line;
+	while (*text == '[' && (end = strchr(text, ']')))
+		text = end + 1;
+	text += strspn(text, " ");
+
+	if (!strcmp(text, CONSOLE_END)) {
+		console->ended = true;
+		return;
+	}
+	if (from_kernel && is_report(text)) {
+		/* What precedes a panic explains it; a report explains itself. */
+		if (!console->bug && !starts_with(text, PANIC))
+			console->kept_size = 0;
+		keep(console, line);
+		console->bug = true;
+		console->panic |= starts_with(text, PANIC);
+	} else if (*text) {
+		keep(console, line);
+	}
+}
+
+void console_feed(struct console *console, const char *data, size_t size)
+{
+	for (size_t i = 0; i < size; i++) {
+		if (data[i] == '\n') {
+			console->line[console->line_size] = '\0';
+			console->line_size = 0;
+			take_line(console, console->line);
+		} else if (data[i] && data[i] != '\r' &&
+			   console->line_size < sizeof(console->line) - 1) {
+			console->line[console->line_size++] = data[i];
+		}
+	}
+}
+
+void console_print(const struct console *console, int fd)
+{
+	char *text = text_block(console->kept, console->kept_size);
+
+	write_all(fd, text, strlen(text));
+	free(text);
+}

@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Builds the guest's root: the host's files under a throw-away overlay. */
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "vm/guest/guest.h"
+
+#define NINEP "trans=virtio,version=9p2000.L,msize=512000,access=any"
+
+static void must_mount(const char *source, const char *target, const char *type,
+		       unsigned long flags, const char *options)
+{
+	mkdir(target, 0755);
+	if (mount(source, target, type, flags, options))
+		give_up("cannot mount %s on %s: %m", type ?: source, target);
+}
+
+void mount_kernel_filesystems(void)
+{
+	must_mount("dev", "/dev", "devtmpfs", 0, NULL);
+	must_mount("proc", "/proc", "proc", 0, NULL);
+	must_mount("sys", "/sys", "sysfs", 0, NULL);
+}
+
+static void switch_root(void)
+{
+	/* The overlay asks for xattrs, which unreadable files would refuse. */
+	must_mount(HOST_TAG, "/host", "9p", MS_RDONLY,
+		   NINEP ",cache=loose,noxattr");
+	must_mount("scratch", "/scratch", "tmpfs", 0, "size=90%");
+	mkdir("/scratch/upper", 0755);
+	mkdir("/scratch/work", 0755);
+	must_mount(
+		"root", "/root", "overlay", MS_NOATIME,
+		"lowerdir=/host,upperdir=/scratch/upper,workdir=/scratch/work,redirect_dir=on");
+
+	must_mount("/dev", "/root/dev", NULL, MS_MOVE, NULL);
+	must_mount("/proc", "/root/proc", NULL, MS_MOVE, NULL);
+	must_mount("/sys", "/root/sys", NULL, MS_MOVE, NULL);
+	if (chdir("/root") || mount(".", "/", NULL, MS_MOVE, NULL) ||
+	    chroot(".") || chdir("/"))
+		give_up("cannot switch to the host's files: %m");
+}
+
+static void fill_dev(void)
+{
+	must_mount("pts", "/dev/pts", "devpts", 0, "gid=5,mode=620");
+	must_mount("shm", "/dev/shm", "tmpfs", 0, "mode=1777");
+	if (symlink("/proc/self/fd", "/dev/fd") ||
+	    symlink("fd/0", "/dev/stdin") || symlink("fd/1", "/dev/stdout") ||
+	    symlink("fd/2", "/dev/stderr"))
+		give_up("cannot make the links in /dev: %m");
+}
+
+static void offer_modules(const char *kernel)
+{
+	char source[PATH_MAX], target[PATH_MAX];
+	struct utsname names;
+
+	uname(&names);
+	snprintf(target, sizeof(target), "/lib/modules/%s", names.release);
+	snprintf(source, sizeof(source), "%s/lib/modules/%s", kernel,
+		 names.release);
+	mkdir("/lib/modules", 0755);
+	must_mount(source, target, NULL, MS_BIND, NULL);
+}
+
+static bool works_in_run(const struct job *job)
+{
+	for (unsigned int i = 0; i < job->rw.count; i++)
+		if (!strncmp(job->rw.items[i], "/run/", 5))
+			return true;
+	return !strncmp(job->directory, "/run/", 5);
+}
+
+static void make_parents(char *path)
+{
+	for (char *end = path; (end = strchr(end + 1, '/'));) {
+		*end = '\0';
+		mkdir(path, 0755);
+		*end = '/';
+	}
+}
+
+void enter_host_root(const struct job *job)
+{
+	char tag[16];
+
+	switch_root();
+	fill_dev();
+	offer_modules(job->kernel);
+	/* Not every kernel has it. */
+	mount("debug", "/sys/kernel/debug", "debugfs", 0, NULL);
+	/* The host's /run would make programs wait for its udev and systemd. */
+	if (!works_in_run(job)) {
+		must_mount("run", "/run", "tmpfs", 0, "mode=755");
+		must_mount("lock", "/run/lock", "tmpfs", 0, "mode=1777");
+	}
+
+	for (unsigned int i = 0; i < job->rw.count; i++) {
+		snprintf(tag, sizeof(tag), RW_TAG, i);
+		make_parents(job->rw.items[i]);
+		must_mount(tag, job->rw.items[i], "9p", 0, NINEP ",cache=mmap");
+	}
+	if (chdir(job->directory))
+		give_up("cannot enter %s: %m; start from another folder",
+			job->directory);
+}
+
+/* Only these: a sync of everything could wait for ever on a device under test. */
+void sync_rw_folders(const struct job *job)
+{
+	for (unsigned int i = 0; i < job->rw.count; i++) {
+		int fd = open(job->rw.items[i], O_RDONLY | O_CLOEXEC);
+
+		if (fd < 0)
+			continue;
+		if (syncfs(fd))
+			give_up("cannot save the files in %s: %m",
+				job->rw.items[i]);
+		close(fd);
+	}
+}

@@ -1,0 +1,260 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* QEMU's command line, its process, and its monitor. */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#include <x86intrin.h>
+#include <xxhash.h>
+
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "vm/machine.h"
+
+#define QEMU "qemu-system-x86_64"
+/* QEMU passes this to a shell, so no path needs quoting. */
+#define SNAPSHOT_VARIABLE "FICKLE_SNAPSHOT"
+#define MONITOR_SECONDS 120
+/* Spare folders let guests with and without --rw share a snapshot. */
+#define RW_SLOTS 4
+
+/* The descriptors that QEMU is given. */
+enum { PORT, CONSOLE, MONITOR, OUTPUT, CHANNELS };
+#define FIRST_FD 3
+
+static const char fixed_arguments[] = QEMU
+	" -nodefaults -no-user-config -no-reboot -display none -nic none"
+	" -chardev socket,id=port,fd=3 -device virtio-serial-pci,max_ports=2"
+	" -device virtserialport,chardev=port,nr=1"
+	" -chardev socket,id=console,fd=4 -serial chardev:console"
+	" -chardev socket,id=monitor,fd=5 -mon monitor,mode=control";
+
+/*
+ * A starved guest must not take its host's load for a lock-up. The rest leaves
+ * out work that only costs time in a throw-away guest.
+ */
+static const char kernel_arguments[] =
+	"console=ttyS0 loglevel=5 console_msg_format=syslog printk.devkmsg=on"
+	" panic=-1 oops=panic reboot=t hostname=fickle"
+	" nowatchdog rcupdate.rcu_cpu_stall_timeout=120 no_timer_check"
+	" mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests audit=0"
+	" lsm=capability 8250.nr_uarts=1 i8042.nokbd i8042.noaux";
+
+/* Without "rep movsb" and AVX, which QEMU emulates slowly. */
+#define EMULATED_CPU "Nehalem,+smep,+smap,+rdrand"
+
+/* Reads the TSC and the clock together; tries again if we were preempted. */
+static uint64_t sample_tsc(uint64_t *now)
+{
+	uint64_t tsc;
+
+	for (int i = 0; i < 1000; i++) {
+		*now = clock_now();
+		tsc = __rdtsc();
+		if (clock_now() - *now < 2 * NSEC_PER_USEC)
+			break;
+	}
+	return tsc;
+}
+
+/* An emulated guest has our TSC, and calibrates it badly on a busy host. */
+static uint64_t tsc_khz(void)
+{
+	uint64_t start, end, ticks = sample_tsc(&start);
+
+	usleep(20000);
+	ticks = sample_tsc(&end) - ticks;
+	return ticks * 1e6 / (end - start);
+}
+
+static unsigned int rw_slots(const struct machine *machine)
+{
+	return machine->rw.count <= RW_SLOTS ? RW_SLOTS : VM_MAX_RW;
+}
+
+static void add_option(struct strlist *argv, const char *name, char *value)
+{
+	strlist_add(argv, name);
+	strlist_add(argv, value);
+	free(value);
+}
+
+static void add_share(struct strlist *argv, const char *tag, const char *path,
+		      bool writable)
+{
+	struct strlist pieces = {};
+	char *escaped;
+
+	strlist_split(&pieces, path, ",");
+	escaped = strlist_join(&pieces, ",,");
+	add_option(
+		argv, "-fsdev",
+		xasprintf(
+			"local,id=%s,path=%s,security_model=none,multidevs=remap%s",
+			tag, escaped, writable ? "" : ",readonly=on"));
+	add_option(argv, "-device",
+		   xasprintf("virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag));
+	strlist_free(&pieces);
+	free(escaped);
+}
+
+static void build_arguments(struct strlist *argv, const struct machine *machine,
+			    bool restore)
+{
+	const struct strlist *rw = &machine->rw;
+	char tag[16];
+
+	strlist_split(argv, fixed_arguments, " ");
+	strlist_split(argv,
+		      machine->kvm ? "-accel kvm -cpu host" :
+				     "-accel tcg -cpu " EMULATED_CPU,
+		      " ");
+	add_option(argv, "-smp", xasprintf("%lu", machine->cpus));
+	add_option(argv, "-m", xasprintf("%lluM", machine->memory / MIB));
+	add_option(argv, "-kernel", xasprintf("%s/image", machine->kernel));
+	add_option(argv, "-initrd", xstrdup(machine->initramfs));
+	add_option(argv, "-append",
+		   machine->kvm || restore ?
+			   xstrdup(kernel_arguments) :
+			   xasprintf("%s tsc=reliable tsc_early_khz=%lu",
+				     kernel_arguments, tsc_khz()));
+	add_share(argv, HOST_TAG, "/", false);
+	for (unsigned int i = 0; i < rw_slots(machine); i++) {
+		snprintf(tag, sizeof(tag), RW_TAG, i);
+		add_share(argv, tag, i < rw->count ? rw->items[i] : "/",
+			  i < rw->count);
+	}
+	if (restore)
+		add_option(argv, "-incoming",
+			   xstrdup("exec:cat \"$" SNAPSHOT_VARIABLE "\""));
+}
+
+uint64_t qemu_fingerprint(const struct machine *machine)
+{
+	char *text = xasprintf("%s %s %s %s %lu %lu %u", fixed_arguments,
+			       kernel_arguments, EMULATED_CPU,
+			       machine->initramfs, machine->cpus,
+			       machine->memory, rw_slots(machine));
+	uint64_t hash = XXH3_64bits(text, strlen(text));
+
+	free(text);
+	return hash;
+}
+
+static void __noreturn execute(char **argv, int ends[CHANNELS][2],
+			       const char *snapshot, pid_t parent)
+{
+	int moved[CHANNELS];
+
+	/* QEMU must not outlive us, even if we are killed outright. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		_exit(1);
+
+	for (int i = 0; i < CHANNELS; i++)
+		moved[i] = fcntl(ends[i][1], F_DUPFD, FIRST_FD + CHANNELS);
+	dup2(open("/dev/null", O_RDONLY), 0);
+	dup2(moved[OUTPUT], 1);
+	dup2(moved[OUTPUT], 2);
+	for (int i = 0; i < OUTPUT; i++)
+		dup2(moved[i], FIRST_FD + i);
+	closefrom(FIRST_FD + OUTPUT);
+	if (snapshot)
+		setenv(SNAPSHOT_VARIABLE, snapshot, 1);
+	execvp(argv[0], argv);
+	dprintf(2, "%s: %m; install QEMU (Debian: qemu-system-x86)\n", argv[0]);
+	_exit(127);
+}
+
+void qemu_start(struct qemu *qemu, const struct machine *machine,
+		const char *snapshot, bool restore)
+{
+	struct strlist argv = {};
+	pid_t parent = getpid();
+	int ends[CHANNELS][2];
+
+	for (int i = 0; i < CHANNELS; i++)
+		if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends[i]))
+			die(STATUS_INCONCLUSIVE, "cannot make a socket: %m");
+	build_arguments(&argv, machine, restore);
+	qemu->pid = fork();
+	if (qemu->pid < 0)
+		die(STATUS_INCONCLUSIVE, "cannot start QEMU: %m");
+	if (!qemu->pid)
+		execute(argv.items, ends, snapshot, parent);
+	strlist_free(&argv);
+	for (int i = 0; i < CHANNELS; i++)
+		close(ends[i][1]);
+	qemu->port = ends[PORT][0];
+	qemu->console = ends[CONSOLE][0];
+	qemu->monitor = ends[MONITOR][0];
+	qemu->output = ends[OUTPUT][0];
+}
+
+/* Reads lines up to the reply. Returns whether it is a success with @wanted. */
+static bool ask(struct qemu *qemu, const char *request, const char *wanted)
+{
+	char line[4096];
+	size_t size = 0;
+
+	if (send(qemu->monitor, request, strlen(request), MSG_NOSIGNAL) < 0)
+		return false;
+	while (TEMP_FAILURE_RETRY(read(qemu->monitor, line + size, 1)) == 1) {
+		if (line[size] != '\n' && ++size < sizeof(line) - 1)
+			continue;
+		line[size] = '\0';
+		size = 0;
+		if (strstr(line, "\"error\":"))
+			return false;
+		if (strstr(line, "\"return\":"))
+			return strstr(line, wanted);
+	}
+	return false;
+}
+
+#define REQUEST(name, arguments) \
+	"{'execute':'" name "','arguments':{" arguments "}}\n"
+
+bool qemu_save(struct qemu *qemu)
+{
+	static const char *const requests[] = {
+		REQUEST("qmp_capabilities", ""),
+		REQUEST("migrate-set-parameters", "'max-bandwidth':9999999999"),
+		REQUEST("migrate",
+			"'uri':'exec:cat >\"$" SNAPSHOT_VARIABLE "\"'"),
+	};
+	struct timeval limit = { .tv_sec = MONITOR_SECONDS };
+	const char *query = REQUEST("query-migrate", "");
+	uint64_t deadline = clock_now() + MONITOR_SECONDS * NSEC_PER_SEC;
+	bool saved;
+
+	setsockopt(qemu->monitor, SOL_SOCKET, SO_RCVTIMEO, &limit,
+		   sizeof(limit));
+	for (size_t i = 0; i < ARRAY_SIZE(requests); i++)
+		if (!ask(qemu, requests[i], ""))
+			return false;
+	do {
+		usleep(20000);
+		saved = ask(qemu, query, "\"completed\"");
+	} while (!saved && clock_now() < deadline &&
+		 !ask(qemu, query, "\"failed\""));
+	ask(qemu, REQUEST("migrate_cancel", ""), "");
+	ask(qemu, REQUEST("cont", ""), "");
+	return saved;
+}
+
+void qemu_stop(struct qemu *qemu)
+{
+	kill(qemu->pid, SIGKILL);
+	TEMP_FAILURE_RETRY(waitpid(qemu->pid, NULL, 0));
+	close(qemu->port);
+	close(qemu->console);
+	close(qemu->monitor);
+	close(qemu->output);
+}

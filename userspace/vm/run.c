@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs one VM: picks KVM or emulation, and explains a bad end. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/message.h"
+#include "util/units.h"
+#include "vm/machine.h"
+
+static void try_emulation(struct attempt *attempt, struct machine *machine,
+			  const struct vm_spec *spec)
+{
+	struct snapshot snapshot;
+	bool stale;
+
+	machine->kvm = false;
+	/* Another release of QEMU, or a full disk, can spoil a snapshot. */
+	for (int tries = 0; tries < 2; tries++) {
+		snapshot_open(&snapshot, machine);
+		session_run(attempt, machine, spec, &snapshot);
+		stale = snapshot.exists && !attempt->started &&
+			!attempt->failure && !attempt->console.bug;
+		if (stale)
+			unlink(snapshot.path);
+		snapshot_close(&snapshot);
+		if (!stale)
+			break;
+	}
+}
+
+static void try_kvm(struct attempt *attempt, struct machine *machine,
+		    const struct vm_spec *spec)
+{
+	struct snapshot none;
+
+	machine->kvm = true;
+	snapshot_open(&none, machine);
+	session_run(attempt, machine, spec, &none);
+	snapshot_close(&none);
+}
+
+/* /dev/kvm can open and yet not run a guest, as under some hypervisors. */
+static void try_both(struct attempt *attempt, struct machine *machine,
+		     const struct vm_spec *spec)
+{
+	char *note = xasprintf("%s/../no-kvm", machine->kernel);
+	const char *boot = host_boot_id();
+	char *noted = NULL;
+
+	if (access("/dev/kvm", R_OK | W_OK) ||
+	    (!read_file(note, KIB, &noted, NULL) && !strcmp(noted, boot))) {
+		try_emulation(attempt, machine, spec);
+		goto out;
+	}
+	try_kvm(attempt, machine, spec);
+	if (attempt->booted || attempt->console.bug)
+		goto out;
+	try_emulation(attempt, machine, spec);
+	if (attempt->started)
+		write_file_atomic(note, boot, strlen(boot));
+out:
+	free(noted);
+	free(note);
+}
+
+static void explain(struct attempt *attempt, const struct vm_spec *spec)
+{
+	const struct console *console = &attempt->console;
+	enum vm_end end = attempt->result.end;
+	const char *release = attempt->result.release;
+	const char *said = attempt->qemu_said;
+	const char *log = console->kept_size ? "; its kernel log is above" : "";
+
+	if (end == VM_EXITED)
+		return;
+	console_print(console, spec->stderr_fd ?: 2);
+	if (attempt->failure)
+		message("the VM failed: %s", attempt->failure);
+	else if (end == VM_WARNED)
+		message("kernel %s reported a bug in the VM%s", release, log);
+	else if (end == VM_TIMED_OUT)
+		message("the VM timed out after %s%s",
+			format_duration(spec->timeout).text, log);
+	else if (console->panic)
+		message("kernel %s panicked in the VM%s", release, log);
+	else if (end == VM_DIED)
+		message("the VM stopped before its command ended%s", log);
+	else if (*said)
+		message("the VM did not start: %.*s", (int)strlen(said) - 1,
+			said);
+	else
+		message("kernel %s did not boot%s; check its options, and try more --memory",
+			release, log);
+}
+
+static const struct {
+	const char *name;
+	void (*try)(struct attempt *attempt, struct machine *machine,
+		    const struct vm_spec *spec);
+} accelerators[] = {
+	{ "", try_both },
+	{ "kvm", try_kvm },
+	{ "tcg", try_emulation },
+};
+
+struct vm_result vm_run(const struct vm_spec *spec)
+{
+	const char *wanted = getenv("FICKLE_ACCEL") ?: "";
+	struct vm_result result = { .end = VM_BAD_SPEC };
+	struct attempt attempt;
+	struct machine machine;
+	size_t way = 0;
+
+	while (strcmp(accelerators[way].name, wanted) != 0) {
+		if (++way < ARRAY_SIZE(accelerators))
+			continue;
+		message("FICKLE_ACCEL: '%s' is neither kvm nor tcg", wanted);
+		return result;
+	}
+
+	fflush(NULL);
+	result.end = machine_prepare(&machine, spec);
+	if (result.end == VM_EXITED) {
+		accelerators[way].try(&attempt, &machine, spec);
+		snprintf(attempt.result.release, sizeof(result.release), "%s",
+			 machine.release);
+		explain(&attempt, spec);
+		result = attempt.result;
+		free(attempt.failure);
+	}
+	machine_free(&machine);
+	return result;
+}
+
+int vm_exit_status(const struct vm_result *result, int failure)
+{
+	if (result->end == VM_BAD_SPEC)
+		return STATUS_USAGE;
+	return result->end == VM_EXITED ? result->status : failure;
+}

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Runs commands in QEMU guests that have the module loaded and see our files. */
+#ifndef VM_VM_H
+#define VM_VM_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/options.h"
+
+#define VM_DEFAULT_KERNEL "6.12"
+#define VM_MAX_CPUS 64
+#define VM_MAX_RW 16
+
+/* The row of an option table for --kernel. */
+#define VM_KERNEL_HELP                                                       \
+	"6.1, 6.12 (default), 7.3-debug, a release such as 6.1.0-50-amd64, " \
+	"or a kernel build folder"
+#define VM_KERNEL_OPTION(target)                                  \
+	{                                                         \
+		"kernel", "K", VM_KERNEL_HELP, .string = (target) \
+	}
+
+/*
+ * Zero is the default of every field. The guest has our working directory and
+ * environment, and these: FICKLE_VM (kvm or tcg) and FICKLE_MODULE (the .ko).
+ */
+struct vm_spec {
+	const char *kernel; /* default: $FICKLE_KERNEL, or VM_DEFAULT_KERNEL */
+	uint64_t cpus; /* default 1 */
+	uint64_t memory; /* bytes; default 2 GiB */
+	uint64_t timeout; /* nanoseconds from the command's start */
+	struct strlist rw; /* existing folders; writes to them reach the host */
+	struct strlist env; /* NAME=VALUE, over our own */
+	char *const *argv; /* default: a shell */
+	int stdout_fd, stderr_fd; /* default: ours */
+	bool no_stdin; /* the command reads nothing, and our input is left alone */
+	bool terminal; /* give the command a terminal, if our input is one */
+	bool no_module;
+};
+
+enum vm_end {
+	VM_EXITED, /* the command ended, and the kernel log is clean */
+	VM_WARNED, /* the command ended, but the kernel reported a bug */
+	VM_TIMED_OUT,
+	VM_DIED, /* a panic, an oops, or QEMU ended */
+	VM_NOT_STARTED,
+	VM_BAD_SPEC, /* the user's mistake: no such kernel or folder */
+};
+
+/* Every end but VM_EXITED has been explained on standard error. */
+struct vm_result {
+	enum vm_end end;
+	int status; /* with VM_EXITED and VM_WARNED; 128 + N for signal N */
+	char release[65]; /* of the kernel; empty if none was found */
+};
+
+struct vm_result vm_run(const struct vm_spec *spec);
+
+/* The command's status; 2 for VM_BAD_SPEC; otherwise @failure. */
+int vm_exit_status(const struct vm_result *result, int failure);
+
+/* A VM in the background. It ends with this process, at the latest. */
+struct vm {
+	pid_t pid; /* 0 when not running */
+	int fd;
+	struct vm_result result; /* set by vm_wait() */
+};
+
+/* Never takes our standard input. A failure to start shows in the result. */
+void vm_start(struct vm *vm, const struct vm_spec *spec);
+/* Returns the next of @vms to end, or NULL if none is running. */
+struct vm *vm_wait(struct vm *vms, size_t count);
+void vm_stop(struct vm *vm);
+
+/* Whether this process runs in one of our guests, and in an emulated one. */
+bool vm_inside(void);
+bool vm_emulated(void);
+
+/*
+ * False if the work can be done right here: the module is loaded and @kernel,
+ * the value of --kernel, is NULL; or this is the guest of vm_rerun().
+ *
+ *	if (vm_needed(kernel))
+ *		return vm_rerun("check", &spec);
+ */
+bool vm_needed(const char *kernel);
+
+/*
+ * Runs the subcommand @name again in a VM, with the arguments that it was given
+ * here. Returns its status, which is 3 if the VM failed.
+ */
+int vm_rerun(const char *name, const struct vm_spec *spec);
+
+#endif
