@@ -40,7 +40,7 @@ struct report *report_new(const char *tool)
 {
 	struct report *report = xcalloc(1, sizeof(*report));
 
-	report->tool = xstrdup(tool);
+	report->tool = text_line(tool);
 	report->version = xstrdup(FICKLE_VERSION);
 	report->kernel = xstrdup(running_system().release);
 	report->unit = xstrdup("state");

@@ -7,7 +7,7 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #endif
 
-#define __printf(fmt, first) __attribute__((format(printf, fmt, first)))
+#define __printf(a, b) __attribute__((format(printf, a, b)))
 #define __noreturn __attribute__((__noreturn__))
 
 #define KIB (1ULL << 10)
