@@ -22,7 +22,8 @@ static const struct opt options[] = {
 	{ "verbose", NULL, "", .flag = &verbose, .letter = 'v' },
 	{ .include = shared },
 	{ "size", "SIZE", "", .size = &size, .max = MIB },
-	{ "fs", "FS", "", .choice_mask = &filesystems, .choices = filesystem_names },
+	{ "fs", "FS", "", .choice_mask = &filesystems,
+	  .choices = filesystem_names },
 	{},
 };
 
@@ -54,7 +55,9 @@ static int run(const char *line)
 
 TEST(options_and_operands_mix)
 {
-	ASSERT_EQ(STATUS_FINDINGS, run("a --size=4k -v --kernel 6.1 - --fs XFS,btrfs --kernel 6.12 -- --b"));
+	ASSERT_EQ(
+		STATUS_FINDINGS,
+		run("a --size=4k -v --kernel 6.1 - --fs XFS,btrfs --kernel 6.12 -- --b"));
 	EXPECT_STREQ("a - --b", operands);
 	EXPECT_EQ(4096U, size);
 	EXPECT_EQ(6U, filesystems);
@@ -73,15 +76,19 @@ TEST(a_program_keeps_its_own_options)
 TEST(a_mistake_gets_one_line_and_nothing_runs)
 {
 	static const char *const mistakes[][2] = {
-		{ "a --szie 1", "unknown option --szie; did you mean --size?\n" },
+		{ "a --szie 1",
+		  "unknown option --szie; did you mean --size?\n" },
 		{ "a -size 1", "unknown option -size; did you mean --size?\n" },
-		{ "a --zzz", "unknown option --zzz; see 'fickle sample --help'\n" },
+		{ "a --zzz",
+		  "unknown option --zzz; see 'fickle sample --help'\n" },
 		{ "a --size", "--size needs a value: --size SIZE\n" },
 		{ "a --size 2m", "--size '2m': must be at most 1MiB\n" },
 		{ "a --verbose=1", "--verbose takes no value\n" },
-		{ "a --fs xfs,zfs", "--fs 'xfs,zfs': 'zfs' is not known; use ext4, xfs or btrfs\n" },
+		{ "a --fs xfs,zfs",
+		  "--fs 'xfs,zfs': 'zfs' is not known; use ext4, xfs or btrfs\n" },
 		{ "-v", "too few arguments; usage: fickle sample WORD...\n" },
-		{ "a b c d", "unexpected argument 'd'; see 'fickle sample --help'\n" },
+		{ "a b c d",
+		  "unexpected argument 'd'; see 'fickle sample --help'\n" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(mistakes); i++) {
@@ -101,7 +108,8 @@ TEST(a_mistyped_command_gets_a_suggestion)
 	int saved = stderr_begin();
 	const struct command *found = command_find("hlep");
 
-	EXPECT_STREQ("fickle: hlep: no such command; did you mean 'help'?\n", stderr_end(saved));
+	EXPECT_STREQ("fickle: hlep: no such command; did you mean 'help'?\n",
+		     stderr_end(saved));
 	EXPECT_EQ(NULL, found);
 }
 
@@ -119,13 +127,16 @@ TEST(every_command_has_an_example_and_sound_options)
 		const struct command *command = *at;
 		const struct opt *opt;
 
-		EXPECT_TRUE(command->hidden || (command->summary && command->example))
-			TH_LOG("%s lacks a summary or an example", command->name);
+		EXPECT_TRUE(command->hidden ||
+			    (command->summary && command->example))
+		TH_LOG("%s lacks a summary or an example", command->name);
 		for (size_t i = 0; (opt = opt_at(command->options, i)); i++) {
-			EXPECT_TRUE(count_targets(opt) == 1 && (opt->help || opt->hidden))
-				TH_LOG("%s --%s", command->name, opt->name);
+			EXPECT_TRUE(count_targets(opt) == 1 &&
+				    (opt->help || opt->hidden))
+			TH_LOG("%s --%s", command->name, opt->name);
 			for (size_t j = 0; j < i; j++)
-				EXPECT_STRNE(opt->name, opt_at(command->options, j)->name);
+				EXPECT_STRNE(opt->name,
+					     opt_at(command->options, j)->name);
 		}
 	}
 }

@@ -50,11 +50,14 @@ static struct finding *add(struct report *report, const char *key)
 static struct report *hostile_report(void)
 {
 	struct report *report = report_new(HOSTILE);
-	struct finding *finding = report_add_finding(report, HOSTILE, HOSTILE, "%s", HOSTILE);
+	struct finding *finding =
+		report_add_finding(report, HOSTILE, HOSTILE, "%s", HOSTILE);
 	char **texts[] = {
-		&report->version, &report->subject, &report->kernel, &report->unit,
-		&finding->case_name, &finding->fault, &finding->diagnosis,
-		&finding->fix, &finding->replay, &report_case(report, HOSTILE)->detail,
+		&report->version,    &report->subject,
+		&report->kernel,     &report->unit,
+		&finding->case_name, &finding->fault,
+		&finding->diagnosis, &finding->fix,
+		&finding->replay,    &report_case(report, HOSTILE)->detail,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
@@ -75,7 +78,8 @@ static struct report *hostile_report(void)
 	return report;
 }
 
-FIXTURE(reports) {
+FIXTURE(reports)
+{
 	struct report *report;
 	char *folder, *path;
 };
@@ -97,7 +101,8 @@ FIXTURE_TEARDOWN(reports)
 
 TEST(hostile_text_stays_text_in_every_format)
 {
-	writer *const writers[] = { write_text, report_write_json, report_write_junit, report_write_html };
+	writer *const writers[] = { write_text, report_write_json,
+				    report_write_junit, report_write_html };
 	struct report *report = hostile_report();
 
 	for (size_t i = 0; i < ARRAY_SIZE(writers); i++) {
@@ -152,9 +157,12 @@ static bool still_there(struct json_object *old, struct json_object *new)
 	}
 	if (!json_object_is_type(old, json_type_object))
 		return json_object_equal(old, new);
-	json_object_object_foreachC(old, member)
-		if (!still_there(member.val, json_object_object_get(new, member.key)))
-			return false;
+	json_object_object_foreachC(
+		old,
+		member) if (!still_there(member.val,
+					 json_object_object_get(
+						 new,
+						 member.key))) return false;
 	return true;
 }
 
@@ -179,7 +187,8 @@ TEST(the_page_draws_every_event_and_fetches_nothing)
 
 	ASSERT_NE(NULL, report);
 	page = render(report, report_write_html);
-	EXPECT_EQ(report->findings[0]->nr_events, occurrences(page, "translate("));
+	EXPECT_EQ(report->findings[0]->nr_events,
+		  occurrences(page, "translate("));
 	EXPECT_EQ(occurrences(page, "href="), occurrences(page, "href=\"#"));
 	EXPECT_EQ(0U, occurrences(page, "src=") + occurrences(page, "url("));
 	report_free(report);
@@ -197,11 +206,14 @@ TEST_F(reports, a_bad_baseline_is_refused_with_the_reason)
 		{ "[]", "no format number" },
 		{ "{\"format\":2}", "format 2 is newer" },
 		{ START "}", "damaged: findings is missing" },
-		{ START ",\"findings\":[7]}", "findings[0] is not of type object" },
+		{ START ",\"findings\":[7]}",
+		  "findings[0] is not of type object" },
 		{ START ",\"findings\":[{}]}", "findings[0].key is missing" },
 		{ START ",\"seed\":-1}", "seed is not a whole number" },
-		{ START ",\"cases\":[{\"name\":\"a\",\"own_result\":\"x\"}]}", "unknown value 'x'" },
-		{ "{\"format\":1,\"tool\":\"contracts\",\"tried\":1,\"findings\":[]}", "a report of 'fickle contracts'" },
+		{ START ",\"cases\":[{\"name\":\"a\",\"own_result\":\"x\"}]}",
+		  "unknown value 'x'" },
+		{ "{\"format\":1,\"tool\":\"contracts\",\"tried\":1,\"findings\":[]}",
+		  "a report of 'fickle contracts'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -209,20 +221,23 @@ TEST_F(reports, a_bad_baseline_is_refused_with_the_reason)
 		const char *said;
 		int saved;
 
-		ASSERT_EQ(0, write_file_atomic(self->path, cases[i][0], strlen(cases[i][0])));
+		ASSERT_EQ(0, write_file_atomic(self->path, cases[i][0],
+					       strlen(cases[i][0])));
 		saved = stderr_begin();
 		report = report_load(self->path, "check");
 		said = stderr_end(saved);
 		EXPECT_EQ(NULL, report);
 		EXPECT_EQ(1U, occurrences(said, "\n"));
 		EXPECT_NE(NULL, strstr(said, cases[i][1]))
-			TH_LOG("%s", said);
+		TH_LOG("%s", said);
 	}
 }
 
 TEST_F(reports, an_edited_baseline_with_unknown_members_is_read)
 {
-	static const char text[] = "\xef\xbb\xbf" START ",\r\n\"why\":\"known\",\"findings\":[]}\r\n";
+	static const char text[] =
+		"\xef\xbb\xbf" START
+		",\r\n\"why\":\"known\",\"findings\":[]}\r\n";
 	struct report *report;
 
 	ASSERT_EQ(0, write_file_atomic(self->path, text, strlen(text)));
@@ -280,7 +295,8 @@ static struct report *random_report(struct prng *prng)
 		struct finding *finding;
 
 		if (!prng_below(prng, 3))
-			report_case(report, names[i])->result = prng_below(prng, CASE_FAIL + 1);
+			report_case(report, names[i])->result =
+				prng_below(prng, CASE_FAIL + 1);
 		if (prng_below(prng, 3))
 			continue;
 		finding = add(report, names[i]);
@@ -298,7 +314,8 @@ TEST(junit_is_red_exactly_when_the_status_is)
 	for (int i = 0; i < 3000; i++) {
 		struct report *report = random_report(&prng);
 		const char *xml = render(report, report_write_junit);
-		enum status shown = strstr(xml, "<error") ? STATUS_INCONCLUSIVE : STATUS_OK;
+		enum status shown =
+			strstr(xml, "<error") ? STATUS_INCONCLUSIVE : STATUS_OK;
 
 		if (strstr(xml, "<failure"))
 			shown = STATUS_FINDINGS;
@@ -347,7 +364,8 @@ TEST_F(reports, a_huge_finding_keeps_its_end_and_its_fault)
 	EXPECT_STREQ("last", finding->acks.items[REPORT_MAX_ACKS - 1]);
 	EXPECT_STREQ("EIO", finding->events[0].text);
 	EXPECT_STREQ("99999", finding->events[REPORT_MAX_EVENTS - 1].text);
-	EXPECT_NE(NULL, strstr(finding->outputs[0].text, "[1032192 bytes left out]"));
+	EXPECT_NE(NULL,
+		  strstr(finding->outputs[0].text, "[1032192 bytes left out]"));
 	EXPECT_GT(MIB / 4, strlen(render(self->report, report_write_html)));
 }
 
@@ -368,7 +386,8 @@ TEST(the_progress_bar_is_drawn_on_a_terminal_only)
 	progress_show("ext4\a", 1, 2, 1);
 	dup2(saved, STDERR_FILENO);
 	ASSERT_LT(0, read(master, drawn, sizeof(drawn) - 1));
-	EXPECT_STREQ("\r[##########..........] 1/2, 1 finding  ext4\\x07\033[K", drawn);
+	EXPECT_STREQ("\r[##########..........] 1/2, 1 finding  ext4\\x07\033[K",
+		     drawn);
 }
 
 TEST_HARNESS_MAIN

@@ -13,7 +13,8 @@
 
 static inline char *scratch_make(void)
 {
-	return xcheck(mkdtemp(xasprintf("%s/fickle-unit-XXXXXX", getenv("TMPDIR") ?: "/tmp")));
+	return xcheck(mkdtemp(xasprintf("%s/fickle-unit-XXXXXX",
+					getenv("TMPDIR") ?: "/tmp")));
 }
 
 static inline int scratch_remove_one(const char *path, const struct stat *found,

@@ -58,9 +58,10 @@ TEST(numbers_parse_or_name_the_cause)
 		bool right = !cause && value == samples[i].value;
 
 		if (samples[i].cause)
-			right = cause && strstr(cause, samples[i].cause) && value == 77;
+			right = cause && strstr(cause, samples[i].cause) &&
+				value == 77;
 		EXPECT_TRUE(right)
-			TH_LOG("'%s': %s", samples[i].text, cause ?: "accepted");
+		TH_LOG("'%s': %s", samples[i].text, cause ?: "accepted");
 	}
 }
 
@@ -69,12 +70,16 @@ TEST(exact_forms_parse_back)
 	struct prng prng = { 1 };
 
 	for (int i = 0; i < 10000; i++) {
-		uint64_t value = prng_next(&prng) >> prng_below(&prng, 64), back;
+		uint64_t value = prng_next(&prng) >> prng_below(&prng, 64),
+			 back;
 
 		value *= i % 2 ? 1ULL << prng_below(&prng, 50) : NSEC_PER_MSEC;
-		ASSERT_EQ(NULL, parse_size(format_exact_size(value).text, &back));
+		ASSERT_EQ(NULL,
+			  parse_size(format_exact_size(value).text, &back));
 		ASSERT_EQ(value, back);
-		ASSERT_EQ(NULL, parse_duration(format_exact_duration(value).text, &back));
+		ASSERT_EQ(NULL,
+			  parse_duration(format_exact_duration(value).text,
+					 &back));
 		ASSERT_EQ(value, back);
 	}
 }
@@ -90,8 +95,10 @@ TEST(rounded_forms_use_the_largest_unit)
 
 TEST(errnos_parse_by_name_or_number)
 {
-	static const char *const good[] = { "eio", "EIO", "5", "-EIO", "-5", "Eio\r" };
-	static const char *const bad[] = { "", "0", "4096", "EIOO", "EIO x", "--5" };
+	static const char *const good[] = { "eio",  "EIO", "5",
+					    "-EIO", "-5",  "Eio\r" };
+	static const char *const bad[] = { "",	   "0",	    "4096",
+					   "EIOO", "EIO x", "--5" };
 	int value = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(good); i++, value = 0) {
@@ -107,7 +114,8 @@ TEST(errnos_parse_by_name_or_number)
 TEST(probabilities_lie_between_zero_and_one)
 {
 	static const char *const good[] = { "0.25", "25%", "1/4", ".25 " };
-	static const char *const bad[] = { "", "2", "-1", "nan", "1/0", "0/0", "1/", "101%", "half" };
+	static const char *const bad[] = { "",	  "2",	"-1",	"nan", "1/0",
+					   "0/0", "1/", "101%", "half" };
 	double value = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(good); i++, value = 0) {

@@ -15,7 +15,8 @@
 TEST(only_printable_utf8_is_left_alone)
 {
 	static const char *const pairs[][2] = {
-		{ "caf\xc3\xa9 \xf0\x9f\x92\xbe", "caf\xc3\xa9 \xf0\x9f\x92\xbe" },
+		{ "caf\xc3\xa9 \xf0\x9f\x92\xbe",
+		  "caf\xc3\xa9 \xf0\x9f\x92\xbe" },
 		{ "\033[2J\r\n", "\\x1b[2J\\x0d\\x0a" },
 		{ "\xc2\x9b", "\\xc2\\x9b" }, /* CSI */
 		{ "\xc0\xaf", "\\xc0\\xaf" }, /* overlong */
@@ -75,7 +76,8 @@ TEST(a_message_is_one_line_and_keeps_errno)
 	errno = ENOENT;
 	message("%s: %m", "a\nb");
 	after = errno;
-	EXPECT_STREQ("fickle: a\\x0ab: No such file or directory\n", stderr_end(saved));
+	EXPECT_STREQ("fickle: a\\x0ab: No such file or directory\n",
+		     stderr_end(saved));
 	EXPECT_EQ(ENOENT, after);
 }
 
@@ -100,7 +102,8 @@ TEST(the_random_sequence_never_changes)
 	EXPECT_EQ(0x6e789e6aa1b965f4ULL, prng_next(&prng));
 }
 
-FIXTURE(files) {
+FIXTURE(files)
+{
 	char *folder;
 };
 

@@ -22,9 +22,10 @@ static int dispatch(int argc, char **argv)
 	if (is_help_option(argv[1]))
 		command = &help_command;
 	else if (argv[1][0] == '-')
-		return fail(STATUS_USAGE,
-			    "%s: options follow the command; see 'fickle --help'",
-			    argv[1]);
+		return fail(
+			STATUS_USAGE,
+			"%s: options follow the command; see 'fickle --help'",
+			argv[1]);
 	else
 		command = command_find(argv[1]);
 	if (!command)

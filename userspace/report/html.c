@@ -12,7 +12,8 @@
 #include "util/units.h"
 
 /* The only way for a report's strings into the page. NULL writes nothing. */
-static void put(FILE *out, const char *before, const char *text, const char *after)
+static void put(FILE *out, const char *before, const char *text,
+		const char *after)
 {
 	if (!text)
 		return;
@@ -21,7 +22,8 @@ static void put(FILE *out, const char *before, const char *text, const char *aft
 	fputs(after, out);
 }
 
-static void put_and_free(FILE *out, const char *before, char *text, const char *after)
+static void put_and_free(FILE *out, const char *before, char *text,
+			 const char *after)
 {
 	put(out, before, text, after);
 	free(text);
@@ -37,12 +39,15 @@ static void put_head(FILE *out, const struct report *report)
 {
 	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n", out);
 	fputs("<meta charset=\"utf-8\">\n", out);
-	fputs("<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n", out);
-	fputs("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n", out);
+	fputs("<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
+	      out);
+	fputs("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
+	      out);
 	fprintf(out, "<title>%s: ", verdict_names[report_verdict(report)]);
 	put(out, "fickle ", report->tool, "");
 	put(out, " ", report->subject, "");
-	fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", html_style);
+	fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n",
+		html_style);
 }
 
 static void put_figure(FILE *out, uint64_t value, const char *label)
@@ -54,7 +59,8 @@ static void put_figure(FILE *out, uint64_t value, const char *label)
 static void put_header(FILE *out, const struct report *report)
 {
 	const char *verdict = verdict_names[report_verdict(report)];
-	char *tried = xasprintf("%s%s tried", report_unit(report), plural(report->tried));
+	char *tried = xasprintf("%s%s tried", report_unit(report),
+				plural(report->tried));
 
 	fprintf(out, "<header class=\"%s\">\n", verdict);
 	put(out, "<p class=\"soft\">fickle ", report->tool, "</p>\n");
@@ -91,10 +97,13 @@ static void put_caveats(FILE *out, const struct report *report)
 	    !report->nr_skips && !report->notes.count)
 		return;
 	fputs("<section>\n<h2>About this run</h2>\n", out);
-	put_remarks(out, CASE_ERROR, "outside the fault model", &report->out_of_model);
+	put_remarks(out, CASE_ERROR, "outside the fault model",
+		    &report->out_of_model);
 	put_remarks(out, CASE_ERROR, "warning", &report->warnings);
 	for (size_t i = 0; i < report->nr_skips; i++) {
-		fprintf(out, "<p><span class=\"badge skip\">%" PRIu64 " skipped</span>",
+		fprintf(out,
+			"<p><span class=\"badge skip\">%" PRIu64
+			" skipped</span>",
 			report->skips[i].count);
 		put(out, " ", report->skips[i].reason, "</p>\n");
 	}
@@ -128,8 +137,8 @@ static void put_acks(FILE *out, const struct finding *finding)
 	if (finding->acks_total > finding->acks.count)
 		fprintf(out, " (last %zu of %" PRIu64 ")", finding->acks.count,
 			finding->acks_total);
-	put_and_free(out, "</dt><dd><pre>\n", strlist_join(&finding->acks, "\n"),
-		     "</pre></dd>\n");
+	put_and_free(out, "</dt><dd><pre>\n",
+		     strlist_join(&finding->acks, "\n"), "</pre></dd>\n");
 }
 
 static void put_facts(FILE *out, const struct finding *finding)
@@ -139,7 +148,8 @@ static void put_facts(FILE *out, const struct finding *finding)
 	if (finding->nr_files) {
 		fputs("<dt>Affected</dt><dd>", out);
 		for (size_t i = 0; i < finding->nr_files; i++)
-			put_and_free(out, "<code>", file_phrase(&finding->files[i]),
+			put_and_free(out, "<code>",
+				     file_phrase(&finding->files[i]),
 				     "</code>\n");
 		fputs("</dd>\n", out);
 	}
@@ -158,7 +168,8 @@ static void put_facts(FILE *out, const struct finding *finding)
 	if (finding->replay)
 		put_and_free(out, "<dt>Replay</dt><dd><code>",
 			     replay_phrase(finding, NULL), "</code></dd>\n");
-	put(out, "<dt>Key</dt><dd class=\"soft\"><code>", finding->key, "</code></dd>\n");
+	put(out, "<dt>Key</dt><dd class=\"soft\"><code>", finding->key,
+	    "</code></dd>\n");
 	fputs("</dl>\n", out);
 }
 
@@ -166,8 +177,10 @@ static void put_finding(FILE *out, const struct report *report, size_t index)
 {
 	const struct finding *finding = report->findings[index];
 
-	fprintf(out, "<section class=\"finding %s\" id=\"finding-%zu\">\n<h2>%zu. ",
-		case_result_names[finding_result(finding)], index + 1, index + 1);
+	fprintf(out,
+		"<section class=\"finding %s\" id=\"finding-%zu\">\n<h2>%zu. ",
+		case_result_names[finding_result(finding)], index + 1,
+		index + 1);
 	put(out, "", finding->title, "</h2>\n<p class=\"soft\">");
 	put_badge(out, finding_result(finding), finding->class);
 	fprintf(out, " seen in %" PRIu64, finding->states);
@@ -200,7 +213,9 @@ static void put_cases(FILE *out, const struct report *report)
 		if (test->tried)
 			fprintf(out, "%" PRIu64 " tried", test->tried);
 		fprintf(out, "</td><td class=\"tight soft\">%s</td></tr>\n",
-			test->duration_ns ? format_duration(test->duration_ns).text : "");
+			test->duration_ns ?
+				format_duration(test->duration_ns).text :
+				"");
 	}
 	fputs("</table>\n</section>\n", out);
 }
@@ -214,6 +229,7 @@ void report_write_html(const struct report *report, FILE *out)
 	for (size_t i = 0; i < report->nr_findings; i++)
 		put_finding(out, report, i);
 	put_cases(out, report);
-	put(out, "<p class=\"soft\">Written by fickle ", report->version, ".</p>\n");
+	put(out, "<p class=\"soft\">Written by fickle ", report->version,
+	    ".</p>\n");
 	fputs("</body>\n</html>\n", out);
 }

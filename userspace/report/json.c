@@ -18,8 +18,8 @@ static void put_list(struct json_object *array, const void *record,
 		     const struct member *list)
 {
 	for (size_t i = 0; i < list_length(record, list); i++)
-		put_members(json_append(array, json_new_object()), list->element,
-			    list_element(record, list, i));
+		put_members(json_append(array, json_new_object()),
+			    list->element, list_element(record, list, i));
 }
 
 static void put_member(struct json_object *json, const void *record,
@@ -46,16 +46,19 @@ static void put_member(struct json_object *json, const void *record,
 		json_set_bool(json, name, *(const bool *)at);
 		break;
 	case MEMBER_ENUM:
-		json_set_text(json, name, member->names[*(const unsigned int *)at]);
+		json_set_text(json, name,
+			      member->names[*(const unsigned int *)at]);
 		break;
 	case MEMBER_LINES:
 		put_lines(json_set(json, name, json_new_array()), at);
 		break;
 	case MEMBER_EXTRA:
-		json_set(json, name, json_object_get(*(struct json_object *const *)at));
+		json_set(json, name,
+			 json_object_get(*(struct json_object *const *)at));
 		break;
 	case MEMBER_LIST:
-		put_list(json_set(json, name, json_new_array()), record, member);
+		put_list(json_set(json, name, json_new_array()), record,
+			 member);
 		break;
 	}
 }
@@ -63,7 +66,8 @@ static void put_member(struct json_object *json, const void *record,
 static void put_members(struct json_object *json, const struct schema *schema,
 			const void *record)
 {
-	for (const struct member *member = schema->members; member->name; member++)
+	for (const struct member *member = schema->members; member->name;
+	     member++)
 		put_member(json, record, member);
 }
 
@@ -80,7 +84,8 @@ void report_write_json(const struct report *report, FILE *out)
 	cases = json_object_object_get(json, "cases");
 	for (size_t i = 0; i < report->nr_cases; i++)
 		json_set_text(json_object_array_get_idx(cases, i), "result",
-			      case_result_names[case_result(report, &report->cases[i])]);
+			      case_result_names[case_result(
+				      report, &report->cases[i])]);
 
 	text = json_format(json);
 	fputs(text, out);

@@ -47,7 +47,8 @@ static void put_test(struct suite *suite, const struct test *test)
 		[CASE_FAIL] = "failure",
 	};
 	char *class = xasprintf("fickle.%s", suite->report->tool);
-	const char *body = test->body && *test->body ? test->body : test->message;
+	const char *body = test->body && *test->body ? test->body :
+						       test->message;
 	FILE *out = suite->out;
 
 	suite->tests++;
@@ -105,7 +106,8 @@ static void put_case(struct suite *suite, const struct report_case *from)
 	free(body);
 }
 
-static void put_loose_finding(struct suite *suite, const struct finding *finding)
+static void put_loose_finding(struct suite *suite,
+			      const struct finding *finding)
 {
 	struct test test = {
 		.name = finding->key,
@@ -173,7 +175,8 @@ static void put_properties(FILE *out, const struct report *report)
 void report_write_junit(const struct report *report, FILE *out)
 {
 	char *name = xasprintf("fickle %s%s%s", report->tool,
-			       report->subject ? " " : "", report->subject ?: "");
+			       report->subject ? " " : "",
+			       report->subject ?: "");
 	struct suite suite = { .report = report };
 	char *tests;
 	size_t size;
@@ -189,9 +192,10 @@ void report_write_junit(const struct report *report, FILE *out)
 	fputs("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n", out);
 	fputs("<testsuites>\n  <testsuite", out);
 	put_attribute(out, "name", name);
-	fprintf(out, " tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\"",
-		suite.tests, suite.results[CASE_FAIL], suite.results[CASE_ERROR],
-		suite.results[CASE_SKIP]);
+	fprintf(out,
+		" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\" skipped=\"%zu\"",
+		suite.tests, suite.results[CASE_FAIL],
+		suite.results[CASE_ERROR], suite.results[CASE_SKIP]);
 	put_time(out, report->duration_ns);
 	fputs(">\n", out);
 	put_properties(out, report);

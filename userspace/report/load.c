@@ -69,7 +69,8 @@ static char *read_element(void *record, const struct member *member,
 	char *line = NULL, *flaw;
 
 	if (member->type == MEMBER_LIST)
-		return read_record(member->element, list_append(record, member), json);
+		return read_record(member->element, list_append(record, member),
+				   json);
 	flaw = read_text(&line, json, false);
 	if (!flaw)
 		strlist_add(member_at(record, member), line);
@@ -139,9 +140,11 @@ static char *read_record(const struct schema *schema, void *record,
 {
 	if (!json_object_is_type(json, json_type_object))
 		return expect(json, json_type_object);
-	for (const struct member *member = schema->members; member->name; member++) {
-		char *flaw = read_member(record, member,
-					 json_object_object_get(json, member->name));
+	for (const struct member *member = schema->members; member->name;
+	     member++) {
+		char *flaw =
+			read_member(record, member,
+				    json_object_object_get(json, member->name));
 
 		if (flaw) {
 			char *placed = xasprintf(".%s%s", member->name, flaw);
@@ -162,7 +165,8 @@ static size_t line_at(const char *text, size_t offset)
 	return line;
 }
 
-static struct json_object *parse(const char *path, const char *text, size_t size)
+static struct json_object *parse(const char *path, const char *text,
+				 size_t size)
 {
 	struct json_tokener *parser = xcheck(json_tokener_new());
 	enum json_tokener_error error;
@@ -188,7 +192,8 @@ static struct json_object *parse(const char *path, const char *text, size_t size
 	else
 		message("%s: not JSON (line %zu: %s); name a report.json written by --out",
 			path, line_at(text, end),
-			error ? json_tokener_error_desc(error) : "unexpected data");
+			error ? json_tokener_error_desc(error) :
+				"unexpected data");
 	return NULL;
 }
 
@@ -201,7 +206,8 @@ static bool format_is_known(const char *path, struct json_object *json)
 		message("%s: not a fickle report: it has no format number; name a report.json written by --out",
 			path);
 	else if (format > REPORT_FORMAT)
-		message("%s: format %" PRId64 " is newer than this fickle reads (%d); upgrade fickle",
+		message("%s: format %" PRId64
+			" is newer than this fickle reads (%d); upgrade fickle",
 			path, format, REPORT_FORMAT);
 	else
 		return true;
@@ -215,7 +221,8 @@ static struct report *convert(const char *path, struct json_object *json,
 	char *flaw = read_record(&report_schema, report, json);
 
 	if (flaw)
-		message("%s: damaged: %s; write it again with --out", path, flaw + 1);
+		message("%s: damaged: %s; write it again with --out", path,
+			flaw + 1);
 	else if (tool && strcmp(tool, report->tool) != 0)
 		message("%s: a report of 'fickle %s'; name one of 'fickle %s'",
 			path, report->tool, tool);
@@ -238,7 +245,8 @@ static struct report *load_file(const char *path, const char *tool)
 			message("%s: over the limit of %llu MiB for a report; name a report.json written by --out",
 				path, MAX_REPORT_SIZE / MIB);
 		else
-			message("%s: %m; name a report.json written by --out", path);
+			message("%s: %m; name a report.json written by --out",
+				path);
 		return NULL;
 	}
 	json = parse(path, text, size);

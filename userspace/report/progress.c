@@ -26,7 +26,8 @@ static bool wanted(void)
 
 	if (!strcmp(choice, "always") || !strcmp(choice, "never"))
 		return !strcmp(choice, "always");
-	return isatty(STDERR_FILENO) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
+	return isatty(STDERR_FILENO) &&
+	       strcmp(getenv("TERM") ?: "", "dumb") != 0;
 }
 
 /* A line that wrapped could not be redrawn. */

@@ -16,16 +16,16 @@
  * Whatever is compared is escaped first, so that it still equals itself after
  * a trip through report.json.
  */
-#define FORMAT_LINE(fmt)                        \
-	({                                      \
-		va_list args_;                  \
-		char *raw_, *line_;             \
-		va_start(args_, fmt);           \
-		raw_ = xvasprintf(fmt, args_);  \
-		va_end(args_);                  \
-		line_ = text_line(raw_);        \
-		free(raw_);                     \
-		line_;                          \
+#define FORMAT_LINE(fmt)                       \
+	({                                     \
+		va_list args_;                 \
+		char *raw_, *line_;            \
+		va_start(args_, fmt);          \
+		raw_ = xvasprintf(fmt, args_); \
+		va_end(args_);                 \
+		line_ = text_line(raw_);       \
+		free(raw_);                    \
+		line_;                         \
 	})
 
 static struct utsname running_system(void)
@@ -156,7 +156,8 @@ struct finding *report_add_finding(struct report *report, const char *key,
 void finding_add_file(struct finding *finding, const char *path, int64_t offset,
 		      int64_t length, const char *note)
 {
-	struct report_file *file = ARRAY_PUSH(&finding->files, &finding->nr_files);
+	struct report_file *file =
+		ARRAY_PUSH(&finding->files, &finding->nr_files);
 
 	file->path = path ? text_line(path) : NULL;
 	file->offset = offset;
@@ -211,7 +212,8 @@ void finding_add_acks(struct finding *finding, const void *lines, size_t size)
 void finding_add_output(struct finding *finding, const char *name,
 			const void *data, size_t size)
 {
-	struct report_output *output = ARRAY_PUSH(&finding->outputs, &finding->nr_outputs);
+	struct report_output *output =
+		ARRAY_PUSH(&finding->outputs, &finding->nr_outputs);
 
 	output->name = text_line(name);
 	output->text = excerpt(data, size, REPORT_MAX_OUTPUT, "\n");
@@ -227,7 +229,8 @@ static void drop_event(struct finding *finding)
 	free(victim->text);
 	finding->nr_events--;
 	memmove(victim, victim + 1,
-		(finding->events + finding->nr_events - victim) * sizeof(*victim));
+		(finding->events + finding->nr_events - victim) *
+			sizeof(*victim));
 }
 
 void finding_add_event(struct finding *finding, enum event_kind kind,
@@ -260,7 +263,8 @@ static void swap_findings(struct finding *a, struct finding *b)
 
 static void merge_finding(struct report *whole, struct finding *from)
 {
-	struct finding *into = report_find(whole, from->key) ?: append_finding(whole);
+	struct finding *into = report_find(whole, from->key) ?:
+				       append_finding(whole);
 	uint64_t states = into->states + from->states;
 
 	if (!into->key || (into->inconclusive && !from->inconclusive))
@@ -291,9 +295,10 @@ static void merge_extra(struct json_object *into, struct json_object *from)
 {
 	struct json_object_iter member;
 
-	json_object_object_foreachC(from, member)
-		if (!json_object_object_get_ex(into, member.key, NULL))
-			json_set(into, member.key, json_object_get(member.val));
+	json_object_object_foreachC(
+		from,
+		member) if (!json_object_object_get_ex(into, member.key, NULL))
+		json_set(into, member.key, json_object_get(member.val));
 }
 
 void report_merge(struct report *whole, struct report *part)
@@ -336,6 +341,7 @@ void report_apply_baseline(struct report *report, const struct report *baseline)
 	for (size_t i = 0; i < baseline->nr_findings; i++)
 		gone += !report_find(report, baseline->findings[i]->key);
 	if (gone)
-		report_note(report, "%zu finding%s of the baseline did not occur",
-			    gone, plural(gone));
+		report_note(report,
+			    "%zu finding%s of the baseline did not occur", gone,
+			    plural(gone));
 }

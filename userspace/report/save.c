@@ -20,9 +20,10 @@ static const struct {
 int report_prepare_folder(const char *folder)
 {
 	if (make_folders(folder) || access(folder, W_OK | X_OK))
-		return fail(STATUS_USAGE,
-			    "%s: cannot hold the report: %m; choose another folder with --out",
-			    folder);
+		return fail(
+			STATUS_USAGE,
+			"%s: cannot hold the report: %m; choose another folder with --out",
+			folder);
 	return STATUS_OK;
 }
 
@@ -39,7 +40,8 @@ int report_save(const struct report *report, const char *folder)
 		formats[i].write(report, out);
 		xmemstream_close(out);
 		if (write_file_atomic(path, text, size))
-			status = fail(STATUS_USAGE, "%s: cannot write: %m", path);
+			status = fail(STATUS_USAGE, "%s: cannot write: %m",
+				      path);
 		free(text);
 		free(path);
 	}

@@ -45,115 +45,129 @@ const char *const case_result_names[] = {
 	NULL,
 };
 
-#define MEMBER(record, field, kind, ...)               \
-	{                                              \
-		.name = #field, .type = MEMBER_##kind, \
+#define MEMBER(record, field, kind, ...)                              \
+	{                                                             \
+		.name = #field, .type = MEMBER_##kind,                \
 		.offset = offsetof(struct record, field), __VA_ARGS__ \
 	}
 
-#define LIST(record, field, schema, ...)                                       \
-	MEMBER(record, field, LIST, .element = &(schema),                      \
-	       .count_offset = offsetof(struct record, nr_##field), __VA_ARGS__)
+#define LIST(record, field, schema, ...)                            \
+	MEMBER(record, field, LIST, .element = &(schema),           \
+	       .count_offset = offsetof(struct record, nr_##field), \
+	       __VA_ARGS__)
 
 static const struct schema event_schema = {
 	.size = sizeof(struct report_event),
-	.members = (const struct member[]){
-		MEMBER(report_event, kind, ENUM, .names = event_kind_names, .required = true),
-		MEMBER(report_event, fate, ENUM, .names = event_fate_names),
-		MEMBER(report_event, text, TEXT),
-		{},
-	},
+	.members =
+		(const struct member[]){
+			MEMBER(report_event, kind, ENUM,
+			       .names = event_kind_names, .required = true),
+			MEMBER(report_event, fate, ENUM,
+			       .names = event_fate_names),
+			MEMBER(report_event, text, TEXT),
+			{},
+		},
 };
 
 static const struct schema file_schema = {
 	.size = sizeof(struct report_file),
-	.members = (const struct member[]){
-		MEMBER(report_file, path, TEXT),
-		MEMBER(report_file, offset, POSITION),
-		MEMBER(report_file, length, POSITION),
-		MEMBER(report_file, note, TEXT),
-		{},
-	},
+	.members =
+		(const struct member[]){
+			MEMBER(report_file, path, TEXT),
+			MEMBER(report_file, offset, POSITION),
+			MEMBER(report_file, length, POSITION),
+			MEMBER(report_file, note, TEXT),
+			{},
+		},
 };
 
 static const struct schema output_schema = {
 	.size = sizeof(struct report_output),
-	.members = (const struct member[]){
-		MEMBER(report_output, name, NAME),
-		MEMBER(report_output, text, TEXT),
-		{},
-	},
+	.members =
+		(const struct member[]){
+			MEMBER(report_output, name, NAME),
+			MEMBER(report_output, text, TEXT),
+			{},
+		},
 };
 
 const struct schema finding_schema = {
 	.size = sizeof(struct finding),
 	.boxed = true,
-	.members = (const struct member[]){
-		MEMBER(finding, key, NAME),
-		MEMBER(finding, class, NAME),
-		MEMBER(finding, title, NAME),
-		{ "case", MEMBER_TEXT, .offset = offsetof(struct finding, case_name) },
-		MEMBER(finding, states, COUNT),
-		MEMBER(finding, inconclusive, BOOL),
-		MEMBER(finding, accepted, BOOL),
-		MEMBER(finding, fault, TEXT),
-		MEMBER(finding, diagnosis, TEXT),
-		MEMBER(finding, fix, TEXT),
-		MEMBER(finding, replay, TEXT),
-		LIST(finding, files, file_schema),
-		MEMBER(finding, acks, LINES),
-		MEMBER(finding, acks_total, COUNT),
-		LIST(finding, outputs, output_schema),
-		LIST(finding, events, event_schema),
-		MEMBER(finding, events_total, COUNT),
-		MEMBER(finding, extra, EXTRA),
-		{},
-	},
+	.members =
+		(const struct member[]){
+			MEMBER(finding, key, NAME),
+			MEMBER(finding, class, NAME),
+			MEMBER(finding, title, NAME),
+			{ "case", MEMBER_TEXT,
+			  .offset = offsetof(struct finding, case_name) },
+			MEMBER(finding, states, COUNT),
+			MEMBER(finding, inconclusive, BOOL),
+			MEMBER(finding, accepted, BOOL),
+			MEMBER(finding, fault, TEXT),
+			MEMBER(finding, diagnosis, TEXT),
+			MEMBER(finding, fix, TEXT),
+			MEMBER(finding, replay, TEXT),
+			LIST(finding, files, file_schema),
+			MEMBER(finding, acks, LINES),
+			MEMBER(finding, acks_total, COUNT),
+			LIST(finding, outputs, output_schema),
+			LIST(finding, events, event_schema),
+			MEMBER(finding, events_total, COUNT),
+			MEMBER(finding, extra, EXTRA),
+			{},
+		},
 };
 
 static const struct schema case_schema = {
 	.size = sizeof(struct report_case),
-	.members = (const struct member[]){
-		MEMBER(report_case, name, NAME),
-		{ "own_result", MEMBER_ENUM, offsetof(struct report_case, result), .required = true, .names = case_result_names },
-		MEMBER(report_case, detail, TEXT),
-		MEMBER(report_case, tried, COUNT),
-		MEMBER(report_case, duration_ns, COUNT),
-		{},
-	},
+	.members =
+		(const struct member[]){
+			MEMBER(report_case, name, NAME),
+			{ "own_result", MEMBER_ENUM,
+			  offsetof(struct report_case, result),
+			  .required = true, .names = case_result_names },
+			MEMBER(report_case, detail, TEXT),
+			MEMBER(report_case, tried, COUNT),
+			MEMBER(report_case, duration_ns, COUNT),
+			{},
+		},
 };
 
 static const struct schema skip_schema = {
 	.size = sizeof(struct report_skip),
-	.members = (const struct member[]){
-		MEMBER(report_skip, reason, NAME),
-		MEMBER(report_skip, count, COUNT),
-		{},
-	},
+	.members =
+		(const struct member[]){
+			MEMBER(report_skip, reason, NAME),
+			MEMBER(report_skip, count, COUNT),
+			{},
+		},
 };
 
 const struct schema report_schema = {
 	.size = sizeof(struct report),
-	.members = (const struct member[]){
-		MEMBER(report, tool, NAME),
-		MEMBER(report, version, TEXT),
-		MEMBER(report, subject, TEXT),
-		MEMBER(report, kernel, TEXT),
-		MEMBER(report, seed, COUNT),
-		MEMBER(report, unit, TEXT),
-		MEMBER(report, tried, COUNT, .required = true),
-		MEMBER(report, equal, COUNT),
-		MEMBER(report, duration_ns, COUNT),
-		MEMBER(report, inconclusive, TEXT),
-		LIST(report, skips, skip_schema),
-		MEMBER(report, warnings, LINES),
-		MEMBER(report, notes, LINES),
-		MEMBER(report, out_of_model, LINES),
-		LIST(report, cases, case_schema),
-		LIST(report, findings, finding_schema, .required = true),
-		MEMBER(report, extra, EXTRA),
-		{},
-	},
+	.members =
+		(const struct member[]){
+			MEMBER(report, tool, NAME),
+			MEMBER(report, version, TEXT),
+			MEMBER(report, subject, TEXT),
+			MEMBER(report, kernel, TEXT),
+			MEMBER(report, seed, COUNT),
+			MEMBER(report, unit, TEXT),
+			MEMBER(report, tried, COUNT, .required = true),
+			MEMBER(report, equal, COUNT),
+			MEMBER(report, duration_ns, COUNT),
+			MEMBER(report, inconclusive, TEXT),
+			LIST(report, skips, skip_schema),
+			MEMBER(report, warnings, LINES),
+			MEMBER(report, notes, LINES),
+			MEMBER(report, out_of_model, LINES),
+			LIST(report, cases, case_schema),
+			LIST(report, findings, finding_schema,
+			     .required = true),
+			MEMBER(report, extra, EXTRA),
+			{},
+		},
 };
 
 /* A list's array is reached whatever its declared type. */
@@ -205,7 +219,8 @@ static void list_release(void *record, const struct member *list)
 
 void record_release(const struct schema *schema, void *record)
 {
-	for (const struct member *member = schema->members; member->name; member++) {
+	for (const struct member *member = schema->members; member->name;
+	     member++) {
 		void *at = member_at(record, member);
 
 		if (member->type == MEMBER_TEXT || member->type == MEMBER_NAME)

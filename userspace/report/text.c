@@ -91,10 +91,12 @@ static void put_quoted(FILE *out, const char *label,
 		       const struct strlist *lines, uint64_t total,
 		       size_t limit)
 {
-	size_t first = put_omitted(out, &label, total, lines->count, limit, "line");
+	size_t first =
+		put_omitted(out, &label, total, lines->count, limit, "line");
 
 	for (size_t i = first; i < lines->count; i++) {
-		char *safe = text_block(lines->items[i], strlen(lines->items[i]));
+		char *safe =
+			text_block(lines->items[i], strlen(lines->items[i]));
 
 		put_label(out, &label);
 		fprintf(out, "| %.*s\n", (int)strcspn(safe, "\n"), safe);
@@ -218,8 +220,9 @@ static void put_cases(FILE *out, const struct report *report)
 		}
 		fputs("  ", out);
 		put_coloured(out, result, word);
-		put_line(out, "%*s%s%s%s", 7 - (int)strlen(word), "", test->name,
-			 test->detail ? ": " : "", test->detail ?: "");
+		put_line(out, "%*s%s%s%s", 7 - (int)strlen(word), "",
+			 test->name, test->detail ? ": " : "",
+			 test->detail ?: "");
 	}
 	if (hidden)
 		put_line(out, "  %zu case%s passed", hidden, plural(hidden));
@@ -246,7 +249,9 @@ static void put_verdict(FILE *out, const struct report *report)
 	char *summary = report_summary(report);
 
 	put_line(out, "%s%s%s", coverage, report->duration_ns ? ", in " : "",
-		 report->duration_ns ? format_duration(report->duration_ns).text : "");
+		 report->duration_ns ?
+			 format_duration(report->duration_ns).text :
+			 "");
 	put_coloured(out, looks[verdict].colour, looks[verdict].word);
 	put_line(out, ": %s", summary);
 	free(summary);
@@ -256,9 +261,10 @@ static void put_verdict(FILE *out, const struct report *report)
 void report_write_text(const struct report *report, const char *folder,
 		       FILE *out)
 {
-	put_line(out, "fickle %s%s%s (kernel %s, seed %" PRIu64 ")", report->tool,
-		 report->subject ? ": " : "", report->subject ?: "",
-		 report->kernel ?: "unknown", report->seed);
+	put_line(out, "fickle %s%s%s (kernel %s, seed %" PRIu64 ")",
+		 report->tool, report->subject ? ": " : "",
+		 report->subject ?: "", report->kernel ?: "unknown",
+		 report->seed);
 	for (size_t i = 0; i < report->nr_findings; i++)
 		put_finding(out, report, i, folder);
 	put_cases(out, report);

@@ -77,7 +77,8 @@ enum verdict report_verdict(const struct report *report)
 {
 	if (count_findings(report, CASE_FAIL) || count_cases(report, CASE_FAIL))
 		return VERDICT_FAIL;
-	return inconclusive_reason(report) ? VERDICT_INCONCLUSIVE : VERDICT_PASS;
+	return inconclusive_reason(report) ? VERDICT_INCONCLUSIVE :
+					     VERDICT_PASS;
 }
 
 enum status report_status(const struct report *report)
@@ -121,7 +122,10 @@ char *report_summary(const struct report *report)
 	else if (failed)
 		fprintf(out, "%zu case%s failed", failed, plural(failed));
 	else
-		fputs(doubt ?: known ? "nothing new found" : "nothing found", out);
+		fputs(doubt	    ?:
+			      known ? "nothing new found" :
+				      "nothing found",
+		      out);
 	if (known)
 		fprintf(out, "; the baseline accepts %zu", known);
 	if ((fresh || failed) && report->inconclusive)
@@ -174,7 +178,8 @@ char *replay_phrase(const struct finding *finding, const char *folder)
 	else
 		path = xstrdup(finding->replay);
 	word = text_shell_word(path);
-	phrase = xasprintf("fickle replay %s%s", *path == '-' ? "./" : "", word);
+	phrase =
+		xasprintf("fickle replay %s%s", *path == '-' ? "./" : "", word);
 	free(word);
 	free(path);
 	return phrase;

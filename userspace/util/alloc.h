@@ -33,12 +33,12 @@ void *array_grow(void *array, size_t *count, size_t size) __never_null;
  * Appends a zeroed element and returns its address. Takes the addresses of the
  * array, which starts as NULL and is grown by nothing else, and of its count.
  */
-#define ARRAY_PUSH(array_address, count_address)        \
-	({                                              \
-		__auto_type a_ = (array_address);       \
-		size_t *n_ = (count_address);           \
+#define ARRAY_PUSH(array_address, count_address)         \
+	({                                               \
+		__auto_type a_ = (array_address);        \
+		size_t *n_ = (count_address);            \
 		*a_ = array_grow(*a_, n_, sizeof(**a_)); \
-		&(*a_)[*n_ - 1];                        \
+		&(*a_)[*n_ - 1];                         \
 	})
 
 #endif

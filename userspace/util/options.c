@@ -206,10 +206,11 @@ static int run_with(const struct command *command, int count, char **operands)
 			    command->name, command->name, command->operands);
 	if (command->max_operands != ANY_NUMBER &&
 	    count > command->max_operands)
-		return fail(STATUS_USAGE,
-			    "%s: unexpected argument '%s'; see 'fickle %s --help'",
-			    command->name, operands[command->max_operands],
-			    command->name);
+		return fail(
+			STATUS_USAGE,
+			"%s: unexpected argument '%s'; see 'fickle %s --help'",
+			command->name, operands[command->max_operands],
+			command->name);
 	return command->run(count, operands);
 }
 

@@ -34,7 +34,8 @@ void prng_fill(struct prng *prng, void *buffer, size_t size)
 	for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
 		uint64_t bits = htole64(prng_next(prng));
 
-		memcpy((char *)buffer + at, &bits, MIN(sizeof(bits), size - at));
+		memcpy((char *)buffer + at, &bits,
+		       MIN(sizeof(bits), size - at));
 	}
 }
 

@@ -136,7 +136,8 @@ void text_put_wrapped(FILE *out, const char *text, int column, int indent)
 		}
 		if (!column && length)
 			column = fprintf(out, "%*s", indent, "");
-		column += fprintf(out, "%s%.*s", fresh ? "" : " ", length, text);
+		column +=
+			fprintf(out, "%s%.*s", fresh ? "" : " ", length, text);
 		fresh = false;
 		text += length;
 		if (*text == '\n' && text[1]) {
