@@ -55,7 +55,7 @@ endif
 
 demo:
 	@scripts/setup demo
-	@$(MAKE) -j$$(nproc) fickle examples
+	@$(MAKE) $(parallel) fickle examples
 	@PATH="$(CURDIR)/$(B)/bin:$$PATH" $(if $(filter-out file,$(origin KERNEL)),FICKLE_KERNEL='$(KERNEL)') examples/demo.sh
 
 clean:
@@ -68,6 +68,10 @@ help:
 #: make fickle          the command and the library alone
 #: make module          fickle.ko for KERNEL (default 6.12), or for the headers in KDIR
 #: make demo            set up, then catch SQLite losing a commit
+#: make test            set up, then run the linters and the tests on 6.12 and 6.1
+#: make test TESTS=T    run some: lint, unit, host, a collection, or COLLECTION:TEST
+#: make test-all        add the slow tests, the debug kernel and the sanitizers
+#: make lint, format    check, or format and check, FILES (default: all)
 #: make clean           remove build/; the cache of kernels stays
 #:
 #: KERNEL=K names the kernel, SANITIZE=1 builds into build/sanitize, V=1 shows commands.

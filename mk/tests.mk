@@ -46,9 +46,50 @@ $(selftest_copies): $(B)/%: %
 
 # The runner's own limit of 45 s for a program is too short under emulation.
 $(selftest_settings): $(B)/%: $$(wildcard %)
-	@mkdir -p $(@D) && { echo timeout=300; cat /dev/null $^; } >$@
+	@mkdir -p $(@D) && { grep -sh '^timeout=' /dev/null $^ || echo timeout=300; } >$@
 
 $(B)/selftests/run_kselftest.sh: | $(TOOLS)
 	@mkdir -p $(@D) && cp -r $(KSELFTEST)/kselftest $(KSELFTEST)/run_kselftest.sh $(@D)
 
-.PHONY: selftests selftest-tree
+# With TESTS, only the programs that those tests need are built.
+test_programs := $(selftest_programs) $(host_programs)
+test_paths := $(subst :,/,$(TESTS))
+wanted_programs := $(if $(TESTS),$(filter $(foreach root,selftests tests,\
+	$(foreach path,$(test_paths),$(B)/$(root)/$(path) $(B)/$(root)/$(path)/%) \
+	$(foreach name,$(TESTS),$(B)/$(root)/$(firstword $(subst :, ,$(name)))/helpers/%)),\
+	$(test_programs)),$(test_programs))
+
+test-build: fickle examples selftest-tree $(wanted_programs)
+
+test_kernels := $(if $(filter file,$(origin KERNEL)),6.12 6.1,$(KERNEL))
+parallel = -j$${JOBS:-$$(nproc)}
+run_tests = scripts/run-tests $(addprefix --kernel ,$(1))
+
+# Fetching and building come first, where they show, and not inside a test's time limit.
+prepare_kernels = for kernel in $(1); do $(MAKE) module KERNEL=$$kernel >/dev/null || exit; done
+
+test:
+	@$(if $(TESTS),,scripts/setup test)
+	@$(MAKE) $(parallel) test-build
+	@$(if $(TESTS),,$(call prepare_kernels,$(test_kernels)))
+	@BUILD=$(B) $(call run_tests,$(test_kernels)) $(TESTS)
+
+all_kernels := $(if $(filter file,$(origin KERNEL)),$(test_kernels) 7.3-debug,$(KERNEL))
+
+test-all:
+	@scripts/setup test-all
+	@$(MAKE) $(parallel) test-build
+	@$(MAKE) $(parallel) test-build SANITIZE=1
+	@$(call prepare_kernels,$(all_kernels))
+	@$(call run_tests,$(all_kernels)) --all $(TESTS); [ $$? -le 1 ]
+	@echo "Again, with userspace under ASan and UBSan:"
+	@BUILD=build/sanitize TOTALS=build/test-logs/totals \
+		$(call run_tests,$(firstword $(all_kernels))) --keep-totals $(TESTS)
+
+lint:
+	@scripts/lint $(FILES)
+
+format:
+	@scripts/lint --fix $(FILES)
+
+.PHONY: selftests selftest-tree test-build test test-all lint format

@@ -34,29 +34,29 @@ is_debian_12()
 # Prints the source lines of the Debian archives that the host's apt uses.
 debian_sources()
 {
-	# shellcheck disable=SC2016
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
 		'Identifier: Packages' 'Component: main' |
 		grep -E ' (bookworm|oldstable|oldoldstable)(-updates|-security)?$' | sort -u
 }
 
-# apt_open [SUITE]: make apt-get and apt-cache use fresh lists of their own, for the host's
+# apt_open host|SUITE: make apt-get and apt-cache use fresh lists of their own, for the host's
 # suites or for SUITE on the host's mirror. It needs no root and leaves the host's apt alone.
 apt_open()
 {
 	local keyring=/usr/share/keyrings/debian-archive-keyring.gpg
-	local state=$cache/apt/${1:-host} sources
+	local state=$cache/apt/$1 sources
 
 	is_debian_12 ||
 		die "packaged kernels are fetched on Debian 12 only; name a kernel build folder instead"
 	sources=$(debian_sources) || die "apt has no Debian mirror; add one to its sources"
-	if [ $# -gt 0 ]; then
+	if [ "$1" != host ]; then
 		sources="$(awk '$2 !~ /-/ { print $1; exit }' <<<"$sources") $1"
 	fi
 
 	lock "$state.lock"
 	mkdir -p "$state"/{lists/partial,cache/archives/partial,empty}
-	sed "s|.*|deb [arch=amd64 signed-by=$keyring] & main|" <<<"$sources" >"$state/sources.list"
+	awk -v key="$keyring" '{ print "deb [arch=amd64 signed-by=" key "]", $0, "main" }' \
+		<<<"$sources" >"$state/sources.list"
 	apt_options=(-o "Dir::Etc::SourceList=$state/sources.list"
 		-o "Dir::Etc::SourceParts=$state/empty" -o "Dir::State::Lists=$state/lists"
 		-o "Dir::Cache=$state/cache" -o Dir::State::status=/dev/null

@@ -45,17 +45,23 @@ static bool is_report(const char *text)
 	return false;
 }
 
+static char *line_after(struct console *console, size_t offset)
+{
+	return strchr(console->kept + offset, '\n') + 1;
+}
+
+/* When room runs out, the first report and the latest lines stay. */
 static void keep(struct console *console, const char *line)
 {
 	size_t size = strlen(line) + 1;
-	char *rest;
+	char *gap = console->kept, *rest;
 
 	if (console->kept_size + size > CONSOLE_KEPT) {
 		if (console->bug)
-			return;
-		rest = strchr(console->kept + CONSOLE_KEPT / 2, '\n') + 1;
-		console->kept_size -= rest - console->kept;
-		memmove(console->kept, rest, console->kept_size);
+			gap = line_after(console, CONSOLE_KEPT / 3);
+		rest = line_after(console, CONSOLE_KEPT * 2 / 3);
+		memmove(gap, rest, strlen(rest));
+		console->kept_size -= rest - gap;
 	}
 	sprintf(console->kept + console->kept_size, "%s\n", line);
 	console->kept_size += size;

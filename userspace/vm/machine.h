@@ -35,6 +35,7 @@ void qemu_start(struct qemu *qemu, const struct machine *machine,
 		const char *snapshot, bool restore);
 /* Writes the snapshot that was named at the start. The guest then runs on. */
 bool qemu_save(struct qemu *qemu);
+uint64_t qemu_cpu_time(const struct qemu *qemu);
 void qemu_stop(struct qemu *qemu);
 /* Changes when a snapshot of @machine would no longer fit. */
 uint64_t qemu_fingerprint(const struct machine *machine);

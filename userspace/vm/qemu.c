@@ -73,6 +73,18 @@ static uint64_t tsc_khz(void)
 	return ticks * 1e6 / (end - start);
 }
 
+static char *command_line(const struct machine *machine, bool restore)
+{
+	/* The kernel's banner is the early sign that KVM works. */
+	if (machine->kvm)
+		return xasprintf("%s earlyprintk=serial loglevel=6",
+				 kernel_arguments);
+	if (restore)
+		return xstrdup(kernel_arguments);
+	return xasprintf("%s tsc=reliable tsc_early_khz=%lu", kernel_arguments,
+			 tsc_khz());
+}
+
 static unsigned int rw_slots(const struct machine *machine)
 {
 	return machine->rw.count <= RW_SLOTS ? RW_SLOTS : VM_MAX_RW;
@@ -119,11 +131,7 @@ static void build_arguments(struct strlist *argv, const struct machine *machine,
 	add_option(argv, "-m", xasprintf("%lluM", machine->memory / MIB));
 	add_option(argv, "-kernel", xasprintf("%s/image", machine->kernel));
 	add_option(argv, "-initrd", xstrdup(machine->initramfs));
-	add_option(argv, "-append",
-		   machine->kvm || restore ?
-			   xstrdup(kernel_arguments) :
-			   xasprintf("%s tsc=reliable tsc_early_khz=%lu",
-				     kernel_arguments, tsc_khz()));
+	add_option(argv, "-append", command_line(machine, restore));
 	add_share(argv, HOST_TAG, "/", false);
 	for (unsigned int i = 0; i < rw_slots(machine); i++) {
 		snprintf(tag, sizeof(tag), RW_TAG, i);
@@ -247,6 +255,17 @@ bool qemu_save(struct qemu *qemu)
 	ask(qemu, REQUEST("migrate_cancel", ""), "");
 	ask(qemu, REQUEST("cont", ""), "");
 	return saved;
+}
+
+uint64_t qemu_cpu_time(const struct qemu *qemu)
+{
+	struct timespec used;
+	clockid_t clock;
+
+	if (clock_getcpuclockid(qemu->pid, &clock) ||
+	    clock_gettime(clock, &used))
+		return 0;
+	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
 }
 
 void qemu_stop(struct qemu *qemu)

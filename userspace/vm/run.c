@@ -67,7 +67,8 @@ out:
 	free(note);
 }
 
-static void explain(struct attempt *attempt, const struct vm_spec *spec)
+static void explain(struct attempt *attempt, const struct vm_spec *spec,
+		    bool kvm)
 {
 	const struct console *console = &attempt->console;
 	enum vm_end end = attempt->result.end;
@@ -92,6 +93,9 @@ static void explain(struct attempt *attempt, const struct vm_spec *spec)
 	else if (*said)
 		message("the VM did not start: %.*s", (int)strlen(said) - 1,
 			said);
+	else if (kvm)
+		message("kernel %s did not boot under KVM%s; try FICKLE_ACCEL=tcg",
+			release, log);
 	else
 		message("kernel %s did not boot%s; check its options, and try more --memory",
 			release, log);
@@ -128,8 +132,10 @@ struct vm_result vm_run(const struct vm_spec *spec)
 		accelerators[way].try(&attempt, &machine, spec);
 		snprintf(attempt.result.release, sizeof(result.release), "%s",
 			 machine.release);
-		explain(&attempt, spec);
+		explain(&attempt, spec, machine.kvm);
 		result = attempt.result;
+		if (result.end == VM_WARNED && spec->tolerate_warnings)
+			result.end = VM_EXITED;
 		free(attempt.failure);
 	}
 	machine_free(&machine);

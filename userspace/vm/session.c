@@ -13,7 +13,9 @@
 #include "util/file.h"
 #include "vm/machine.h"
 
-#define KVM_BOOT_LIMIT (30 * NSEC_PER_SEC)
+/* In CPU time, so that a busy host does not make KVM look broken. */
+#define KVM_SILENCE_LIMIT (2 * NSEC_PER_SEC)
+#define KVM_BOOT_LIMIT (60 * NSEC_PER_SEC)
 #define BOOT_LIMIT (600 * NSEC_PER_SEC)
 /* For the guest to report its own time-out, and to finish its log. */
 #define GRACE (5 * NSEC_PER_SEC)
@@ -38,6 +40,7 @@ struct session {
 	struct winsize window;
 	uint64_t deadline;
 	bool input_ended;
+	bool console_spoke;
 	bool over; /* the guest has said how the job ended */
 	bool lost; /* it never will */
 };
@@ -57,6 +60,8 @@ static void on_started(struct session *s)
 
 	s->attempt->started = true;
 	s->attempt->result.end = VM_DIED;
+	if (!s->attempt->console.bug)
+		s->attempt->console.kept_size = 0;
 	if (!timeout ||
 	    __builtin_add_overflow(clock_now() + GRACE, timeout, &s->deadline))
 		s->deadline = UINT64_MAX;
@@ -177,6 +182,10 @@ static void read_logs(struct session *s)
 
 	size = receive(s, CONSOLE, data, sizeof(data));
 	console_feed(&s->attempt->console, data, size);
+	s->console_spoke |= size > 0;
+	if (s->machine->kvm && !s->console_spoke && !s->attempt->booted &&
+	    qemu_cpu_time(&s->qemu) > KVM_SILENCE_LIMIT)
+		s->lost = true;
 
 	size = receive(s, QEMU_OUTPUT, data, sizeof(data));
 	snprintf(said + used, sizeof(s->attempt->qemu_said) - used, "%.*s",

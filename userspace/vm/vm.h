@@ -38,6 +38,7 @@ struct vm_spec {
 	bool no_stdin; /* the command reads nothing, and our input is left alone */
 	bool terminal; /* give the command a terminal, if our input is one */
 	bool no_module;
+	bool tolerate_warnings; /* they are shown, and the end is VM_EXITED */
 };
 
 enum vm_end {

@@ -189,6 +189,8 @@ void run_command(const struct job *job)
 	int theirs[3];
 	pid_t command;
 
+	/* Warnings and worse, whatever was shown while booting. */
+	put("/proc/sys/kernel/printk", "5");
 	watched[CHILDREN].fd = watch_children();
 	open_streams(&job->start, theirs);
 	port_send(FRAME_STARTED, NULL, 0);

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Has a kernel bug on request, to show that the VM and the runner notice. */
+#include <linux/module.h>
+#include <linux/slab.h>
+
+static bool warn, oops, leak;
+module_param(warn, bool, 0);
+module_param(oops, bool, 0);
+module_param(leak, bool, 0);
+
+static int *nowhere;
+
+static int __init provoke_init(void)
+{
+	WARN(warn, "provoked warning\n");
+	if (oops)
+		WRITE_ONCE(*READ_ONCE(nowhere), 1);
+	/* Several, since a stale pointer on a stack can hide any one of them. */
+	for (int i = 0; leak && i < 32; i++)
+		WRITE_ONCE(nowhere, kmalloc(200, GFP_KERNEL));
+	return 0;
+}
+module_init(provoke_init);
+
+MODULE_DESCRIPTION("Provokes kernel bugs for fickle's own tests");
+MODULE_LICENSE("GPL");

@@ -1,0 +1,169 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# fickle vm, as a user sees it.
+. selftests/lib/tap.sh
+. tests/host/lib/provoke.sh
+
+vm()
+{
+	fickle vm --no-module --timeout 2m "$@"
+}
+
+arguments_streams_and_status_pass_through()
+{
+	expect_status 42 vm -- sh -c 'printf "[%s]" "$@"; echo oh >&2; exit 42' - \
+		'a b' '' "it's" '"q"' $'x\ny' '$HOME' '*' --cpus
+	expect_equal "$out" $'[a b][][it\'s]["q"][x\ny][$HOME][*][--cpus]'
+	expect_equal "$err" oh
+}
+
+streams_are_binary_clean()
+{
+	head -c 1000000 /dev/urandom >"$scratch/in"
+	vm -- tee /dev/stderr <"$scratch/in" >"$scratch/out" 2>"$scratch/err"
+	cmp "$scratch/in" "$scratch/out"
+	cmp "$scratch/in" "$scratch/err"
+}
+
+guest_has_our_files_but_keeps_only_rw_writes()
+{
+	local folder="$scratch/a b,c"
+
+	mkdir -p "$folder/kept"
+	echo before >"$folder/seen"
+	cd "$folder"
+	WORD='two words' expect_status 0 vm --rw kept -- sh -ec '
+		pwd; echo "$WORD"; cat seen; ls /sys/class/net; cat /sys/class/net/lo/flags
+		echo after >seen; echo new >lost; echo new >kept/file; echo "$PATH"'
+	expect_contains "$out" "$folder"$'\ntwo words\nbefore\nlo\n0x9\n'"$PATH"
+	expect_equal "$(cat seen kept/file)" $'before\nnew'
+	[ ! -e lost ]
+}
+
+guests_differ_in_random_numbers_and_know_the_time()
+{
+	local first second start
+
+	start=$(date +%s)
+	first=$(vm -- od -An -N16 -tx8 /dev/urandom)
+	second=$(vm -- sh -c 'od -An -N16 -tx8 /dev/urandom; date +%s')
+	[ "$first" != "${second%$'\n'*}" ]
+	[ "${second#*$'\n'}" -ge "$start" ]
+	[ "${second#*$'\n'}" -le $(($(date +%s) + 1)) ]
+}
+
+background_process_and_unread_input_do_not_hold_it_up()
+{
+	expect_status 137 vm -- sh -c 'sleep 1000 & echo done; kill -9 $$' </dev/zero
+	expect_equal "$out" "done"
+}
+
+missing_command_is_127()
+{
+	expect_status 127 vm -- no-such-command
+	expect_contains "$err" "cannot run no-such-command"
+}
+
+# kernel_bug_fails MESSAGE COMMAND...
+kernel_bug_fails()
+{
+	expect_status 125 vm -- "${@:2}"
+	expect_contains "$err" "$1"
+}
+
+warning_fails()
+{
+	kernel_bug_fails "provoked warning" insmod "$provoke" warn=1
+}
+
+warning_fails_with_a_silenced_console()
+{
+	kernel_bug_fails "reported a bug" sh -c 'dmesg -n 1; insmod "$0" warn=1' "$provoke"
+}
+
+oops_fails()
+{
+	kernel_bug_fails "NULL pointer dereference" insmod "$provoke" oops=1
+}
+
+panic_fails()
+{
+	kernel_bug_fails "Kernel panic" sh -c 'echo c >/proc/sysrq-trigger'
+}
+
+reboot_fails()
+{
+	kernel_bug_fails "stopped before its command ended" sh -c 'echo b >/proc/sysrq-trigger'
+}
+
+programs_words_in_the_log_are_no_bug()
+{
+	expect_status 0 vm -- sh -c 'echo "<0>WARNING: only words" >/dev/kmsg'
+}
+
+time_out_fails()
+{
+	expect_status 125 fickle vm --no-module --timeout 1s -- sleep 1000
+	expect_contains "$err" "timed out after 1 s"
+}
+
+# signal_leaves_no_qemu SIGNAL
+signal_leaves_no_qemu()
+{
+	local pid qemu
+
+	mkfifo "$scratch/up"
+	env --default-signal fickle vm --no-module --timeout 2m -- sh -c 'echo; sleep 1000' \
+		>"$scratch/up" &
+	pid=$!
+	read -r <"$scratch/up"
+	qemu=$(pgrep -P $pid qemu)
+	kill -"$1" $pid
+	expect_status $((128 + $(kill -l "$1"))) wait $pid
+	for _ in {1..100}; do
+		grep -qs '^State:.[^Z]' "/proc/$qemu/status" || return 0
+		sleep 0.1
+	done
+	fail "QEMU $qemu is still there"
+}
+
+shell_gets_a_terminal()
+{
+	SHELL=/bin/sh expect_status 7 script -qec 'fickle vm --no-module --timeout 2m' /dev/null \
+		<<<'test -t 0 && test -t 1 && echo "on a $(echo terminal)"; exit 7'
+	expect_contains "$out" "on a terminal"
+}
+
+# refused WORDS ARGUMENT...
+refused()
+{
+	expect_status 2 fickle vm "${@:2}" -- true
+	expect_contains "$err" "$1"
+	expect_equal "$(wc -l <<<"$err")" 1
+}
+
+provoke=$(build_provoke "${FICKLE_KERNEL:-6.12}")
+tap_test arguments_streams_and_status_pass_through
+tap_test streams_are_binary_clean
+tap_test guest_has_our_files_but_keeps_only_rw_writes
+tap_test guests_differ_in_random_numbers_and_know_the_time
+tap_test background_process_and_unread_input_do_not_hold_it_up
+tap_test missing_command_is_127
+tap_test warning_fails
+tap_test warning_fails_with_a_silenced_console
+tap_test oops_fails
+tap_test panic_fails
+tap_test reboot_fails
+tap_test programs_words_in_the_log_are_no_bug
+tap_test time_out_fails
+tap_test signal_leaves_no_qemu INT
+tap_test signal_leaves_no_qemu KILL
+tap_test shell_gets_a_terminal
+tap_test refused "no kernel 'six'" --kernel six
+tap_test refused "has no arch/x86/boot/bzImage" --kernel tests
+tap_test refused "No such file" --rw no/such/folder
+tap_test refused "not a folder" --rw Makefile
+tap_test refused "cannot be writable" --rw /
+tap_test refused --memory --memory 12
+tap_test refused --cpus --cpus 0
+tap_done
