@@ -117,9 +117,9 @@ signal_leaves_no_qemu()
 		>"$scratch/up" &
 	pid=$!
 	read -r <"$scratch/up"
-	qemu=$(pgrep -P $pid qemu)
-	kill -"$1" $pid
-	expect_status $((128 + $(kill -l "$1"))) wait $pid
+	qemu=$(pgrep -P "$pid" qemu)
+	kill -"$1" "$pid"
+	expect_status $((128 + $(kill -l "$1"))) wait "$pid"
 	for _ in {1..100}; do
 		grep -qs '^State:.[^Z]' "/proc/$qemu/status" || return 0
 		sleep 0.1

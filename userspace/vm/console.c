@@ -9,6 +9,8 @@
 #include "vm/machine.h"
 
 #define PANIC "Kernel panic"
+/* What is kept from before a report: WARN() prints its message first. */
+#define CONTEXT 2048
 
 /* How the first line of a report starts. */
 static const char *const reports[] = {
@@ -50,18 +52,22 @@ static char *line_after(struct console *console, size_t offset)
 	return strchr(console->kept + offset, '\n') + 1;
 }
 
+static void drop(struct console *console, char *from, const char *to)
+{
+	memmove(from, to, strlen(to) + 1);
+	console->kept_size -= to - from;
+}
+
 /* When room runs out, the first report and the latest lines stay. */
 static void keep(struct console *console, const char *line)
 {
 	size_t size = strlen(line) + 1;
-	char *gap = console->kept, *rest;
+	char *from = console->kept;
 
 	if (console->kept_size + size > CONSOLE_KEPT) {
 		if (console->bug)
-			gap = line_after(console, CONSOLE_KEPT / 3);
-		rest = line_after(console, CONSOLE_KEPT * 2 / 3);
-		memmove(gap, rest, strlen(rest));
-		console->kept_size -= rest - gap;
+			from = line_after(console, CONSOLE_KEPT / 3);
+		drop(console, from, line_after(console, CONSOLE_KEPT * 2 / 3));
 	}
 	sprintf(console->kept + console->kept_size, "%s\n", line);
 	console->kept_size += size;
@@ -88,9 +94,9 @@ static void take_line(struct console *console, char *line)
 		return;
 	}
 	if (from_kernel && is_report(text)) {
-		/* What precedes a panic explains it; a report explains itself. */
-		if (!console->bug && !starts_with(text, PANIC))
-			console->kept_size = 0;
+		if (!console->bug && console->kept_size > CONTEXT)
+			drop(console, console->kept,
+			     line_after(console, console->kept_size - CONTEXT));
 		keep(console, line);
 		console->bug = true;
 		console->panic |= starts_with(text, PANIC);
