@@ -3,6 +3,7 @@
 #ifndef FICKLE_MEMORY_H
 #define FICKLE_MEMORY_H
 
+#include <linux/errno.h>
 #include <linux/gfp.h>
 #include <linux/types.h>
 
@@ -13,6 +14,13 @@
 
 #define FICKLE_MEMORY_WHY "the memory limit (max_memory_mb) is reached"
 
+/* The cause behind -ENOSPC or -ENOMEM from something that allocates. */
+static inline const char *fickle_memory_why(int err)
+{
+	return err == -ENOSPC ? FICKLE_MEMORY_WHY :
+				"the kernel is out of memory";
+}
+
 /* Returns 0, or -ENOSPC if @bytes would pass the limit. */
 int fickle_memory_charge(size_t bytes);
 /* For small amounts that are needed to make progress, or to free more. */
@@ -21,6 +29,5 @@ void fickle_memory_uncharge(size_t bytes);
 
 u64 fickle_memory_used(void);
 u64 fickle_memory_limit(void);
-void fickle_memory_init(void);
 
 #endif

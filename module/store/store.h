@@ -67,11 +67,19 @@ int fickle_store_flush(struct fickle_store *store, u64 clock);
  */
 int fickle_store_cut(struct fickle_store *store, u32 keep, u64 seed);
 
-/* The block as reads see it, or NULL for zeroes. No reference is taken. */
-struct fickle_block *fickle_store_block(struct fickle_store *store,
+/* A block of an enum fickle_view, or NULL for zeroes. No reference is taken. */
+struct fickle_block *fickle_store_block(struct fickle_store *store, u32 view,
 					unsigned long index);
 
-/* Makes @copy a clone of an enum fickle_view; -ENODATA if there is no log. */
+/* The first block from @index on that may not be zeroes, or ULONG_MAX. */
+unsigned long fickle_store_next(struct fickle_store *store, u32 view,
+				unsigned long index);
+
+/* Makes @block both the current and the durable content, sharing it. */
+int fickle_store_share(struct fickle_store *store, unsigned long index,
+		       struct fickle_block *block);
+
+/* Makes @copy a clone of a view. */
 int fickle_store_snapshot(struct fickle_store *store, u32 view,
 			  struct fickle_media *copy);
 

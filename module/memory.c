@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The memory limit. */
+#include <linux/atomic.h>
+#include <linux/mm.h>
+#include <linux/moduleparam.h>
+
+#include "memory.h"
+
+static unsigned int max_memory_mb;
+module_param(max_memory_mb, uint, 0644);
+MODULE_PARM_DESC(max_memory_mb,
+		 "MiB that all devices may hold (default 0: half of the RAM)");
+
+static atomic64_t used;
+
+u64 fickle_memory_limit(void)
+{
+	u64 mb = READ_ONCE(max_memory_mb);
+
+	return mb ? mb << 20 : (u64)totalram_pages() << (PAGE_SHIFT - 1);
+}
+
+u64 fickle_memory_used(void)
+{
+	return atomic64_read(&used);
+}
+
+int fickle_memory_charge(size_t bytes)
+{
+	if (atomic64_add_return(bytes, &used) <= fickle_memory_limit())
+		return 0;
+	atomic64_sub(bytes, &used);
+	return -ENOSPC;
+}
+
+void fickle_memory_force(size_t bytes)
+{
+	atomic64_add(bytes, &used);
+}
+
+void fickle_memory_uncharge(size_t bytes)
+{
+	atomic64_sub(bytes, &used);
+}
