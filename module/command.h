@@ -7,6 +7,7 @@
 #include <linux/fs.h>
 
 #include "device.h"
+#include "memory.h"
 
 struct io_uring_cmd;
 
@@ -49,6 +50,7 @@ struct fickle_parked_call {
  * @issue_flags: io_uring's
  * @dev: for the handler: the device that the command names, or the descriptor's
  * @args: for the handler: the kernel's copy of the argument struct
+ * @args_size: its size
  * @why: set by fickle_refuse()
  */
 struct fickle_call {
@@ -64,6 +66,7 @@ struct fickle_call {
 
 	struct fickle_device *dev;
 	void *args;
+	u32 args_size;
 	const char *why;
 };
 
@@ -75,6 +78,14 @@ static inline int fickle_refuse(struct fickle_call *call, int err,
 	return err;
 }
 
+/* Passes on @ret, naming the cause if it is -ENOSPC or -ENOMEM. */
+static inline int fickle_memory_refusal(struct fickle_call *call, int ret)
+{
+	if (ret == -ENOSPC || ret == -ENOMEM)
+		call->why = fickle_memory_why(ret);
+	return ret;
+}
+
 /* For the doors. */
 bool fickle_command_exists(u32 op);
 int fickle_command_run(struct fickle_call *call);
@@ -83,11 +94,14 @@ int fickle_call_finish(struct fickle_parked_call *pending, int err);
 /* For handlers, which return what these return. */
 int fickle_call_park(struct fickle_call *call,
 		     struct fickle_parked_call *pending);
-int fickle_call_reply(struct fickle_call *call, size_t size);
+int fickle_call_reply(struct fickle_call *call);
 /* @get finds the first item from *@cursor on, and moves the cursor past it. */
 int fickle_call_list(struct fickle_call *call, size_t item_size,
 		     bool (*get)(struct fickle_device *dev, u64 *cursor,
 				 void *item));
+
+/* For each step of a long command: -EINTR if the task is being killed. */
+int fickle_call_yield(void);
 
 /* The doors. */
 long fickle_ioctl(struct file *file, unsigned int op, unsigned long arg);

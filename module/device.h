@@ -8,10 +8,17 @@
 #include <linux/kref.h>
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
+#include <linux/stringify.h>
 
 #include "park.h"
 #include "rules.h"
 #include "trace.h"
+
+#define FICKLE_LIMIT_WHY(limit, things) \
+	"the limit of " __stringify(limit) " " things " is reached"
+#define FICKLE_TIME_WHY "the time is above the limit of 240 s"
+#define FICKLE_TRANSFER_WHY "the length is above the limit of 1 GiB"
+#define FICKLE_KEEP_WHY "the choice of what to keep is unknown"
 
 struct fickle_call;
 struct fickle_store;
@@ -100,8 +107,9 @@ struct fickle_device_type {
  * @devt: of its node; set by @type->publish
  * @name: fixed
  * @name_link: in the registry's table of names
+ * @ready: @type->publish has succeeded
  * @owned: it dies with an owner descriptor
- * @live: published and not yet destroyed; changes under @lock
+ * @live: not yet destroyed; changes under @lock
  * @off_model: see FICKLE_STATE_OFF_MODEL; only ever set
  * @store: the media and cache of a file or disk
  * @config_lock: serialises FICKLE_CMD_SET
@@ -121,6 +129,7 @@ struct fickle_device {
 	dev_t devt;
 	char name[FICKLE_NAME_SIZE];
 	struct hlist_node name_link;
+	bool ready;
 	bool owned;
 	bool live;
 	bool off_model;
@@ -155,6 +164,7 @@ struct fickle_device *fickle_device_by_id(u32 id);
 struct fickle_device *fickle_device_by_name(const char *name);
 struct fickle_device *fickle_device_next(u64 id);
 
+/* Returns a reference, or an error pointer. */
 struct fickle_device *fickle_device_create(struct fickle_call *call,
 					   const struct fickle_create *args);
 int fickle_device_destroy(struct fickle_device *dev);

@@ -9,6 +9,7 @@
 
 #include "op.h"
 
+struct completion;
 struct fickle_device;
 struct fickle_fault;
 struct file;
@@ -34,8 +35,10 @@ enum fickle_park_kind {
  *	longer, or a negative errno
  * @id: private
  * @deadline: private
- * @by_age: private; whoever takes it off this list resumes it
- * @by_deadline: private
+ * @outcome: private
+ * @sleeper: private
+ * @by_age: private
+ * @by_deadline: private; whoever takes it off this list resumes it
  */
 struct fickle_parked {
 	enum fickle_park_kind kind;
@@ -48,6 +51,8 @@ struct fickle_parked {
 
 	u64 id;
 	ktime_t deadline;
+	int outcome;
+	struct completion *sleeper;
 	struct list_head by_age;
 	struct list_head by_deadline;
 };
@@ -56,9 +61,10 @@ struct fickle_parked {
 struct fickle_parking {
 	struct list_head by_age[FICKLE_PARK_KINDS];
 	struct list_head by_deadline;
-	unsigned int count;
-	u64 last_id;
+	unsigned int count[FICKLE_PARK_KINDS];
 	u64 last_held_id;
+	/* Where the last listing of held operations stopped, or NULL. */
+	struct fickle_parked *listed;
 	struct hrtimer timer;
 	struct work_struct expire;
 };
@@ -93,12 +99,16 @@ int fickle_resume(struct fickle_device *dev, unsigned int kinds,
 				const void *data),
 		  const void *data, int err);
 
+/* Resumes the waits that are satisfied. Does not sleep. */
+void fickle_waits_check(struct fickle_device *dev);
+
 #define FICKLE_PARK_IO (BIT(FICKLE_PARK_HELD) | BIT(FICKLE_PARK_DELAYED))
 #define FICKLE_PARK_ANY (BIT(FICKLE_PARK_KINDS) - 1)
 
 bool fickle_held_get(struct fickle_device *dev, u64 *cursor, void *item);
 void fickle_parking_init(struct fickle_parking *parking);
-void fickle_parking_destroy(struct fickle_parking *parking);
+/* Fails all that is parked on a device that is no longer live. */
+void fickle_parking_close(struct fickle_device *dev);
 int fickle_park_init(void);
 void fickle_park_exit(void);
 

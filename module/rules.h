@@ -70,6 +70,7 @@ bool fickle_rule_covers(const struct fickle_rule *rule,
 /* The hits of one rule, or -ENOENT. The caller holds dev->lock. */
 int fickle_rule_hits(struct fickle_device *dev, u32 id, u64 *hits);
 
+/* Returns the id, -EDQUOT past FICKLE_MAX_RULES, or an error of memory. */
 int fickle_rules_add(struct fickle_device *dev, const struct fickle_rule *spec);
 int fickle_rules_remove(struct fickle_device *dev, u32 id);
 bool fickle_rules_get(struct fickle_device *dev, u64 *cursor, void *item);

@@ -5,8 +5,6 @@
 
 #include "device.h"
 
-void fickle_waits_check(struct fickle_device *dev, enum fickle_stat stat);
-
 static inline u64 fickle_stat(struct fickle_device *dev, enum fickle_stat stat)
 {
 	return atomic64_read(&dev->stats[stat]);
@@ -22,7 +20,7 @@ static inline void fickle_stat_add(struct fickle_device *dev,
 {
 	atomic64_add_return(amount, &dev->stats[stat]);
 	if (unlikely(test_bit(stat, dev->watched)))
-		fickle_waits_check(dev, stat);
+		fickle_waits_check(dev);
 }
 
 static inline void fickle_stat_set(struct fickle_device *dev,
@@ -30,7 +28,7 @@ static inline void fickle_stat_set(struct fickle_device *dev,
 {
 	atomic64_xchg(&dev->stats[stat], value);
 	if (unlikely(test_bit(stat, dev->watched)))
-		fickle_waits_check(dev, stat);
+		fickle_waits_check(dev);
 }
 
 /* Traces and counts a finished operation. @result is bytes or -errno. */

@@ -186,7 +186,7 @@ enum fickle_type {
 
 /* Those marked "fixed" can be given only when the device is created. */
 enum fickle_setting {
-	/* Events that the trace keeps. Default 0, off. A change empties it. */
+	/* Events that the trace keeps. Default 0, off. Setting it empties it. */
 	FICKLE_SET_TRACE_EVENTS = 0,
 	/* file, disk; fixed. Bytes, a multiple of 4096. Default 1 GiB. */
 	FICKLE_SET_SIZE = 1,
@@ -411,7 +411,8 @@ enum fickle_op_type {
 	/* @length bytes are fed; @detail: its flags; @result: the new mask */
 	FICKLE_OP_STEP = 64,
 	FICKLE_OP_DRAIN = 65, /* @result bytes are drained */
-	FICKLE_OP_POLL = 66, /* @detail: the bits asked for; @result: the mask */
+	FICKLE_OP_POLL =
+		66, /* @detail: the bits asked for; @result: the mask */
 	FICKLE_OP_WAKE = 67, /* @detail: the bits that it is about */
 	FICKLE_OP_LOST_WAKE = 68, /* likewise */
 };
@@ -422,7 +423,8 @@ enum fickle_op_type {
 #define FICKLE_IO_META (1U << 0) /* disk: the filesystem calls it metadata */
 #define FICKLE_IO_FILE (1U << 1) /* disk: cached data of a known file */
 #define FICKLE_IO_BLOCKDEV (1U << 2) /* disk: from the disk's own page cache */
-#define FICKLE_IO_DIRECT (1U << 3) /* O_DIRECT; on disk, known for writes only */
+#define FICKLE_IO_DIRECT \
+	(1U << 3) /* O_DIRECT; on disk, known for writes only */
 #define FICKLE_IO_FUA (1U << 4) /* durable on completion */
 #define FICKLE_IO_ZEROES (1U << 5) /* disk: discard or write-zeroes */
 #define FICKLE_IO_NOWAIT (1U << 6) /* the caller does not want to sleep */
@@ -440,7 +442,8 @@ enum fickle_action {
 enum fickle_keep {
 	FICKLE_KEEP_NONE = 0,
 	FICKLE_KEEP_ALL = 1,
-	FICKLE_KEEP_RANDOM = 2, /* each by a coin, from the seed and its place */
+	FICKLE_KEEP_RANDOM =
+		2, /* each by a coin, from the seed and its place */
 };
 
 #define FICKLE_PROBABILITY_ONE 1000000
@@ -538,7 +541,7 @@ struct fickle_event {
 	__aligned_u64 length;
 	__aligned_u64 ino;
 	__aligned_u64 file_offset;
-	__s64 result __attribute__((aligned(8)));
+	__s64 result;
 	__u32 op;
 	__u32 io;
 	__u32 rule;
@@ -631,7 +634,8 @@ struct fickle_cancel {
  * @seed: for FICKLE_KEEP_RANDOM
  *
  * All I/O then fails with EIO until FICKLE_CMD_RESTORE, which a disk refuses
- * with EBUSY while it is open or mounted: caches above it would be stale.
+ * with EBUSY while it is open or mounted: caches above it would be stale. That
+ * too returns EALREADY if it has nothing to do.
  */
 struct fickle_cut {
 	__u32 dev;
@@ -717,7 +721,8 @@ struct fickle_poke {
  * @limit: the most bytes that the log may hold; 0 for all the memory limit
  *	allows. Past it recording stops, and I/O goes on.
  *
- * FICKLE_CMD_LOG_STOP seals the log, and FICKLE_CMD_LOG_CLEAR frees it.
+ * FICKLE_CMD_LOG_STOP seals the log, and returns ENOSPC if a limit did so first.
+ * FICKLE_CMD_LOG_CLEAR frees it.
  */
 struct fickle_log_start {
 	__u32 dev;
@@ -872,7 +877,8 @@ struct fickle_io {
 enum fickle_poll {
 	FICKLE_POLL_STATE = 0, /* the mask follows the queues */
 	FICKLE_POLL_ALWAYS = 1, /* always IN and OUT, like a regular file */
-	FICKLE_POLL_NONE = 2, /* later opens cannot be polled: epoll gives EPERM */
+	FICKLE_POLL_NONE =
+		2, /* later opens cannot be polled: epoll gives EPERM */
 };
 
 enum fickle_wake {
@@ -955,7 +961,8 @@ struct fickle_drain {
 enum fickle_failed_page {
 	FICKLE_PAGE_KEPT = 0, /* it is clean, with the new data until evicted */
 	FICKLE_PAGE_REVERTED = 1, /* it is dropped: reads see the store */
-	FICKLE_PAGE_DIRTY = 2, /* it stays dirty, so the next sync tries again */
+	FICKLE_PAGE_DIRTY =
+		2, /* it stays dirty, so the next sync tries again */
 };
 
 /* Which syncs return the error of a failed writeback. */
