@@ -58,6 +58,9 @@ demo:
 	@$(MAKE) $(parallel) fickle examples
 	@PATH="$(CURDIR)/$(B)/bin:$$PATH" $(if $(filter-out file,$(origin KERNEL)),FICKLE_KERNEL='$(KERNEL)') examples/demo.sh
 
+html: fickle
+	FICKLE=$(CURDIR)/$(B)/bin/fickle sphinx-build -q -W -b html Documentation build/html
+
 clean:
 	rm -rf build
 
@@ -72,8 +75,9 @@ help:
 #: make test TESTS=T    run some: lint, unit, host, a collection, or COLLECTION:TEST
 #: make test-all        add the slow tests, the debug kernel and the sanitizers
 #: make lint, format    check, or format and check, FILES (default: all)
+#: make html            the manual, in build/html
 #: make clean           remove build/; the cache of kernels stays
 #:
 #: KERNEL=K names the kernel, SANITIZE=1 builds into build/sanitize, V=1 shows commands.
 
-.PHONY: all module demo clean help
+.PHONY: all module demo html clean help
