@@ -24,6 +24,12 @@ hrtimer_setup(struct hrtimer *timer,
 }
 #endif
 
+/* Character devices */
+
+#ifndef HAVE_COPY_SPLICE_READ
+#define copy_splice_read generic_file_splice_read
+#endif
+
 /* Block devices */
 
 /* The parameters of ->open and ->release; the first is always called @node. */

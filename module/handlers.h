@@ -35,6 +35,10 @@ int fickle_cmd_restore(struct fickle_call *call);
 int fickle_cmd_peek(struct fickle_call *call);
 int fickle_cmd_extent(struct fickle_call *call);
 
+/* file/commands.c */
+int fickle_cmd_writeback(struct fickle_call *call);
+int fickle_cmd_evict(struct fickle_call *call);
+
 /* disk/clone.c */
 int fickle_cmd_copy(struct fickle_call *call);
 int fickle_cmd_poke(struct fickle_call *call);

@@ -17,6 +17,7 @@ static const struct {
 	u32 type;
 	const char *name;
 } default_devices[] = {
+	{ FICKLE_FILE, "file0" },
 	{ FICKLE_DISK, "disk0" },
 };
 

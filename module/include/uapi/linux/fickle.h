@@ -953,8 +953,12 @@ struct fickle_drain {
  * It is one file of FICKLE_SET_SIZE bytes. A write changes pages of
  * FICKLE_BLOCK_SIZE bytes, writeback takes each page to the volatile cache, and
  * a flush takes that to the media. No page moves until a call or a command asks
- * for it. A power cut drops all pages and pending errors, and descriptors that
- * were open get EIO for good: open the device again once the power is back.
+ * for it, except that clean ones give way at the memory limit. O_DIRECT makes a
+ * fill or a writeback of each page's part, with FICKLE_IO_DIRECT. The trace's
+ * @detail of a sync is 1 if it is for data only.
+ *
+ * A power cut drops all pages and pending errors, and descriptors that were open
+ * get EIO for good: open the device again once the power is back.
  */
 
 /* What becomes of a page whose writeback failed. */
