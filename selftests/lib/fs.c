@@ -14,6 +14,7 @@
 #include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -39,12 +40,16 @@ static const struct fs_type {
 
 #define NR_TYPES (sizeof(types) / sizeof(types[0]))
 
-/* Timers that would write or flush when a test does not expect it. */
+/*
+ * Timers that would write or flush when a test does not expect it. Zero is not
+ * quiet: it wakes the flusher as soon as an inode becomes dirty.
+ */
 static const struct {
 	const char *path;
 	const char *quiet;
 } timers[] = {
-	{ "/proc/sys/vm/dirty_writeback_centisecs", "0" },
+	{ "/proc/sys/vm/dirty_writeback_centisecs", "360000" },
+	{ "/proc/sys/vm/dirty_expire_centisecs", "360000" },
 	{ "/proc/sys/fs/xfs/xfssyncd_centisecs", "720000" },
 };
 
@@ -124,7 +129,7 @@ static const struct fs_type *find_type(const char *name)
 	return NULL;
 }
 
-static void exec_mkfs(const struct fs_type *type, const char *disk)
+static void exec_mkfs(const struct fs_type *type, const char *disk, int output)
 {
 	const char *argv[sizeof(type->mkfs) / sizeof(type->mkfs[0]) + 2] = {};
 	char *path;
@@ -134,24 +139,42 @@ static void exec_mkfs(const struct fs_type *type, const char *disk)
 		argv[n] = type->mkfs[n];
 	argv[n] = disk;
 	if (asprintf(&path, "%s:/usr/sbin:/sbin", getenv("PATH") ?: "") < 0 ||
-	    setenv("PATH", path, 1) || !freopen("/dev/null", "w", stdout))
+	    setenv("PATH", path, 1) || dup2(output, STDOUT_FILENO) < 0 ||
+	    dup2(output, STDERR_FILENO) < 0)
 		_exit(EXIT_FAILURE);
 	execvp(argv[0], (char **)argv);
 	_exit(errno == ENOENT ? NOT_FOUND_STATUS : EXIT_FAILURE);
 }
 
-static int format(const struct fs_type *type, struct fickle_dev *disk)
+static int run_mkfs(const struct fs_type *type, const char *disk, int output)
 {
 	pid_t child = fork();
 	int status;
 
 	if (!child)
-		exec_mkfs(type, fickle_path(disk));
+		exec_mkfs(type, disk, output);
 	if (child < 0 || waitpid(child, &status, 0) < 0)
 		return -errno;
 	if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_FOUND_STATUS)
 		return -ENOPKG;
 	return status ? -EIO : 0;
+}
+
+/* What mkfs says is shown only if it fails. */
+static int format(const struct fs_type *type, struct fickle_dev *disk)
+{
+	FILE *output = tmpfile();
+	char line[256];
+	int err;
+
+	if (!output)
+		return -errno;
+	err = run_mkfs(type, fickle_path(disk), fileno(output));
+	rewind(output);
+	while (err && fgets(line, sizeof(line), output))
+		dprintf(STDOUT_FILENO, "# %s", line);
+	fclose(output);
+	return err;
 }
 
 static int clone_template(struct test_fs *fs, const struct fs_type *type)
@@ -238,10 +261,64 @@ static void btrfs_forget_disks(void)
 	close(fd);
 }
 
+static int quiet_timers(void)
+{
+	for (size_t i = 0; i < NR_TIMERS; i++) {
+		int err = set_timer(i, timers[i].quiet);
+
+		if (err)
+			return complain(err, "setting", timers[i].path);
+	}
+	return 0;
+}
+
+/* Btrfs does not use its disk's backing device, but one of its own. */
+static int open_min_ratio(const struct test_fs *fs)
+{
+	struct btrfs_ioctl_fs_info_args info = {};
+	int dir = fs_open(fs, ".", O_RDONLY | O_DIRECTORY);
+	char path[96], uuid[40], *end = uuid;
+	struct stat disk;
+
+	if (!ioctl(dir, BTRFS_IOC_FS_INFO, &info)) {
+		for (int i = 0; i < BTRFS_FSID_SIZE; i++)
+			end += sprintf(end, "%s%02x",
+				       i >= 4 && i <= 10 && i % 2 == 0 ? "-" :
+									 "",
+				       info.fsid[i]);
+		snprintf(path, sizeof(path), "/sys/fs/btrfs/%s/bdi/min_ratio",
+			 uuid);
+	} else {
+		if (stat(fickle_path(fs->disk), &disk))
+			disk.st_rdev = 0;
+		snprintf(path, sizeof(path), "/sys/class/bdi/%u:%u/min_ratio",
+			 major(disk.st_rdev), minor(disk.st_rdev));
+	}
+	close(dir);
+	return open(path, O_WRONLY | O_CLOEXEC);
+}
+
+/*
+ * A device's share of the dirty threshold follows what it has lately written.
+ * A new one has none, so its flusher, once awake, would write every dirty page.
+ */
+static int reserve_dirty_share(const struct test_fs *fs)
+{
+	int fd = open_min_ratio(fs);
+	int err = fd < 0 || write(fd, "5", 1) < 0 ? -errno : 0;
+
+	if (fd >= 0)
+		close(fd);
+	return err ? complain(err, "setting min_ratio for", fs->type) : 0;
+}
+
 int fs_mount(struct test_fs *fs)
 {
 	char options[256];
+	int err = quiet_timers();
 
+	if (err)
+		return err;
 	snprintf(options, sizeof(options), "%s,%s",
 		 find_type(fs->type)->options, fs->options ?: "");
 	if (!strcmp(fs->type, "btrfs"))
@@ -251,14 +328,8 @@ int fs_mount(struct test_fs *fs)
 		return complain(errno == ENODEV ? -ENOPKG : -errno, "mounting",
 				fs->type);
 	fs->mounted = true;
-
-	for (size_t i = 0; i < NR_TIMERS; i++) {
-		int err = set_timer(i, timers[i].quiet);
-
-		if (err)
-			return complain(err, "setting", timers[i].path);
-	}
-	return 0;
+	/* Again, for a driver that the mount has loaded. */
+	return quiet_timers() ?: reserve_dirty_share(fs);
 }
 
 int fs_unmount(struct test_fs *fs)
