@@ -9,6 +9,25 @@
 
 const struct command *const commands[] = {
 	&vm_command,
+	/* Scripting devices. */
+	&create_command,
+	&clone_command,
+	&list_command,
+	&show_command,
+	&set_command,
+	&inject_command,
+	&release_command,
+	&wait_command,
+	&trace_command,
+	&log_command,
+	&cut_command,
+	&restore_command,
+	&export_command,
+	&feed_command,
+	&drain_command,
+	&writeback_command,
+	&evict_command,
+	&destroy_command,
 	&help_command,
 	NULL,
 };

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The subcommands. Each is defined in the file of its name. */
+/* The subcommands. Each is defined in a file of this folder. */
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
@@ -7,6 +7,25 @@
 
 extern const struct command help_command;
 extern const struct command vm_command;
+
+extern const struct command create_command;
+extern const struct command clone_command;
+extern const struct command list_command;
+extern const struct command show_command;
+extern const struct command set_command;
+extern const struct command inject_command;
+extern const struct command release_command;
+extern const struct command wait_command;
+extern const struct command trace_command;
+extern const struct command log_command;
+extern const struct command cut_command;
+extern const struct command restore_command;
+extern const struct command export_command;
+extern const struct command feed_command;
+extern const struct command drain_command;
+extern const struct command writeback_command;
+extern const struct command evict_command;
+extern const struct command destroy_command;
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];

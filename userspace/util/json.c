@@ -32,6 +32,16 @@ struct json_object *json_new_text(const char *text)
 	return value;
 }
 
+struct json_object *json_new_real(double value)
+{
+	char digits[32];
+
+	if (!isfinite(value))
+		return NULL;
+	snprintf(digits, sizeof(digits), "%.9g", value);
+	return xcheck(json_object_new_double_s(value, digits));
+}
+
 struct json_object *json_set(struct json_object *object, const char *key,
 			     struct json_object *value)
 {
@@ -69,15 +79,7 @@ void json_set_int(struct json_object *object, const char *key, int64_t value)
 
 void json_set_real(struct json_object *object, const char *key, double value)
 {
-	char digits[32];
-
-	/* JSON has no infinity and no NaN. */
-	if (!isfinite(value)) {
-		json_set(object, key, NULL);
-		return;
-	}
-	snprintf(digits, sizeof(digits), "%.9g", value);
-	json_set(object, key, xcheck(json_object_new_double_s(value, digits)));
+	json_set(object, key, json_new_real(value));
 }
 
 void json_set_bool(struct json_object *object, const char *key, bool value)
@@ -85,13 +87,15 @@ void json_set_bool(struct json_object *object, const char *key, bool value)
 	json_set(object, key, xcheck(json_object_new_boolean(value)));
 }
 
+static const char *serialise(struct json_object *value, int style)
+{
+	style |= JSON_C_TO_STRING_SPACED | JSON_C_TO_STRING_NOSLASHESCAPE;
+	return xcheck((void *)json_object_to_json_string_ext(value, style));
+}
+
 char *json_format(struct json_object *value)
 {
-	int style = JSON_C_TO_STRING_PRETTY | JSON_C_TO_STRING_SPACED |
-		    JSON_C_TO_STRING_NOSLASHESCAPE;
-	const char *text = json_object_to_json_string_ext(value, style);
-
-	return xasprintf("%s\n", (char *)xcheck((void *)text));
+	return xasprintf("%s\n", serialise(value, JSON_C_TO_STRING_PRETTY));
 }
 
 void json_print(struct json_object *value)
@@ -101,4 +105,15 @@ void json_print(struct json_object *value)
 	fputs(text, stdout);
 	free(text);
 	json_object_put(value);
+}
+
+void json_list_put(FILE *out, uint64_t *count, struct json_object *element)
+{
+	fprintf(out, "%s\n  %s", (*count)++ ? "," : "[", serialise(element, 0));
+	json_object_put(element);
+}
+
+void json_list_end(FILE *out, uint64_t count)
+{
+	fputs(count ? "\n]\n" : "[]\n", out);
 }

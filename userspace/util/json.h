@@ -6,11 +6,14 @@
 #include <json-c/json.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 struct json_object *json_new_object(void);
 struct json_object *json_new_array(void);
 /* The text goes through text_block(). NULL gives JSON's null. */
 struct json_object *json_new_text(const char *text);
+/* Infinity and NaN, which JSON lacks, give null. */
+struct json_object *json_new_real(double value);
 
 /* These two take over @value and return it. */
 struct json_object *json_set(struct json_object *object, const char *key,
@@ -30,5 +33,12 @@ void json_set_bool(struct json_object *object, const char *key, bool value);
 char *json_format(struct json_object *value);
 /* Prints @value on standard output and releases it. */
 void json_print(struct json_object *value);
+
+/*
+ * Prints a list too long to hold, an element to a line, releasing each. *@count
+ * starts at 0. json_list_end() closes the list.
+ */
+void json_list_put(FILE *out, uint64_t *count, struct json_object *element);
+void json_list_end(FILE *out, uint64_t count);
 
 #endif

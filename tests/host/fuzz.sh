@@ -1,0 +1,24 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Fuzzes the rule parser under ASan and UBSan, for FUZZ_RUNS inputs.
+# test-tags: slow
+. selftests/lib/tap.sh
+
+the_rule_parser_survives_fuzzing()
+{
+	local line number=0
+
+	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
+		-Iuserspace -Iuserspace/libfickle -Imodule/include/uapi -o "$scratch/fuzzer" \
+		fuzz/rule.c userspace/device/{rule,field,names}.c \
+		userspace/util/{alloc,help,json,message,options,strlist,suggest,text,units}.c -ljson-c -lm
+	mkdir "$scratch/corpus"
+	while read -r line; do
+		printf %s "$line" >"$scratch/corpus/$((++number))"
+	done <fuzz/rule.seeds
+	"$scratch/fuzzer" -seed=1 -runs="${FUZZ_RUNS:-200000}" -max_len=256 -close_fd_mask=3 \
+		-artifact_prefix="$BUILD/fuzz-rule-" "$scratch/corpus"
+}
+
+tap_test the_rule_parser_survives_fuzzing
+tap_done
