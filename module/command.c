@@ -89,6 +89,9 @@ static const struct command commands[] = {
 	ROW(LOG_LIST, log_list, ON_CONTROL | REPLIES, DISK, PADDED(list)),
 	ROW(LOG_DATA, log_data, ON_CONTROL, DISK, PADDED(log_data)),
 
+	ROW(STEP, step, ON_CONTROL, STREAM, ARGS(step)),
+	ROW(DRAIN, drain, ON_CONTROL, STREAM, PADDED(drain)),
+
 	ROW(WRITEBACK, writeback, ON_CONTROL, FILE, ARGS(pages)),
 	ROW(EVICT, evict, ON_CONTROL, FILE, ARGS(pages)),
 

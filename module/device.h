@@ -56,6 +56,7 @@ struct fickle_setting_spec {
  * @nr_settings: how many
  * @rule_ops: FICKLE_OP_BIT()s that its rules can match
  * @rule_io: FICKLE_IO_* that its operations can have
+ * @lazy_stats: a bit for each statistic that can change without its noticing
  * @publish: sets the device up and adds its nodes; undoes its work on failure
  * @unpublish: removes the nodes and fails sleeping and later I/O. The device is
  *	already dead, and nothing is parked.
@@ -82,6 +83,7 @@ struct fickle_device_type {
 	unsigned int nr_settings;
 	u32 rule_ops;
 	u32 rule_io;
+	u64 lazy_stats;
 
 	int (*publish)(struct fickle_device *dev);
 	void (*unpublish)(struct fickle_device *dev);
@@ -116,6 +118,7 @@ struct fickle_device_type {
  * @settings: read with fickle_setting()
  * @stats: changed with fickle_stat_add() and fickle_stat_set()
  * @watched: a bit for each statistic that a wait may be parked on
+ * @lazy_waits: waits on @type->lazy_stats; each counts before it calls refresh
  * @lock: protects @rules, @parking and @trace. It is the innermost lock, and
  *	never taken in an interrupt.
  * @rules: see rules.h
@@ -139,6 +142,7 @@ struct fickle_device {
 	u64 settings[FICKLE_NR_SETTINGS];
 	atomic64_t stats[FICKLE_NR_STATS];
 	DECLARE_BITMAP(watched, FICKLE_NR_STATS);
+	atomic_t lazy_waits;
 
 	spinlock_t lock;
 	struct fickle_rules rules;

@@ -17,6 +17,7 @@ static const struct {
 	u32 type;
 	const char *name;
 } default_devices[] = {
+	{ FICKLE_STREAM, "stream0" },
 	{ FICKLE_FILE, "file0" },
 	{ FICKLE_DISK, "disk0" },
 };
@@ -57,6 +58,11 @@ static int __init create_default(u32 type, const char *name)
 	struct fickle_call call = {};
 	struct fickle_device *dev;
 
+	/* A shell has no far end to play: let it read what it writes. */
+	if (type == FICKLE_STREAM) {
+		args.settings.given |= BIT_ULL(FICKLE_SET_LOOPBACK);
+		args.settings.value[FICKLE_SET_LOOPBACK] = 1;
+	}
 	strscpy(args.name, name, sizeof(args.name));
 	dev = fickle_device_create(&call, &args);
 	if (IS_ERR(dev)) {

@@ -27,9 +27,18 @@ static int satisfied(struct fickle_parked *parked)
 	return value >= args->min && value <= args->max;
 }
 
+static void count_if_lazy(struct fickle_device *dev, u32 stat, int amount)
+{
+	if (dev->type->lazy_stats & BIT_ULL(stat))
+		atomic_add(amount, &dev->lazy_waits);
+}
+
 static int finish(struct fickle_parked_call *pending, int err)
 {
-	kfree(container_of(pending, struct wait, pending));
+	struct wait *wait = container_of(pending, struct wait, pending);
+
+	count_if_lazy(pending->dev, wait->args.stat, -1);
+	kfree(wait);
 	return err;
 }
 
@@ -61,6 +70,7 @@ int fickle_cmd_wait(struct fickle_call *call)
 		.cancel_id = args->cancel_id,
 		.satisfied = satisfied,
 	};
+	count_if_lazy(dev, args->stat, 1);
 	if (dev->type->refresh)
 		dev->type->refresh(dev);
 	return fickle_call_park(call, &wait->pending);

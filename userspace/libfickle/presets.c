@@ -18,7 +18,59 @@
 		.settings.value[FICKLE_SET_SYNC_FLUSHES] = flushes,           \
 	}
 
+/* Each gives all that any of them changes, so one can replace another. */
+#define STREAM_SETTINGS                                                 \
+	(GIVEN(CAPACITY) | GIVEN(WRITE_WATERMARK) | GIVEN(MAX_READ) |   \
+	 GIVEN(ATOMIC_WRITE) | GIVEN(WRITE_WAKE) | GIVEN(WAIT_QUEUES) | \
+	 GIVEN(END_MASK) | GIVEN(END_ERRNO) | GIVEN(CLOSED_MASK) |      \
+	 GIVEN(CLOSED_ERRNO) | GIVEN(HANGUP_MASK))
+
 static const struct fickle_preset presets[] = {
+	{
+		.name = "pipe",
+		.summary = "two pipes: HUP at the end, ERR without a reader",
+		.type = FICKLE_STREAM,
+		.settings.given = STREAM_SETTINGS,
+		.settings.value = {
+			[FICKLE_SET_CAPACITY] = 65536,
+			[FICKLE_SET_WRITE_WATERMARK] = 4096,
+			[FICKLE_SET_ATOMIC_WRITE] = 4096,
+			[FICKLE_SET_WRITE_WAKE] = FICKLE_WAKE_EDGE,
+			[FICKLE_SET_WAIT_QUEUES] = 2,
+			[FICKLE_SET_END_MASK] = FICKLE_READY_HUP,
+			[FICKLE_SET_CLOSED_MASK] = FICKLE_READY_ERR,
+			[FICKLE_SET_CLOSED_ERRNO] = EPIPE,
+		},
+	},
+	{
+		.name = "socket",
+		.summary = "a stream socket: RDHUP at the end, HUP once both ways are shut",
+		.type = FICKLE_STREAM,
+		.settings.given = STREAM_SETTINGS,
+		.settings.value = {
+			[FICKLE_SET_CAPACITY] = 65536,
+			[FICKLE_SET_WRITE_WATERMARK] = 1,
+			[FICKLE_SET_WAIT_QUEUES] = 1,
+			[FICKLE_SET_END_MASK] = FICKLE_READY_IN | FICKLE_READY_RDHUP,
+			[FICKLE_SET_CLOSED_MASK] = FICKLE_READY_OUT,
+			[FICKLE_SET_CLOSED_ERRNO] = EPIPE,
+			[FICKLE_SET_HANGUP_MASK] = FICKLE_READY_HUP,
+		},
+	},
+	{
+		.name = "pty",
+		.summary = "a raw terminal's master: short reads, HUP and EIO at the end",
+		.type = FICKLE_STREAM,
+		.settings.given = STREAM_SETTINGS,
+		.settings.value = {
+			[FICKLE_SET_CAPACITY] = 16384,
+			[FICKLE_SET_WRITE_WATERMARK] = 1,
+			[FICKLE_SET_MAX_READ] = 4095,
+			[FICKLE_SET_WAIT_QUEUES] = 2,
+			[FICKLE_SET_END_MASK] = FICKLE_READY_HUP,
+			[FICKLE_SET_END_ERRNO] = EIO,
+		},
+	},
 	FILE_PRESET("ext4", KEPT, EACH, 1,
 		    "a failed page is clean and keeps the new data"),
 	FILE_PRESET("xfs", KEPT, EACH, 1, "the same as ext4"),
