@@ -97,7 +97,7 @@ static enum vm_end prepare_kernel(struct machine *machine,
 	free(argv[1]);
 	if (status == STATUS_USAGE)
 		return VM_BAD_SPEC;
-	if (status || lines->count < 4) {
+	if (status || lines->count < 5) {
 		message("cannot make kernel %s and its module ready; see above",
 			argv[2]);
 		return VM_NOT_STARTED;
@@ -105,7 +105,8 @@ static enum vm_end prepare_kernel(struct machine *machine,
 	machine->kernel = lines->items[0];
 	machine->release = lines->items[1];
 	machine->initramfs = lines->items[2];
-	machine->module = spec->no_module ? NULL : lines->items[3];
+	machine->emulation_arguments = lines->items[3];
+	machine->module = spec->no_module ? NULL : lines->items[4];
 	return VM_EXITED;
 }
 

@@ -10,8 +10,8 @@
 
 /* A spec made concrete. */
 struct machine {
-	struct strlist prepared; /* owns the next four */
-	const char *kernel, *release, *initramfs, *module;
+	struct strlist prepared; /* owns the next five */
+	const char *kernel, *release, *initramfs, *emulation_arguments, *module;
 	struct strlist rw; /* absolute, parents first */
 	uint64_t cpus, memory;
 	bool kvm;

@@ -81,7 +81,8 @@ static char *command_line(const struct machine *machine, bool restore)
 				 kernel_arguments);
 	if (restore)
 		return xstrdup(kernel_arguments);
-	return xasprintf("%s tsc=reliable tsc_early_khz=%lu", kernel_arguments,
+	return xasprintf("%s %s tsc=reliable tsc_early_khz=%lu",
+			 kernel_arguments, machine->emulation_arguments,
 			 tsc_khz());
 }
 
