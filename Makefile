@@ -37,7 +37,7 @@ Q := $(if $(V),,@)
 
 all: fickle examples selftests
 
-include mk/userspace.mk mk/tests.mk mk/examples.mk
+include mk/userspace.mk mk/tests.mk mk/examples.mk mk/install.mk
 # A folder with needs of its own states them in a build.mk.
 include $(call find,examples selftests tests,-name build.mk)
 -include $(call find,$(B)/obj,-name '*.d')
@@ -76,6 +76,8 @@ help:
 #: make test-all        add the slow tests, the debug kernel and the sanitizers
 #: make lint, format    check, or format and check, FILES (default: all)
 #: make html            the manual, in build/html
+#: make install         into PREFIX (default /usr/local), under DESTDIR; also uninstall
+#: make deb             Debian packages, in build/deb
 #: make clean           remove build/; the cache of kernels stays
 #:
 #: KERNEL=K names the kernel, SANITIZE=1 builds into build/sanitize, V=1 shows commands.

@@ -29,6 +29,7 @@ const struct command *const commands[] = {
 	&evict_command,
 	&destroy_command,
 	&help_command,
+	&generate_command,
 	NULL,
 };
 

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Installing, and Debian's packages.
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+
+prefix = $(DESTDIR)$(PREFIX)
+libdir = $(DESTDIR)$(LIBDIR)
+completions = $(prefix)/share/bash-completion/completions
+
+runtime_scripts := $(addprefix scripts/,build-module debug-kernel kernel prepare-vm)
+runtime_data := scripts/lib.sh scripts/debug.config
+module_sources := $(call find,module,\( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c')
+
+all: $(B)/generated/fickle.1
+
+$(B)/generated/fickle.1: $(B)/bin/fickle
+	$(call step,GEN)
+	$(Q)rm -f $(@D)/* && $< generate $(@D)
+
+# $(call copy,FROM,TO,FILES): keeps the files' paths, and gives everyone access whatever the umask.
+copy = install -d '$(2)' && tar -C $(1) --mode=u=rwX,go=rX -c $(3) | \
+	(umask 022 && tar -C '$(2)' -x --no-same-owner)
+
+install: all
+	$(Q)rm -rf '$(prefix)/lib/fickle' '$(prefix)/src/fickle-$(VERSION)'
+	$(Q)install -D -t '$(prefix)/bin' $(B)/bin/fickle
+	$(Q)install -D -t '$(prefix)/lib/fickle' $(DATA)/vm-init
+	$(Q)$(call copy,.,$(prefix)/lib/fickle,$(runtime_scripts) $(runtime_data) $(module_sources))
+	$(Q)$(call copy,$(B),$(prefix)/lib/fickle,examples selftests)
+	$(Q)$(call copy,.,$(prefix)/src/fickle-$(VERSION),dkms.conf $(module_sources))
+	$(Q)install -d '$(prefix)/share/fickle' '$(libdir)/pkgconfig'
+	$(Q)ln -sfn ../../lib/fickle/examples '$(prefix)/share/fickle/examples'
+	$(Q)install -D -m 644 -t '$(prefix)/share/man/man1' $(B)/generated/*.1
+	$(Q)install -D -m 644 $(B)/generated/fickle.bash '$(completions)/fickle'
+	$(Q)install -D -m 644 -t '$(prefix)/include' userspace/libfickle/fickle.h
+	$(Q)install -D -m 644 -t '$(prefix)/include/linux' module/include/uapi/linux/fickle.h
+	$(Q)install -m 644 -t '$(libdir)' $(B)/lib/libfickle.a $(B)/lib/libfickle.so.$(VERSION)
+	$(Q)cp -P -t '$(libdir)' $(B)/lib/libfickle.so $(B)/lib/$(SONAME)
+	$(Q)printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR)' 'includedir=$${prefix}/include' '' \
+		'Name: fickle' 'Description: Devices that misbehave on purpose' \
+		'Version: $(VERSION)' 'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfickle' | \
+		install -m 644 /dev/stdin '$(libdir)/pkgconfig/fickle.pc'
+	$(Q)$(update_linker_cache)
+
+update_linker_cache = if [ -z '$(DESTDIR)' ] && [ -w /etc ]; then PATH="$$PATH:/sbin" ldconfig; fi
+
+uninstall:
+	$(Q)rm -rf '$(prefix)/lib/fickle' '$(prefix)/share/fickle' '$(prefix)/src/fickle-$(VERSION)'
+	$(Q)rm -f '$(prefix)/bin/fickle' '$(completions)/fickle' '$(prefix)'/share/man/man1/fickle.1 \
+		'$(prefix)'/share/man/man1/fickle-*.1 '$(prefix)/include/fickle.h' \
+		'$(prefix)/include/linux/fickle.h' '$(libdir)'/libfickle.* '$(libdir)/pkgconfig/fickle.pc'
+	$(Q)$(update_linker_cache)
+
+# Built from a copy, since dpkg-buildpackage cleans its tree and writes into the parent folder.
+deb:
+	@scripts/setup deb
+	$(Q)rm -rf build/deb && mkdir -p build/deb/source
+	$(Q)tar -c --exclude=./build --exclude=./.git . | tar -x -C build/deb/source
+	$(Q)tools=$$(scripts/kernel-tools) && cd build/deb/source && \
+		env -u MAKEFLAGS KERNEL_SOURCE="$$tools" \
+		dpkg-buildpackage --no-sign --build=binary --build-profiles=pkg.fickle.own-kernel-source
+	$(Q)rm -rf build/deb/source && ls build/deb/*.deb
+
+.PHONY: install uninstall deb

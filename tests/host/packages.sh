@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# fickle as users get it: from packages or "make install", without the checkout, and through DKMS.
+# test-tags: slow timeout=7200
+. selftests/lib/tap.sh
+
+checkout=$tap_scratch/checkout
+debs=$tap_scratch/debs
+home=$tap_scratch/home
+version=$(fickle --version)
+version=${version#fickle }
+
+builds_and_installs_from_a_clone()
+{
+	git clone -q . "$checkout"
+	make -C "$checkout" -j"$(nproc)" install DESTDIR="$tap_scratch/installed"
+	make -C "$checkout" deb
+	mv "$checkout/build/deb" "$debs"
+	rm -rf "$checkout"
+	dpkg-deb -x "$debs/fickle_${version}_amd64.deb" "$tap_scratch/unpacked"
+}
+
+lintian_is_silent()
+{
+	expect_status 0 lintian --allow-root --fail-on error,warning "$debs"/*.changes
+}
+
+# The user's cache starts with a copy of our kernel, which spares a download.
+make_home()
+{
+	local kernel copy
+
+	kernel=$(scripts/kernel 6.12)
+	copy=$home/.cache/fickle/kernels/${kernel##*/}
+	mkdir -p "$copy"
+	tar -C "$kernel" -c --exclude='./*snapshot*' . | tar -C "$copy" -x
+	ln -s "${kernel##*/}" "${copy%/*}/6.12"
+	sed -i "s|$kernel/|$copy/|" "$copy/build/Makefile"
+	chmod 755 "$tap_scratch"
+	[ "$(id -u)" != 0 ] || chown -R nobody "$home"
+}
+
+# ordinary_user_checks_sqlite PREFIX
+ordinary_user_checks_sqlite()
+{
+	local prefix=$tap_scratch/$1 as_user=()
+
+	[ -d "$home" ] || make_home
+	[ "$(id -u)" != 0 ] || as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
+	cd "$home"
+	expect_status 1 "${as_user[@]}" env -i HOME="$home" PATH="$prefix/bin:/usr/bin:/bin" \
+		fickle check "$prefix/share/fickle/examples/sqlite" --faults power --out report
+	expect_equal "$(jq -r .verdict report/report.json)" fail
+	rm -r report
+}
+
+# with_dkms KERNEL COMMANDS: in a VM, COMMANDS install the module; it must then load and go again.
+with_dkms()
+{
+	fickle vm --kernel "$1" --no-module --cpus "$(nproc)" --timeout 50m -- sh -exc "
+		$2
+		modprobe fickle
+		fickle list | grep disk0
+		rmmod fickle
+		dkms remove fickle/$version --all
+		! modprobe fickle"
+}
+
+dkms_by_hand_on_6_12()
+{
+	with_dkms 6.12 "dkms add $tap_scratch/installed/usr/local/src/fickle-$version
+		dkms build fickle/$version
+		dkms install fickle/$version"
+}
+
+dkms_from_the_package_on_6_1()
+{
+	with_dkms 6.1 "dpkg -i $debs/fickle-dkms_${version}_all.deb"
+}
+
+tap_test builds_and_installs_from_a_clone
+tap_test lintian_is_silent
+tap_test ordinary_user_checks_sqlite installed/usr/local
+tap_test ordinary_user_checks_sqlite unpacked/usr
+tap_test dkms_by_hand_on_6_12
+tap_test dkms_from_the_package_on_6_1
+tap_done

@@ -1,0 +1,193 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* fickle generate: man pages and completion, from the tables that parse. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/help.h"
+#include "util/message.h"
+#include "util/version.h"
+
+/* Writes @text as roff; @newline stands for each line break in it. */
+static void put_roff(FILE *out, const char *text, const char *newline)
+{
+	fputs("\\&", out);
+	for (; *text; text++) {
+		if (*text == '\n')
+			fprintf(out, "%s\\&", newline);
+		else if (*text == '\\')
+			fputs("\\e", out);
+		else if (*text == '-')
+			fputs("\\-", out);
+		else if (*text == '\'')
+			fputs("\\(aq", out);
+		else
+			fputc(*text, out);
+	}
+	fputc('\n', out);
+}
+
+static void put_verbatim(FILE *out, const char *heading, const char *text)
+{
+	fprintf(out, ".SH %s\n.nf\n", heading);
+	put_roff(out, text + strspn(text, "\n"), "\n");
+	fputs(".fi\n", out);
+}
+
+static void put_title(FILE *out, const char *page, const char *summary)
+{
+	fputs(".TH ", out);
+	for (const char *letter = page; *letter; letter++)
+		fputc(toupper(*letter), out);
+	fputs(" 1 \"\" \"fickle " FICKLE_VERSION "\"\n.ad l\n.nh\n", out);
+	fprintf(out, ".SH NAME\n%s \\- ", page);
+	put_roff(out, summary, " ");
+}
+
+static void put_option(FILE *out, const struct opt *opt)
+{
+	char *help = help_of_option(opt);
+
+	fputs(".TP\n\\fB", out);
+	if (opt->letter)
+		fprintf(out, "\\-%c, ", opt->letter);
+	fprintf(out, "\\-\\-%s\\fI ", opt->name);
+	put_roff(out, opt->argument ?: "", " ");
+	fputs("\\fR", out);
+	put_roff(out, help, "\n.br\n");
+	free(help);
+}
+
+static void put_command_page(FILE *out, const struct command *command)
+{
+	char *text = xasprintf("fickle-%s", command->name);
+	const struct opt *opt;
+	size_t size;
+	FILE *more;
+
+	put_title(out, text, command->summary);
+	free(text);
+	fprintf(out, ".SH SYNOPSIS\n.B fickle %s\n[OPTION...] ", command->name);
+	put_roff(out, command->operands ?: "", " ");
+	fputs(".SH DESCRIPTION\n", out);
+	put_roff(out, command->description ?: command->summary, "\n.PP\n");
+	fputs(".SH OPTIONS\n", out);
+	for (size_t i = 0; (opt = opt_at(command->options, i)); i++)
+		if (!opt->hidden)
+			put_option(out, opt);
+	fputs(".TP\n.B \\-h, \\-\\-help\nshow this help\n", out);
+	if (command->more_help) {
+		more = xmemstream(&text, &size);
+		command->more_help(more);
+		xmemstream_close(more);
+		put_verbatim(out, "NOTES", text);
+		free(text);
+	}
+	if (command->example)
+		put_verbatim(out, "EXAMPLE", command->example);
+	fputs(".SH SEE ALSO\n.BR fickle (1)\n", out);
+}
+
+static void put_main_page(FILE *out, const struct command *unused)
+{
+	put_title(out, "fickle", "make Linux I/O misbehave on purpose");
+	fputs(".SH SYNOPSIS\n.B fickle\nCOMMAND [OPTION...] [ARGUMENT...]\n"
+	      ".SH COMMANDS\n",
+	      out);
+	for (size_t i = 0; commands[i]; i++) {
+		if (commands[i]->hidden)
+			continue;
+		fprintf(out, ".TP\n.BR fickle\\-%s (1)\n", commands[i]->name);
+		put_roff(out, commands[i]->summary, " ");
+	}
+	fputs(".SH EXIT STATUS\n"
+	      "0 nothing found, 1 findings, 2 wrong usage, 3 inconclusive.\n"
+	      ".SH FILES\n.TP\n$XDG_CACHE_HOME/fickle\n"
+	      "kernels, modules and VM snapshots; it is safe to delete\n",
+	      out);
+}
+
+static void put_option_cases(FILE *out, const struct command *command)
+{
+	const struct opt *opt;
+
+	for (size_t i = 0; (opt = opt_at(command->options, i)); i++) {
+		if (opt->hidden || !opt->argument)
+			continue;
+		fprintf(out, "\t%s:--%s:*) words='", command->name, opt->name);
+		for (size_t j = 0; opt->choices && opt->choices[j]; j++)
+			fprintf(out, "%s ", opt->choices[j]);
+		fputs("' ;;\n", out);
+	}
+	fprintf(out, "\t%s:*:-*) words='", command->name);
+	for (size_t i = 0; (opt = opt_at(command->options, i)); i++)
+		if (!opt->hidden)
+			fprintf(out, "--%s ", opt->name);
+	fputs("--help' ;;\n", out);
+}
+
+/* With no words to offer, bash falls back to file names. */
+static void put_completion(FILE *out, const struct command *unused)
+{
+	fputs("# Completion for fickle(1).\n_fickle()\n{\n\tlocal words=\n\n"
+	      "\t[[ \" ${COMP_WORDS[*]::COMP_CWORD} \" != *' -- '* ]] || return 0\n"
+	      "\tcase ${COMP_WORDS[1]}:$3:$2 in\n",
+	      out);
+	for (size_t i = 0; commands[i]; i++)
+		if (!commands[i]->hidden)
+			put_option_cases(out, commands[i]);
+	fputs("\tesac\n\t[[ $COMP_CWORD != 1 && $3 != help ]] || words='", out);
+	for (size_t i = 0; commands[i]; i++)
+		if (!commands[i]->hidden)
+			fprintf(out, "%s ", commands[i]->name);
+	fputs("--help --version'\n"
+	      "\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n"
+	      "}\ncomplete -o default -F _fickle fickle\n",
+	      out);
+}
+
+/* Frees @path. */
+static void save(char *path, void (*put)(FILE *, const struct command *),
+		 const struct command *command)
+{
+	char *text;
+	size_t size;
+	FILE *out = xmemstream(&text, &size);
+
+	put(out, command);
+	xmemstream_close(out);
+	if (write_file_atomic(path, text, size))
+		die(STATUS_USAGE, "%s: %m", path);
+	free(text);
+	free(path);
+}
+
+static int run(int argc, char **argv)
+{
+	const char *folder = argv[0];
+
+	save(xasprintf("%s/fickle.bash", folder), put_completion, NULL);
+	save(xasprintf("%s/fickle.1", folder), put_main_page, NULL);
+	for (size_t i = 0; commands[i]; i++)
+		if (!commands[i]->hidden)
+			save(xasprintf("%s/fickle-%s.1", folder,
+				       commands[i]->name),
+			     put_command_page, commands[i]);
+	return STATUS_OK;
+}
+
+static const struct opt options[] = { {} };
+
+const struct command generate_command = {
+	.name = "generate",
+	.summary = "write the man pages and bash completion into a folder",
+	.operands = "FOLDER",
+	.options = options,
+	.min_operands = 1,
+	.max_operands = 1,
+	.hidden = true,
+	.run = run,
+};
