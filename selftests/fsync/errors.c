@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Who hears of a write that failed, and what is left of its data. */
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "aside.h"
+#include "contract.h"
+#include "subject.h"
+
+SUBJECT_FIXTURE(error)
+SUBJECT_VARIANT(error, file);
+FILESYSTEM_VARIANTS(error);
+
+/* For what only a filesystem has: sizes, metadata, mappings. */
+SUBJECT_FIXTURE(fs_error)
+FILESYSTEM_VARIANTS(fs_error);
+
+/* Writes NEW to a block, whose next write to the device will fail. */
+#define DOOM(block)                                                      \
+	do {                                                             \
+		ASSERT_LT(0, subject_inject_write(&self->subject, block, \
+						  FAIL_ONCE(EIO)));      \
+		ASSERT_EQ(0, put_block(self->subject.fd, block, NEW));   \
+	} while (0)
+
+#define ASSERT_FIRED() \
+	ASSERT_LT(0, fickle_stat(self->subject.dev, FICKLE_STAT_HITS))
+
+TEST_F(error, every_open_description_is_told)
+{
+	struct subject *s = &self->subject;
+	int other = PREMISE(subject_open(s, 0), dup(s->fd));
+	int third = subject_open(s, 0);
+
+	PROMISE("fsync(2)");
+	DOOM(1);
+	EXPECT_EQ(-EIO, sync_result(s->fd));
+	ASSERT_FIRED();
+	EXPECT_EQ(-EIO, sync_result(other));
+	EXPECT_EQ(-EIO, contract_errno(fdatasync(third)));
+}
+
+TEST_F(error, a_description_is_told_once)
+{
+	struct subject *s = &self->subject;
+	int copy = PREMISE(dup(s->fd), subject_open(s, 0));
+
+	OBSERVATION();
+	DOOM(1);
+	OBSERVE_RESULT("first", sync_result(s->fd));
+	ASSERT_FIRED();
+	OBSERVE_RESULT("through_dup", sync_result(copy));
+	OBSERVE_RESULT("second", sync_result(s->fd));
+}
+
+TEST_F(error, a_later_opener_is_told_only_while_it_is_unseen)
+{
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	DOOM(1);
+	ASSERT_EQ(0, subject_write_back(s));
+	ASSERT_FIRED();
+	if (PREMISE(false, true))
+		sync_result(s->fd);
+	OBSERVE_RESULT("opened_while_unseen", sync_result(subject_open(s, 0)));
+	OBSERVE_RESULT("opened_once_seen", sync_result(subject_open(s, 0)));
+}
+
+TEST_F(error, fsyncgate_a_retry_does_not_write_again)
+{
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	DOOM(1);
+	OBSERVE_RESULT("first", sync_result(s->fd));
+	ASSERT_FIRED();
+	ASSERT_EQ(0, PREMISE(0, put_block(s->fd, 1, NEW)));
+	OBSERVE_RESULT("retry", sync_result(s->fd));
+	ASSERT_EQ(0, subject_crash(s));
+	OBSERVE("after_cut", "%s", block_content(s->fd, 1));
+}
+
+static void observe_failed_block(struct __test_metadata *_metadata,
+				 struct subject *s, unsigned int block)
+{
+	OBSERVE_RESULT("fsync", sync_result(s->fd));
+	ASSERT_EQ(1, fickle_stat(s->dev, FICKLE_STAT_HITS));
+	OBSERVE("cached", "%s", block_content(s->fd, block));
+	ASSERT_EQ(0, subject_evict(s));
+	OBSERVE("after_eviction", "%s", block_content(s->fd, block));
+	ASSERT_EQ(0, subject_remount(s));
+	OBSERVE("after_remount", "%s", block_content(s->fd, block));
+}
+
+TEST_F(error, page_content_after_a_failed_overwrite)
+{
+	OBSERVATION();
+	DOOM(PREMISE(1, 0));
+	observe_failed_block(_metadata, &self->subject, 1);
+}
+
+TEST_F(fs_error, page_content_after_a_failed_append)
+{
+	OBSERVATION();
+	DOOM(PREMISE(SUBJECT_BLOCKS, 0));
+	observe_failed_block(_metadata, &self->subject, SUBJECT_BLOCKS);
+}
+
+TEST_F(error, a_synchronous_write_returns_it)
+{
+	struct subject *s = &self->subject;
+
+	PROMISE("open(2)");
+	ASSERT_LT(0, subject_inject_write(s, 1, FAIL_ONCE(EIO)));
+	EXPECT_EQ(-EIO,
+		  put_block(subject_open(s, PREMISE(O_DSYNC, 0)), 1, NEW));
+	ASSERT_FIRED();
+}
+
+/* Fails all that @rule matches during one fsync, and records the aftermath. */
+static void fail_during_fsync(struct __test_metadata *_metadata,
+			      struct subject *s, struct fickle_rule rule)
+{
+	static const struct timespec long_ago[2];
+
+	ASSERT_EQ(0, put_block(s->fd, SUBJECT_BLOCKS, NEW));
+	/* Or the clock would decide whether the later write changes the inode. */
+	ASSERT_EQ(0, futimens(s->fd, long_ago));
+	ASSERT_LT(0, PREMISE(fickle_inject(s->dev, &rule), 1));
+	EXPECT_EQ(-EIO, sync_result(s->fd));
+	ASSERT_LT(0, fickle_stat(s->dev, FICKLE_STAT_HITS));
+	ASSERT_EQ(1, fickle_remove(s->dev, 0));
+	OBSERVE_RESULT("later_write", put_block(s->fd, 0, NEW));
+	OBSERVE_RESULT("later_fsync", sync_result(s->fd));
+}
+
+TEST_F(error, fsync_fails_if_the_flush_does)
+{
+	struct fickle_rule rule = FAIL_ALWAYS(EIO);
+
+	PROMISE("fsync(2)");
+	rule.ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH);
+	fail_during_fsync(_metadata, &self->subject, rule);
+}
+
+TEST_F(fs_error, fsync_fails_if_metadata_cannot_be_written)
+{
+	struct fickle_rule rule = FAIL_ALWAYS(EIO);
+
+	PROMISE("fsync(2)");
+	rule.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	rule.io_set = FICKLE_IO_META;
+	fail_during_fsync(_metadata, &self->subject, rule);
+}
+
+TEST_F(fs_error, syncfs_reports_a_failure_in_any_file)
+{
+	struct subject *s = &self->subject;
+	int dir = fs_open(&s->fs, ".", O_RDONLY | O_DIRECTORY);
+
+	PROMISE("sync(2)");
+	DOOM(1);
+	EXPECT_EQ(-EIO, contract_errno(PREMISE(syncfs(dir), fsync(dir))));
+	ASSERT_FIRED();
+	OBSERVE_RESULT("second", contract_errno(syncfs(dir)));
+	OBSERVE_RESULT("later_fsync", sync_result(s->fd));
+}
+
+TEST_F(fs_error, msync_takes_the_error_from_fsync)
+{
+	struct subject *s = &self->subject;
+	char *map = mmap(NULL, BLOCK, PROT_WRITE, MAP_SHARED, s->fd, 0);
+	int flags = PREMISE(MS_SYNC, MS_ASYNC);
+
+	OBSERVATION();
+	ASSERT_NE(MAP_FAILED, map);
+	ASSERT_LT(0, subject_inject_write(s, 0, FAIL_ONCE(EIO)));
+	memset(map, NEW, BLOCK);
+	OBSERVE_RESULT("msync", contract_errno(msync(map, BLOCK, flags)));
+	OBSERVE_RESULT("later_fsync", sync_result(s->fd));
+	ASSERT_FIRED();
+}
+
+TEST_F(fs_error, sync_file_range_takes_the_error_from_fsync)
+{
+	unsigned int flags = SYNC_FILE_RANGE_WRITE |
+			     PREMISE(SYNC_FILE_RANGE_WAIT_AFTER, 0);
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	DOOM(1);
+	OBSERVE_RESULT("sync_file_range",
+		       contract_errno(sync_file_range(s->fd, 0, 0, flags)));
+	OBSERVE_RESULT("later_fsync", sync_result(s->fd));
+	ASSERT_FIRED();
+}
+
+TEST_HARNESS_MAIN
