@@ -24,8 +24,13 @@ FILESYSTEM_VARIANTS(fs_error);
 		ASSERT_EQ(0, put_block(self->subject.fd, block, NEW));   \
 	} while (0)
 
-#define ASSERT_FIRED() \
-	ASSERT_LT(0, fickle_stat(self->subject.dev, FICKLE_STAT_HITS))
+/* The fault has fired, and the filesystem has finished dealing with it. */
+#define AFTER_FAULT()                                                        \
+	do {                                                                 \
+		ASSERT_LT(0,                                                 \
+			  fickle_stat(self->subject.dev, FICKLE_STAT_HITS)); \
+		ASSERT_EQ(0, subject_write_back(&self->subject));            \
+	} while (0)
 
 TEST_F(error, every_open_description_is_told)
 {
@@ -36,7 +41,7 @@ TEST_F(error, every_open_description_is_told)
 	PROMISE("fsync(2)");
 	DOOM(1);
 	EXPECT_EQ(-EIO, sync_result(s->fd));
-	ASSERT_FIRED();
+	AFTER_FAULT();
 	EXPECT_EQ(-EIO, sync_result(other));
 	EXPECT_EQ(-EIO, contract_errno(fdatasync(third)));
 }
@@ -49,7 +54,7 @@ TEST_F(error, a_description_is_told_once)
 	OBSERVATION();
 	DOOM(1);
 	OBSERVE_RESULT("first", sync_result(s->fd));
-	ASSERT_FIRED();
+	AFTER_FAULT();
 	OBSERVE_RESULT("through_dup", sync_result(copy));
 	OBSERVE_RESULT("second", sync_result(s->fd));
 }
@@ -61,7 +66,7 @@ TEST_F(error, a_later_opener_is_told_only_while_it_is_unseen)
 	OBSERVATION();
 	DOOM(1);
 	ASSERT_EQ(0, subject_write_back(s));
-	ASSERT_FIRED();
+	AFTER_FAULT();
 	if (PREMISE(false, true))
 		sync_result(s->fd);
 	OBSERVE_RESULT("opened_while_unseen", sync_result(subject_open(s, 0)));
@@ -75,7 +80,7 @@ TEST_F(error, fsyncgate_a_retry_does_not_write_again)
 	OBSERVATION();
 	DOOM(1);
 	OBSERVE_RESULT("first", sync_result(s->fd));
-	ASSERT_FIRED();
+	AFTER_FAULT();
 	ASSERT_EQ(0, PREMISE(0, put_block(s->fd, 1, NEW)));
 	OBSERVE_RESULT("retry", sync_result(s->fd));
 	ASSERT_EQ(0, subject_crash(s));
@@ -116,7 +121,7 @@ TEST_F(error, a_synchronous_write_returns_it)
 	ASSERT_LT(0, subject_inject_write(s, 1, FAIL_ONCE(EIO)));
 	EXPECT_EQ(-EIO,
 		  put_block(subject_open(s, PREMISE(O_DSYNC, 0)), 1, NEW));
-	ASSERT_FIRED();
+	AFTER_FAULT();
 }
 
 /* Fails all that @rule matches during one fsync, and records the aftermath. */
@@ -163,8 +168,8 @@ TEST_F(fs_error, syncfs_reports_a_failure_in_any_file)
 	PROMISE("sync(2)");
 	DOOM(1);
 	EXPECT_EQ(-EIO, contract_errno(PREMISE(syncfs(dir), fsync(dir))));
-	ASSERT_FIRED();
 	OBSERVE_RESULT("second", contract_errno(syncfs(dir)));
+	AFTER_FAULT();
 	OBSERVE_RESULT("later_fsync", sync_result(s->fd));
 }
 
@@ -179,8 +184,8 @@ TEST_F(fs_error, msync_takes_the_error_from_fsync)
 	ASSERT_LT(0, subject_inject_write(s, 0, FAIL_ONCE(EIO)));
 	memset(map, NEW, BLOCK);
 	OBSERVE_RESULT("msync", contract_errno(msync(map, BLOCK, flags)));
+	AFTER_FAULT();
 	OBSERVE_RESULT("later_fsync", sync_result(s->fd));
-	ASSERT_FIRED();
 }
 
 TEST_F(fs_error, sync_file_range_takes_the_error_from_fsync)
@@ -193,8 +198,8 @@ TEST_F(fs_error, sync_file_range_takes_the_error_from_fsync)
 	DOOM(1);
 	OBSERVE_RESULT("sync_file_range",
 		       contract_errno(sync_file_range(s->fd, 0, 0, flags)));
+	AFTER_FAULT();
 	OBSERVE_RESULT("later_fsync", sync_result(s->fd));
-	ASSERT_FIRED();
 }
 
 TEST_HARNESS_MAIN

@@ -75,6 +75,9 @@ int subject_inject_read(struct subject *subject, unsigned int block,
 /*
  * Writes the dirty pages back and waits, as the kernel might at any time. No
  * description is told of a failure. A real filesystem also flushes.
+ *
+ * Call it between a failed sync and the next, too. Btrfs retires a failed write
+ * in a worker, and until that has run a sync may fail a second time.
  */
 int subject_write_back(struct subject *subject);
 int subject_evict(struct subject *subject);
