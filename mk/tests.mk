@@ -50,6 +50,7 @@ $(selftest_settings): $(B)/%: $$(wildcard %)
 
 $(B)/selftests/run_kselftest.sh: | $(TOOLS)
 	@mkdir -p $(@D) && cp -r $(KSELFTEST)/kselftest $(KSELFTEST)/run_kselftest.sh $(@D)
+	@chmod +x $(@D)/kselftest/runner.sh
 
 # With TESTS, only the programs that those tests need are built.
 test_programs := $(selftest_programs) $(host_programs)
