@@ -14,7 +14,8 @@ the_rule_parser_survives_fuzzing()
 		userspace/util/{alloc,help,json,message,options,strlist,suggest,text,units}.c -ljson-c -lm
 	mkdir "$scratch/corpus"
 	while read -r line; do
-		printf %s "$line" >"$scratch/corpus/$((++number))"
+		number=$((number + 1))
+		printf %s "$line" >"$scratch/corpus/$number"
 	done <fuzz/rule.seeds
 	"$scratch/fuzzer" -seed=1 -runs="${FUZZ_RUNS:-200000}" -max_len=256 -close_fd_mask=3 \
 		-artifact_prefix="$BUILD/fuzz-rule-" "$scratch/corpus"

@@ -171,7 +171,9 @@ const struct schema report_schema = {
 };
 
 /* A list's array is reached whatever its declared type. */
-typedef void *__attribute__((may_alias)) any_pointer;
+struct __attribute__((may_alias)) any_array {
+	void *items;
+};
 
 static size_t *count_at(const void *record, const struct member *list)
 {
@@ -185,23 +187,24 @@ size_t list_length(const void *record, const struct member *list)
 
 void *list_element(const void *record, const struct member *list, size_t index)
 {
-	any_pointer *array = member_at(record, list);
+	struct any_array *array = member_at(record, list);
 
 	if (list->element->boxed)
-		return ((any_pointer *)*array)[index];
-	return (char *)*array + index * list->element->size;
+		return ((void **)array->items)[index];
+	return (char *)array->items + index * list->element->size;
 }
 
 void *list_append(void *record, const struct member *list)
 {
 	const struct schema *element = list->element;
-	any_pointer *array = member_at(record, list);
+	struct any_array *array = member_at(record, list);
 	size_t index = list_length(record, list);
 
-	*array = array_grow(*array, count_at(record, list),
-			    element->boxed ? sizeof(void *) : element->size);
+	array->items =
+		array_grow(array->items, count_at(record, list),
+			   element->boxed ? sizeof(void *) : element->size);
 	if (element->boxed)
-		((any_pointer *)*array)[index] = xcalloc(1, element->size);
+		((void **)array->items)[index] = xcalloc(1, element->size);
 	return list_element(record, list, index);
 }
 
@@ -214,7 +217,7 @@ static void list_release(void *record, const struct member *list)
 		if (list->element->boxed)
 			free(element);
 	}
-	free(*(any_pointer *)member_at(record, list));
+	free(((struct any_array *)member_at(record, list))->items);
 }
 
 void record_release(const struct schema *schema, void *record)

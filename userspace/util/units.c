@@ -109,10 +109,10 @@ static uint64_t find_scale(const struct unit *unit, const char *text,
 
 /* Adds one number with its unit to @sum, exactly: no floating point. */
 static const char *scan_term(const struct quantity *kind, const char **text,
-			     bool first, unsigned __int128 *sum)
+			     bool first, __uint128_t *sum)
 {
 	uint64_t whole = 0, decimals = 0, divisor = 1, scale;
-	unsigned __int128 fraction;
+	__uint128_t fraction;
 	const char *at = *text;
 	size_t length;
 
@@ -137,10 +137,10 @@ static const char *scan_term(const struct quantity *kind, const char **text,
 	scale = length ? find_scale(kind->units, at, length) : kind->bare_scale;
 	if (!scale)
 		return kind->bad_unit;
-	fraction = (unsigned __int128)decimals * scale;
+	fraction = (__uint128_t)decimals * scale;
 	if (fraction % divisor)
 		return kind->too_fine;
-	*sum += (unsigned __int128)whole * scale + fraction / divisor;
+	*sum += (__uint128_t)whole * scale + fraction / divisor;
 	*text = skip_space(at + length);
 	return *sum > UINT64_MAX ? too_large : NULL;
 }
@@ -148,7 +148,7 @@ static const char *scan_term(const struct quantity *kind, const char **text,
 static const char *parse_quantity(const struct quantity *kind, const char *text,
 				  uint64_t *value)
 {
-	unsigned __int128 sum = 0;
+	__uint128_t sum = 0;
 	const char *cause;
 
 	text = skip_space(text);
