@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The interest list: what keeps an item alive, nesting, and taking turns. */
+#include "fixture.h"
+
+#define CROWD 5
+#define DEEPEST 16
+
+static void close_near_end(struct channel *channel)
+{
+	close(channel->in);
+	if (channel->out == channel->in)
+		channel->out = -1;
+	channel->in = -1;
+}
+
+TEST_F(ready, closed_descriptor_reports_while_a_dup_lives)
+{
+	int fd = self->c.in;
+	int epoll = epoll_on(fd, EPOLLIN);
+	struct epoll_event event = {};
+
+	PROMISE("epoll(7)");
+	ASSERT_LE(0, dup(PREMISE(fd, STDERR_FILENO)));
+	channel_arrive(&self->c, 1);
+	close_near_end(&self->c);
+	EXPECT_EQ(1, epoll_wait(epoll, &event, 1, 0));
+	EXPECT_EQ(fd, event.data.fd);
+	EXPECT_EQ(-EBADF, epoll_change(epoll, EPOLL_CTL_DEL, fd, 0));
+}
+
+TEST_F(ready, last_close_removes_the_item)
+{
+	int epoll = epoll_on(self->c.in, EPOLLIN);
+
+	PROMISE("epoll(7)");
+	ASSERT_LE(0, dup(PREMISE(STDERR_FILENO, self->c.in)));
+	channel_arrive(&self->c, 1);
+	EXPECT_EQ(EPOLLIN, event_now(epoll));
+	close_near_end(&self->c);
+	EXPECT_EQ(NO_EVENT, event_now(epoll));
+}
+
+TEST_F(ready, dup_is_an_item_of_its_own)
+{
+	int epoll = epoll_on(self->c.in, EPOLLIN);
+	int copy = PREMISE(dup(self->c.in), self->c.in);
+	struct epoll_event events[3];
+
+	PROMISE("epoll(7)");
+	EXPECT_EQ(0, epoll_change(epoll, EPOLL_CTL_ADD, copy, EPOLLIN));
+	EXPECT_EQ(-EEXIST, epoll_change(epoll, EPOLL_CTL_ADD, copy, EPOLLIN));
+	channel_arrive(&self->c, 1);
+	EXPECT_EQ(2, epoll_wait(epoll, events, 3, 0));
+}
+
+TEST_F(ready, del_drops_an_event_that_was_due)
+{
+	int epoll = epoll_on(self->c.in, EPOLLIN);
+
+	PROMISE("epoll_ctl(2)");
+	channel_arrive(&self->c, 1);
+	ASSERT_EQ(0, epoll_change(epoll, PREMISE(EPOLL_CTL_DEL, EPOLL_CTL_MOD),
+				  self->c.in, EPOLLIN));
+	EXPECT_EQ(NO_EVENT, event_now(epoll));
+}
+
+TEST_F(ready, nested_instance_is_readable_while_it_has_events)
+{
+	int inner = epoll_on(self->c.in, EPOLLIN);
+	int outer = epoll_on(inner, EPOLLIN);
+
+	PROMISE("epoll(7)");
+	EXPECT_EQ(NO_EVENT, event_now(outer));
+	ARRIVE_UNLESS_BROKEN(&self->c, 1);
+	EXPECT_EQ(EPOLLIN, event_now(outer));
+	EXPECT_EQ(POLLIN, ready_now(inner, POLLIN));
+	EXPECT_EQ(EPOLLIN, event_now(inner));
+	take(self->c.in, 1);
+	EXPECT_EQ(NO_EVENT, event_now(outer));
+}
+
+TEST_F(ready, arrival_wakes_a_waiter_through_a_nested_instance)
+{
+	int outer = epoll_on(epoll_on(self->c.in, EPOLLIN), EPOLLIN);
+	pid_t waiter = aside_start(event_soon, outer);
+
+	PROMISE("epoll(7)");
+	ASSERT_TRUE(await_sleep(waiter));
+	ARRIVE_UNLESS_BROKEN(&self->c, 1);
+	EXPECT_EQ(EPOLLIN, aside_result(waiter));
+}
+
+TEST(nesting_refuses_a_circle)
+{
+	int inner = epoll_create1(0);
+	int outer = epoll_on(PREMISE(inner, epoll_create1(0)), EPOLLIN);
+
+	PROMISE("epoll_ctl(2)");
+	EXPECT_EQ(-ELOOP, epoll_change(inner, EPOLL_CTL_ADD, outer, EPOLLIN));
+	EXPECT_EQ(-EINVAL, epoll_change(inner, EPOLL_CTL_ADD, inner, EPOLLIN));
+}
+
+TEST(nesting_depth)
+{
+	int top = epoll_create1(0), depth = 1;
+
+	OBSERVATION();
+	while (depth < DEEPEST) {
+		top = epoll_on(PREMISE(top, epoll_create1(0)), EPOLLIN);
+		if (top < 0)
+			break;
+		depth++;
+	}
+	OBSERVE("instances", "%d", depth);
+	OBSERVE_RESULT("refusal", top < 0 ? top : 0);
+}
+
+TEST_F(ready, small_maxevents_gives_each_item_its_turn)
+{
+	struct channel crowd[CROWD];
+	int epoll = epoll_create1(0);
+	int turns[FD_SETSIZE] = {};
+
+	PROMISE("epoll_wait(2)");
+	for (int i = 0; i < CROWD; i++) {
+		channel_open(&crowd[i], variant->kind, variant->real);
+		ASSERT_EQ(0, epoll_change(epoll, EPOLL_CTL_ADD, crowd[i].in,
+					  EPOLLIN));
+		if (i || PREMISE(true, false))
+			channel_arrive(&crowd[i], 1);
+	}
+	for (int i = 0; i < CROWD; i++) {
+		struct epoll_event events[2];
+
+		ASSERT_EQ(2, epoll_wait(epoll, events, 2, 0));
+		turns[events[0].data.fd]++;
+		turns[events[1].data.fd]++;
+	}
+	for (int i = 0; i < CROWD; i++) {
+		EXPECT_EQ(2, turns[crowd[i].in]);
+		channel_close(&crowd[i]);
+	}
+}
+
+TEST_HARNESS_MAIN
