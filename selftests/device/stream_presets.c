@@ -59,11 +59,8 @@ FIXTURE_TEARDOWN(preset)
 {
 }
 
-#define SAME(what, real, model)                         \
-	do {                                            \
-		ASSERT_EQ(real, model)                  \
-		TH_LOG("%s, at %s", what, pair->where); \
-	} while (0)
+#define SAME(what, real, model) \
+	ASSERT_EQ(real, model) TH_LOG("%s, at %s", what, pair->where)
 
 static char sent[PIPE_SIZE], got[SIDES][PIPE_SIZE];
 

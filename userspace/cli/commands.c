@@ -8,6 +8,7 @@
 #include "util/suggest.h"
 
 const struct command *const commands[] = {
+	&check_loop_command,
 	&vm_command,
 	/* Scripting devices. */
 	&create_command,

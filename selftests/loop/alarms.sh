@@ -1,0 +1,87 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# check-loop accuses no correct program, says when it cannot tell, and heeds its options.
+cd "$(dirname "$0")" || exit 1
+# shellcheck source=selftests/lib/loop.sh
+. ../lib/loop.sh
+
+waits_for()
+{
+	check 0 --case already-there --patience 5m -- helpers/dawdler "$1"
+}
+
+follows_a_pipeline()
+{
+	check 0 --case burst,back-pressure -- sh -c 'cat | cat'
+}
+
+allows_output_to_be_buffered()
+{
+	check 0 --case byte-by-byte -- sed ''
+}
+
+kills_a_program_that_stays()
+{
+	check 0 --case plain,half-close --patience 200ms -- sh -c 'cat; exec sleep 4242'
+	expect_contains "$out" "did not exit"
+	expect_status 1 pgrep -fx 'sleep 4242'
+}
+
+long_sleep_is_no_verdict()
+{
+	check 3 --patience 200ms -- sh -c 'sleep 1000; cat'
+	expect_contains "$out" "raise --patience"
+	expect_contains "$out" "15 skipped"
+	expect_equal "$(found)" ""
+}
+
+long_computation_is_no_verdict()
+{
+	check 3 --case plain --timeout 300ms -- sh -c 'while :; do :; done'
+	expect_contains "$out" "raise --timeout"
+}
+
+timer_does_not_hide_a_missed_edge()
+{
+	# shellcheck disable=SC2016
+	check 1 --case burst --patience 500ms -- sh -c 'sleep 1000 & exec "$0"' \
+		"$examples/edge-reads-once"
+	expect_equal "$(found)" burst/hang
+}
+
+uses_other_descriptors()
+{
+	check 0 --case plain --in-fd 3 --out-fd 4 -- sh -c 'echo noise; exec cat <&3 >&4'
+	check 0 --case half-close,hang-up --in-fd 5 --out-fd 5 -- sh -c 'exec cat <&5 >&5'
+	expect_contains "$out" "1 skipped"
+}
+
+baseline_accepts_old_findings()
+{
+	check 1 --case hang-up -- "$examples/quits-on-hup"
+	cp "$scratch/report/report.json" "$scratch/old.json"
+	check 0 --case hang-up --baseline "$scratch/old.json" -- "$examples/quits-on-hup"
+	check 1 --case hang-up-short-reads --baseline "$scratch/old.json" -- "$examples/quits-on-hup"
+}
+
+refuses_wrong_usage()
+{
+	check 2 --case bursts -- cat
+	expect_contains "$err" "no such case"
+	check 2 -- ./no-such-program
+	expect_contains "$err" "no-such-program: cannot run it: No such file"
+}
+
+for way in nanosleep epoll timerfd alarm posix-timer ring-timeout ring-wait thread child ticking; do
+	tap_test waits_for $way
+done
+tap_test follows_a_pipeline
+tap_test allows_output_to_be_buffered
+tap_test kills_a_program_that_stays
+tap_test long_sleep_is_no_verdict
+tap_test long_computation_is_no_verdict
+tap_test timer_does_not_hide_a_missed_edge
+tap_test uses_other_descriptors
+tap_test baseline_accepts_old_findings
+tap_test refuses_wrong_usage
+tap_done

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Correct relays that look hung, or spinning, for a while. One argument: how. */
+#include <err.h>
+#include <liburing.h>
+#include <poll.h>
+#include <pthread.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/time.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/macros.h"
+
+/* Well past the looks after which a program without a timer is hung. */
+#define NAP_NS (600 * NSEC_PER_MSEC)
+
+static const struct itimerspec nap = { .it_value.tv_nsec = NAP_NS };
+
+static void in_nanosleep(void)
+{
+	nanosleep(&nap.it_value, NULL);
+}
+
+static void in_epoll(void)
+{
+	epoll_wait(epoll_create1(0), &(struct epoll_event){}, 1,
+		   NAP_NS / NSEC_PER_MSEC);
+}
+
+static void on_timerfd(void)
+{
+	struct pollfd timer = { timerfd_create(CLOCK_MONOTONIC, 0), POLLIN, 0 };
+
+	timerfd_settime(timer.fd, 0, &nap, NULL);
+	poll(&timer, 1, -1);
+}
+
+static void await_signal(void)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	sigwaitinfo(&all, NULL);
+}
+
+static void on_alarm(void)
+{
+	struct itimerval time = { .it_value.tv_usec = NAP_NS / NSEC_PER_USEC };
+
+	setitimer(ITIMER_REAL, &time, NULL);
+	await_signal();
+}
+
+static void on_posix_timer(void)
+{
+	timer_t timer;
+
+	timer_create(CLOCK_MONOTONIC, NULL, &timer);
+	timer_settime(timer, 0, &nap, NULL);
+	await_signal();
+}
+
+static void in_ring(bool by_request)
+{
+	struct __kernel_timespec time = { .tv_nsec = NAP_NS };
+	struct io_uring_cqe *cqe;
+	struct io_uring ring;
+
+	if (io_uring_queue_init(2, &ring, 0))
+		errx(1, "no io_uring");
+	if (by_request) {
+		io_uring_prep_timeout(io_uring_get_sqe(&ring), &time, 0, 0);
+		io_uring_submit_and_wait(&ring, 1);
+	} else {
+		io_uring_wait_cqe_timeout(&ring, &cqe, &time);
+	}
+}
+
+static void on_ring_timeout(void)
+{
+	in_ring(true);
+}
+
+static void in_ring_wait(void)
+{
+	in_ring(false);
+}
+
+static void *napping_thread(void *unused)
+{
+	in_nanosleep();
+	return NULL;
+}
+
+static void on_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, napping_thread, NULL);
+	pthread_join(thread, NULL);
+}
+
+static void computing(void)
+{
+	for (uint64_t end = clock_now() + NAP_NS; clock_now() < end;)
+		;
+}
+
+static void on_child(void)
+{
+	if (!fork()) {
+		computing();
+		_exit(0);
+	}
+	wait(NULL);
+}
+
+/* More than enough fruitless polls for a spin, but with a sleep in each. */
+static void ticking(void)
+{
+	struct pollfd out = { STDOUT_FILENO, POLLPRI, 0 };
+
+	for (int i = 0; i < 700; i++)
+		poll(&out, 1, 1);
+}
+
+static const struct {
+	const char *name;
+	void (*dawdle)(void);
+} ways[] = {
+	{ "nanosleep", in_nanosleep },
+	{ "epoll", in_epoll },
+	{ "timerfd", on_timerfd },
+	{ "alarm", on_alarm },
+	{ "posix-timer", on_posix_timer },
+	{ "ring-timeout", on_ring_timeout },
+	{ "ring-wait", in_ring_wait },
+	{ "thread", on_thread },
+	{ "child", on_child },
+	{ "ticking", ticking },
+};
+
+int main(int argc, char **argv)
+{
+	sigset_t alarm;
+	char buf[4096];
+	size_t way = 0;
+	ssize_t got;
+
+	while (argc != 2 || strcmp(argv[1], ways[way].name))
+		if (++way == ARRAY_SIZE(ways))
+			errx(2, "name a way to dawdle");
+	sigemptyset(&alarm);
+	sigaddset(&alarm, SIGALRM);
+	sigprocmask(SIG_BLOCK, &alarm, NULL);
+
+	ways[way].dawdle();
+	while ((got = read(STDIN_FILENO, buf, sizeof(buf))) > 0)
+		if (write_all(STDOUT_FILENO, buf, got))
+			return 1;
+	return got < 0;
+}

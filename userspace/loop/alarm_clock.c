@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What might wake a sleeping program without any help from the stream. */
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/io_uring.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "loop/procfs.h"
+#include "loop/threads.h"
+#include "util/macros.h"
+
+#define NR_ARGUMENTS 6
+
+enum time_limit {
+	UNLIMITED,
+	MILLISECONDS, /* an int; negative for none */
+	POINTER, /* NULL for none */
+	RING, /* in io_uring_enter(2)'s extended argument */
+};
+
+/* The calls that can sleep for ever. Any other is taken to end in time. */
+static const struct sleeping_call {
+	long number;
+	enum time_limit limit;
+	int argument;
+} sleeping_calls[] = {
+	{ SYS_read, UNLIMITED, 0 },
+	{ SYS_readv, UNLIMITED, 0 },
+	{ SYS_preadv2, UNLIMITED, 0 },
+	{ SYS_write, UNLIMITED, 0 },
+	{ SYS_writev, UNLIMITED, 0 },
+	{ SYS_pwritev2, UNLIMITED, 0 },
+	{ SYS_splice, UNLIMITED, 0 },
+	{ SYS_wait4, UNLIMITED, 0 },
+	{ SYS_waitid, UNLIMITED, 0 },
+	{ SYS_rt_sigsuspend, UNLIMITED, 0 },
+	{ SYS_rt_sigtimedwait, POINTER, 2 },
+	{ SYS_futex, POINTER, 3 },
+	{ SYS_ppoll, POINTER, 2 },
+	{ SYS_pselect6, POINTER, 4 },
+	{ SYS_epoll_pwait, MILLISECONDS, 3 },
+	{ SYS_epoll_pwait2, POINTER, 3 },
+	{ SYS_io_getevents, POINTER, 4 },
+	{ SYS_io_uring_enter, RING, 4 },
+#ifdef SYS_poll
+	{ SYS_pause, UNLIMITED, 0 },
+	{ SYS_poll, MILLISECONDS, 2 },
+	{ SYS_select, POINTER, 4 },
+	{ SYS_epoll_wait, MILLISECONDS, 3 },
+#endif
+};
+
+struct search {
+	int process; /* its folder in /proc */
+	bool has_ring;
+	const char *found;
+};
+
+static bool ring_wait_is_timed(int process, const uint64_t *args)
+{
+	struct io_uring_getevents_arg extended;
+	bool timed;
+	int memory;
+
+	if (!(args[3] & IORING_ENTER_EXT_ARG))
+		return false;
+	memory = openat(process, "mem", O_RDONLY | O_CLOEXEC);
+	if (memory < 0)
+		return true;
+	timed = pread(memory, &extended, sizeof(extended), (off_t)args[4]) !=
+			sizeof(extended) ||
+		extended.ts;
+	close(memory);
+	return timed;
+}
+
+static bool call_is_timed(int process, char *line)
+{
+	uint64_t args[NR_ARGUMENTS];
+	char *at;
+	long number = strtol(line, &at, 10);
+
+	if (at == line)
+		return true;
+	for (int i = 0; i < NR_ARGUMENTS; i++)
+		args[i] = strtoull(at, &at, 16);
+	for (size_t i = 0; i < ARRAY_SIZE(sleeping_calls); i++) {
+		const struct sleeping_call *call = &sleeping_calls[i];
+
+		if (call->number != number)
+			continue;
+		switch (call->limit) {
+		case UNLIMITED:
+			return false;
+		case MILLISECONDS:
+			return (int)args[call->argument] >= 0;
+		case POINTER:
+			return args[call->argument];
+		case RING:
+			return ring_wait_is_timed(process, args);
+		}
+	}
+	return true;
+}
+
+static bool search_thread(int dir, const char *tid, void *context)
+{
+	struct search *search = context;
+	char path[NAME_MAX + sizeof("/syscall")];
+	char *line;
+
+	/* The kernel's io_uring threads only ever act on a request. */
+	snprintf(path, sizeof(path), "%s/status", tid);
+	if (proc_mentions(dir, path, "Name:\tiou-") ||
+	    proc_mentions(dir, path, "\nState:\tZ"))
+		return false;
+
+	snprintf(path, sizeof(path), "%s/syscall", tid);
+	line = proc_read(dir, path);
+	if (!line || call_is_timed(search->process, line))
+		search->found = "a sleep with a time limit";
+	free(line);
+	return search->found;
+}
+
+static bool is_network_socket(int dir, const char *fd)
+{
+	char path[NAME_MAX + 32], protocol[32] = "";
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", dir, fd);
+	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
+	return strncmp(protocol, "UNIX", 4) != 0;
+}
+
+static bool search_descriptor(int dir, const char *fd, void *context)
+{
+	struct search *search = context;
+	char target[64] = "", info[NAME_MAX + sizeof("fdinfo/")];
+
+	if (readlinkat(dir, fd, target, sizeof(target) - 1) < 0)
+		return false;
+	snprintf(info, sizeof(info), "fdinfo/%s", fd);
+	if (!strcmp(target, "anon_inode:[io_uring]"))
+		search->has_ring = true;
+	else if (!strcmp(target, "anon_inode:[timerfd]") &&
+		 !proc_mentions(search->process, info, "it_value: (0, 0)"))
+		search->found = "a timerfd";
+	else if (!strncmp(target, "socket:", 7) && is_network_socket(dir, fd))
+		search->found = "a network socket";
+	return search->found;
+}
+
+static bool search_process(int proc, const char *pid, void *context)
+{
+	struct search *search = context;
+
+	if (!strcmp(pid, "1"))
+		return false;
+	search->process = openat(proc, pid, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (search->process < 0) {
+		search->found = "a process that has just ended";
+		return true;
+	}
+	if (proc_mentions(search->process, "timers", "ID:"))
+		search->found = "a POSIX timer";
+	else if (!proc_each(search->process, "task", search_thread, search))
+		proc_each(search->process, "fd", search_descriptor, search);
+	close(search->process);
+	return search->found;
+}
+
+const char *threads_alarm_clock(int proc)
+{
+	struct search search = {};
+	char *timers;
+
+	if (proc_each(proc, ".", search_process, &search))
+		return search.found;
+
+	/* Only the list of all timers shows these, and not whose they are. */
+	timers = proc_read(proc, "timer_list");
+	if (!timers)
+		return "a timer that /proc does not show";
+	if (strstr(timers, "it_real_fn"))
+		search.found = "an alarm";
+	else if (search.has_ring && (strstr(timers, "io_timeout_fn") ||
+				     strstr(timers, "io_link_timeout_fn")))
+		search.found = "an io_uring timeout";
+	free(timers);
+	return search.found;
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Whether a program sleeps, and whether it would wake without the stream. */
+#ifndef LOOP_THREADS_H
+#define LOOP_THREADS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* One look at every thread of a PID namespace but its process 1. */
+struct threads {
+	bool asleep; /* each was, when its turn came */
+	uint64_t sleeps; /* how often they have gone to sleep, in all */
+	uint64_t digest; /* of their ids, and of how often each has run */
+};
+
+struct threads threads_look(int proc);
+
+/*
+ * Between two such looks no thread ran, so there was a moment when all slept
+ * and no wake-up was on its way from one to another.
+ */
+static inline bool threads_still(const struct threads *before,
+				 const struct threads *after)
+{
+	return before->asleep && after->asleep &&
+	       before->digest == after->digest;
+}
+
+/*
+ * What might end the sleep by itself, such as "a timerfd", or NULL if nothing is
+ * known to. It errs towards naming something.
+ */
+const char *threads_alarm_clock(int proc);
+
+#endif
