@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The file device at the memory limit, which these tests lower. */
+#include "file.h"
+
+#define LIMIT_PATH "/sys/module/fickle/parameters/max_memory_mb"
+/* More than fit: the limit leaves between one and two MiB. */
+#define MANY_BLOCKS 1024
+
+static int64_t memory_used(struct fickle_dev *dev)
+{
+	struct fickle_api api = {};
+
+	return fickle_command(fickle_control_fd(dev), FICKLE_CMD_API, &api, sizeof(api)) ?:
+		       (int64_t)api.memory_used;
+}
+
+FIXTURE(tight)
+{
+	struct subject subject;
+	struct fickle_dev *dev;
+	int limit_fd;
+	char limit_was[16];
+};
+
+FIXTURE_SETUP(tight)
+{
+	ASSERT_EQ(0, subject_make(&self->subject, "file"));
+	self->dev = self->subject.dev;
+	self->limit_fd = open(LIMIT_PATH, O_RDWR);
+	ASSERT_LT(0, read(self->limit_fd, self->limit_was,
+			  sizeof(self->limit_was) - 1));
+	ASSERT_LT(0, dprintf(self->limit_fd, "%ld",
+			     (long)(memory_used(self->dev) >> 20) + 2));
+}
+
+FIXTURE_TEARDOWN(tight)
+{
+	EXPECT_LT(0, dprintf(self->limit_fd, "%s", self->limit_was));
+	subject_free(&self->subject);
+}
+
+TEST_F(tight, clean_pages_give_way_and_dirty_ones_do_not)
+{
+	ASSERT_EQ(0, put_block(self->subject.fd, 0, NEW));
+	for (int block = SUBJECT_BLOCKS; block < MANY_BLOCKS; block++)
+		ASSERT_EQ(ZEROES, get_block(self->subject.fd, block));
+	EXPECT_GT(MANY_BLOCKS / 2, STAT(PAGES));
+	EXPECT_EQ(0, sync_result(self->subject.fd));
+	EXPECT_EQ(NEW, DURABLE(0));
+	EXPECT_EQ(0, STAT(STARVED));
+}
+
+TEST_F(tight, writes_are_refused_and_no_sync_hides_a_loss)
+{
+	int blocks = 0, err;
+
+	while (!(err = put_block(self->subject.fd, blocks, NEW)))
+		ASSERT_GT(MANY_BLOCKS, ++blocks);
+	EXPECT_EQ(-ENOSPC, err);
+	EXPECT_EQ(1, STAT(STARVED));
+
+	err = sync_result(self->subject.fd);
+	EXPECT_EQ(STAT(WRITEBACK_ERRORS) ? -ENOSPC : 0, err);
+	for (int block = 0; !err && block < blocks; block++)
+		ASSERT_EQ(NEW, DURABLE(block));
+}
+
+TEST_F(file, pages_are_counted_until_they_go)
+{
+	int64_t before = memory_used(self->dev);
+
+	for (int block = 10; block < 20; block++)
+		ASSERT_EQ(0, put_block(self->fd, block, NEW));
+	EXPECT_LE(before + 10L * BLOCK, memory_used(self->dev));
+	ASSERT_EQ(0, subject_crash(&self->subject));
+	EXPECT_GT(before, memory_used(self->dev));
+}
+
+TEST_HARNESS_MAIN
