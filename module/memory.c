@@ -25,17 +25,24 @@ u64 fickle_memory_used(void)
 	return atomic64_read(&used);
 }
 
-int fickle_memory_charge(size_t bytes)
+static int charge(size_t bytes, u64 limit)
 {
-	if (atomic64_add_return(bytes, &used) <= fickle_memory_limit())
+	if (atomic64_add_return(bytes, &used) <= limit)
 		return 0;
 	atomic64_sub(bytes, &used);
 	return -ENOSPC;
 }
 
-void fickle_memory_force(size_t bytes)
+int fickle_memory_charge(size_t bytes)
 {
-	atomic64_add(bytes, &used);
+	return charge(bytes, fickle_memory_limit());
+}
+
+int fickle_memory_charge_reserve(size_t bytes)
+{
+	u64 limit = fickle_memory_limit();
+
+	return charge(bytes, limit + limit / 8);
 }
 
 void fickle_memory_uncharge(size_t bytes)

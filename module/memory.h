@@ -23,8 +23,8 @@ static inline const char *fickle_memory_why(int err)
 
 /* Returns 0, or -ENOSPC if @bytes would pass the limit. */
 int fickle_memory_charge(size_t bytes);
-/* For small amounts that are needed to make progress, or to free more. */
-void fickle_memory_force(size_t bytes);
+/* For the bookkeeping that it takes to free memory: may pass it by an eighth. */
+int fickle_memory_charge_reserve(size_t bytes);
 void fickle_memory_uncharge(size_t bytes);
 
 u64 fickle_memory_used(void);

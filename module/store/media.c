@@ -57,11 +57,14 @@ static int unshare(struct fickle_media_node **link, unsigned int shift)
 
 	if (old && fickle_sole_owner(&old->ref))
 		return 0;
-	node = kmem_cache_zalloc(node_cache, FICKLE_GFP_NOIO);
-	if (!node)
-		return -ENOMEM;
 	/* A flush must work at the limit: it is what frees overwritten data. */
-	fickle_memory_force(sizeof(*node));
+	if (fickle_memory_charge_reserve(sizeof(*node)))
+		return -ENOSPC;
+	node = kmem_cache_zalloc(node_cache, FICKLE_GFP_NOIO);
+	if (!node) {
+		fickle_memory_uncharge(sizeof(*node));
+		return -ENOMEM;
+	}
 	refcount_set(&node->ref, 1);
 	for (i = 0; old && i < SLOTS; i++) {
 		if (shift)

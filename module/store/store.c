@@ -48,7 +48,8 @@ static struct fickle_cached *cached_add(struct fickle_store *store,
 	struct fickle_cached *cached;
 	int err;
 
-	err = fickle_memory_charge(CACHED_COST);
+	/* A discard must work at the limit. Data was charged in full. */
+	err = fickle_memory_charge_reserve(CACHED_COST);
 	if (err)
 		return ERR_PTR(err);
 	cached = kmem_cache_zalloc(cached_cache, FICKLE_GFP_NOIO);
@@ -339,12 +340,6 @@ int fickle_store_cut(struct fickle_store *store, u32 keep, u64 seed)
 	return err;
 }
 
-/* A clone's new nodes are not refused one by one, so look before making any. */
-static int check_room(void)
-{
-	return fickle_memory_charge(0);
-}
-
 int fickle_store_share(struct fickle_store *store, unsigned long index,
 		       struct fickle_block *block)
 {
@@ -352,7 +347,7 @@ int fickle_store_share(struct fickle_store *store, unsigned long index,
 	int err;
 
 	lockdep_assert_held(&store->lock);
-	err = check_room() ?: fickle_media_set(&store->media, index, block);
+	err = fickle_media_set(&store->media, index, block);
 	if (!err && cached)
 		cached_set_dirty(store, cached, 0);
 	return err;
@@ -368,9 +363,7 @@ int fickle_store_snapshot(struct fickle_store *store, u32 view,
 	if (view != FICKLE_VIEW_CURRENT)
 		return 0;
 	list_for_each_entry(cached, &store->by_age, by_age) {
-		err = check_room() ?:
-				     fickle_media_set(copy, cached->index,
-						      cached->block);
+		err = fickle_media_set(copy, cached->index, cached->block);
 		if (err) {
 			fickle_media_clear(copy);
 			return err;
