@@ -225,7 +225,7 @@ bool fickle_unpark(struct fickle_device *dev, struct fickle_parked *parked)
 	LIST_HEAD(taken);
 
 	spin_lock(&dev->lock);
-	if (!list_empty(&parked->by_deadline))
+	if (fickle_is_parked(parked))
 		take(dev, parked, 0, &taken);
 	spin_unlock(&dev->lock);
 	if (list_empty(&taken))

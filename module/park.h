@@ -86,6 +86,12 @@ int fickle_park(struct fickle_device *dev, struct fickle_parked *parked);
 int fickle_park_sleep(struct fickle_device *dev, struct fickle_parked *parked,
 		      unsigned int state);
 
+/* Under dev->lock, after fickle_park() was called. */
+static inline bool fickle_is_parked(const struct fickle_parked *parked)
+{
+	return !list_empty(&parked->by_deadline);
+}
+
 /* Takes @parked back unresumed. False if it has been or is being resumed. */
 bool fickle_unpark(struct fickle_device *dev, struct fickle_parked *parked);
 

@@ -24,6 +24,8 @@ static int satisfied(struct fickle_parked *parked)
 		value = fickle_stat(dev, args->stat);
 	else if (fickle_rule_hits(dev, args->rule, &value))
 		return -ENOENT;
+	if (args->stat == FICKLE_STAT_WAITING && fickle_is_parked(parked))
+		value--;
 	return value >= args->min && value <= args->max;
 }
 

@@ -273,7 +273,7 @@ enum fickle_stat {
 	FICKLE_STAT_HITS = 11, /* of all rules, removed ones included */
 	FICKLE_STAT_HELD = 12, /* now: operations that rules hold */
 	FICKLE_STAT_DELAYED = 13, /* now: operations that rules delay */
-	FICKLE_STAT_WAITING = 14, /* now: parked FICKLE_CMD_WAITs */
+	FICKLE_STAT_WAITING = 14, /* now: parked waits, but the asker */
 	FICKLE_STAT_OPEN = 15, /* now: opens; marks descriptors do not count */
 	FICKLE_STAT_RULES = 16, /* now */
 	FICKLE_STAT_TRACE_DROPPED = 17, /* events overwritten by newer ones */
@@ -411,8 +411,8 @@ enum fickle_op_type {
 	/* @length bytes are fed; @detail: its flags; @result: the new mask */
 	FICKLE_OP_STEP = 64,
 	FICKLE_OP_DRAIN = 65, /* @result bytes are drained */
-	FICKLE_OP_POLL =
-		66, /* @detail: the bits asked for; @result: the mask */
+	/* @detail: the bits asked for; @result: the mask */
+	FICKLE_OP_POLL = 66,
 	FICKLE_OP_WAKE = 67, /* @detail: the bits that it is about */
 	FICKLE_OP_LOST_WAKE = 68, /* likewise */
 };
@@ -423,8 +423,8 @@ enum fickle_op_type {
 #define FICKLE_IO_META (1U << 0) /* disk: the filesystem calls it metadata */
 #define FICKLE_IO_FILE (1U << 1) /* disk: cached data of a known file */
 #define FICKLE_IO_BLOCKDEV (1U << 2) /* disk: from the disk's own page cache */
-#define FICKLE_IO_DIRECT \
-	(1U << 3) /* O_DIRECT; on disk, known for writes only */
+/* O_DIRECT; on disk, known for writes only */
+#define FICKLE_IO_DIRECT (1U << 3)
 #define FICKLE_IO_FUA (1U << 4) /* durable on completion */
 #define FICKLE_IO_ZEROES (1U << 5) /* disk: discard or write-zeroes */
 #define FICKLE_IO_NOWAIT (1U << 6) /* the caller does not want to sleep */
@@ -442,8 +442,8 @@ enum fickle_action {
 enum fickle_keep {
 	FICKLE_KEEP_NONE = 0,
 	FICKLE_KEEP_ALL = 1,
-	FICKLE_KEEP_RANDOM =
-		2, /* each by a coin, from the seed and its place */
+	/* each by a coin, from the seed and its place */
+	FICKLE_KEEP_RANDOM = 2,
 };
 
 #define FICKLE_PROBABILITY_ONE 1000000
@@ -877,8 +877,8 @@ struct fickle_io {
 enum fickle_poll {
 	FICKLE_POLL_STATE = 0, /* the mask follows the queues */
 	FICKLE_POLL_ALWAYS = 1, /* always IN and OUT, like a regular file */
-	FICKLE_POLL_NONE =
-		2, /* later opens cannot be polled: epoll gives EPERM */
+	/* later opens cannot be polled: epoll gives EPERM */
+	FICKLE_POLL_NONE = 2,
 };
 
 enum fickle_wake {
@@ -965,8 +965,8 @@ struct fickle_drain {
 enum fickle_failed_page {
 	FICKLE_PAGE_KEPT = 0, /* it is clean, with the new data until evicted */
 	FICKLE_PAGE_REVERTED = 1, /* it is dropped: reads see the store */
-	FICKLE_PAGE_DIRTY =
-		2, /* it stays dirty, so the next sync tries again */
+	/* it stays dirty, so the next sync tries again */
+	FICKLE_PAGE_DIRTY = 2,
 };
 
 /* Which syncs return the error of a failed writeback. */
