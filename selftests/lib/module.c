@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module as a whole. */
+#include <fcntl.h>
+#include <fickle.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "contract_output.h"
+#include "module.h"
+
+uint64_t module_memory_used(void)
+{
+	int control = fickle_control_open();
+	struct fickle_api api = {};
+
+	if (fickle_command(control, FICKLE_CMD_API, &api, sizeof(api)))
+		abort();
+	close(control);
+	return api.memory_used;
+}
+
+int knob_set(const char *path, const char *format, ...)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC), result;
+	va_list args;
+
+	if (fd < 0)
+		return -errno;
+	va_start(args, format);
+	result = contract_errno(vdprintf(fd, format, args));
+	va_end(args);
+	close(fd);
+	return result < 0 ? result : 0;
+}
+
+int module_limit_memory(unsigned int mib)
+{
+	return knob_set("/sys/module/fickle/parameters/max_memory_mb", "%u",
+			mib);
+}
+
+int allocations_fail(unsigned int percent)
+{
+#define FAILSLAB "/sys/kernel/debug/failslab/"
+	return knob_set(FAILSLAB "verbose", "0")		 ?:
+		       knob_set(FAILSLAB "task-filter", "Y")	 ?:
+		       knob_set(FAILSLAB "ignore-gfp-wait", "N") ?:
+		       knob_set(FAILSLAB "times", "-1")		 ?:
+		       knob_set(FAILSLAB "probability", "%u", percent);
+}
+
+int module_load(void)
+{
+	int fd = open(getenv("FICKLE_MODULE") ?: "", O_RDONLY | O_CLOEXEC);
+	int err;
+
+	if (fd < 0)
+		return -errno;
+	err = contract_errno(syscall(SYS_finit_module, fd, "", 0));
+	close(fd);
+	return err;
+}
+
+int module_unload(void)
+{
+	return contract_errno(syscall(SYS_delete_module, "fickle", O_NONBLOCK));
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The module as a whole: its memory, and loading and unloading it. */
+#ifndef SELFTESTS_MODULE_H
+#define SELFTESTS_MODULE_H
+
+#include <stdint.h>
+
+uint64_t module_memory_used(void);
+
+/* These return 0 or a negative errno. A limit of 0 is the default. */
+int module_limit_memory(unsigned int mib);
+
+/* Loads the file that $FICKLE_MODULE names. */
+int module_load(void);
+/* -EWOULDBLOCK while it is in use. */
+int module_unload(void);
+
+/*
+ * Sets up the kernel's fault injection: @percent of the allocations of tasks
+ * with make-it-fail do so, and fail-nth works. It takes a debug
+ * kernel; others give -ENOENT.
+ */
+int allocations_fail(unsigned int percent);
+
+/* Writes a number or a word to a file in /proc or /sys. */
+__attribute__((format(printf, 2, 3))) int knob_set(const char *path,
+						   const char *format, ...);
+
+#endif
