@@ -2,7 +2,7 @@
 # Shared by the scripts: messages, the cache, locks and a private apt state.
 # shellcheck shell=bash
 
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/fickle
+cache=${XDG_CACHE_HOME:-~/.cache}/fickle
 PATH=$PATH:/usr/sbin:/sbin
 
 say()
@@ -10,10 +10,17 @@ say()
 	printf 'fickle: %s\n' "$*" >&2
 }
 
+# Status 2 is for the user's mistakes, and 1 for other failures.
 die()
 {
 	say "$@"
 	exit 2
+}
+
+give_up()
+{
+	say "$@"
+	exit 1
 }
 
 # lock FILE: hold FILE until this shell or subshell exits.
@@ -21,7 +28,8 @@ lock()
 {
 	local fd
 
-	mkdir -p "${1%/*}"
+	mkdir -p "${1%/*}" 2>/dev/null || true
+	[ -w "${1%/*}" ] || give_up "cannot write to ${1%/*}; for the cache, XDG_CACHE_HOME can name another folder"
 	exec {fd}>>"$1"
 	flock "$fd"
 }
@@ -61,12 +69,12 @@ apt_open()
 		-o "Dir::Etc::SourceParts=$state/empty" -o "Dir::State::Lists=$state/lists"
 		-o "Dir::Cache=$state/cache" -o Dir::State::status=/dev/null
 		-o "APT::Sandbox::User=$(id -un)" -o Acquire::Retries=3
-		-c "$state/no-hooks.conf")
+		-o APT::Cmd::Pattern-Only=true -c "$state/no-hooks.conf")
 	printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success \
 		>"$state/no-hooks.conf"
 	if [ -z "$(find "$state" -maxdepth 1 -name updated -mmin -60)" ]; then
 		apt-get "${apt_options[@]}" -qq --error-on=any update >&2 ||
-			die "cannot read Debian's package lists; check the network and try again"
+			give_up "cannot read Debian's package lists; check the network and try again"
 		touch "$state/updated"
 	fi
 }
@@ -74,7 +82,7 @@ apt_open()
 # apt_depends PACKAGE: the names that the newest version of PACKAGE depends on.
 apt_depends()
 {
-	apt-cache "${apt_options[@]}" depends --important "$1" 2>/dev/null |
+	{ apt-cache "${apt_options[@]}" depends --important "$1" 2>/dev/null || true; } |
 		sed -n 's/^ *|\?Depends: //p'
 }
 
@@ -87,7 +95,7 @@ apt_unpack()
 	say "fetching $*"
 	mkdir -p "$into/debs"
 	(cd "$into/debs" && apt-get "${apt_options[@]}" -qq download "$@" >&2) ||
-		die "cannot download $*; check the network and try again"
+		give_up "cannot download $*; check the network and try again"
 	for deb in "$into"/debs/*.deb; do
 		dpkg-deb -x "$deb" "$into"
 	done

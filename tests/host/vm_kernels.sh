@@ -38,6 +38,16 @@ spoilt_snapshot_is_replaced()
 	rm "$snapshot"
 }
 
+# unknown_kernel_is_refused KERNEL WORDS
+unknown_kernel_is_refused()
+{
+	expect_status 2 fickle vm --kernel "$1" -- true
+	expect_contains "$err" "$2"
+}
+
+tap_test unknown_kernel_is_refused 5.4 "no kernel series 5.4"
+tap_test unknown_kernel_is_refused 6.1.0-0-amd64 "no kernel 6.1.0-0-amd64"
+tap_test unknown_kernel_is_refused 1.0-debug "no linux-source-1.0"
 tap_test exact_release_boots
 tap_test build_folder_boots
 tap_test spoilt_snapshot_is_replaced
