@@ -1,0 +1,96 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# Rules, power cuts, the log and clones of a disk, from a shell.
+# test-tags: default-kernel
+# shellcheck source=selftests/lib/cli.sh
+. "${0%/*}/../lib/cli.sh"
+
+only_the_nth_write_fails_and_the_trace_shows_it()
+{
+	device disk d --size 1m
+	fickle trace d --start
+	expect_equal "$(fickle inject d --op write --nth 2 --errno enospc)" 1
+	put A 0
+	expect_status 1 put B 1
+	put C 2
+	expect_equal "$(fickle inject d --list)" \
+		"rule 1: --op write --nth 2 --count 1 --errno ENOSPC (matches 3, hits 1)"
+	expect_contains "$(fickle trace d)" "write 4096 at 4096 (direct) [rule 1] = ENOSPC"
+	fickle trace d --since 1 --json | jq -e 'map(.errno) == ["ENOSPC", null]'
+	fickle inject d --remove 1
+	expect_equal "$(fickle inject d --list)" ""
+}
+
+a_held_write_waits_for_its_release()
+{
+	device disk d --size 1m
+	fickle inject d --op write --hold
+	expect_status 1 fickle wait d hits --rule 1 --timeout 0
+	expect_equal "$err" "fickle: d: hits is 0 after 0"
+	put A 1 &
+	fickle wait d held
+	expect_contains "$(fickle show d --json)" '"offset": 4096'
+	expect_equal "$(fickle release d)" 1
+	wait $!
+}
+
+a_rule_aims_at_a_range_of_a_file_and_restore_names_the_mount()
+{
+	device disk d --size 8m
+	mkfs.ext4 -q -b 4096 "$dev"
+	mkdir "$scratch/m n"
+	mount "$dev" "$scratch/m n"
+	mounted="$scratch/m n"
+	printf %8192s '' >"$mounted/db"
+	printf %8192s '' >"$mounted/other"
+	sync "$mounted/db"
+	fickle inject d --op write --path "$mounted/db" --offset 4k --length 4k --errno EIO
+	printf x 1<>"$mounted/db"
+	sync "$mounted/db" "$mounted/other"
+	printf %8192s x 1<>"$mounted/db"
+	expect_status 1 sync "$mounted/db"
+	fickle cut d
+	refused "already off" cut d
+	refused "d is mounted on $mounted; unmount it" restore d
+	umount "$mounted"
+	mounted=
+	fickle restore d
+}
+
+the_log_makes_clones_and_exports()
+{
+	device disk d --size 1m
+	put A 0
+	fickle log d --start
+	put B 1
+	printf 'saved\033\n' >"$dev.marks"
+	put C 2
+	refused "still recording" log d --export "$scratch/log"
+	fickle log d --stop
+	expect_contains "$(fickle log d)" '1  mark saved\x1b\x0a'
+
+	own reordered
+	expect_blocks "$(fickle clone d reordered --apply 1-2)" A0C
+	refused "no entry 3" clone d failed --apply 2-3
+	test ! -e /dev/fickle/failed
+
+	fickle log d --export "$scratch/log"
+	expect_blocks "$scratch/log/base.img" A00
+	jq -e '.format == 1 and .complete and
+		.entries[2].data == { position: 4103, offset: 8192, length: 4096 }' "$scratch/log/log.json"
+	expect_blocks "$scratch/log/log.data" BsC
+
+	fickle export d "$scratch/image" --view current
+	refused "name a new file" export d "$scratch/image"
+	fickle cut d
+	fickle restore d
+	expect_blocks "$dev" A00
+	device disk copy --image "$scratch/image"
+	expect_blocks "$dev" ABC
+}
+
+tap_test only_the_nth_write_fails_and_the_trace_shows_it
+tap_test a_held_write_waits_for_its_release
+tap_test a_rule_aims_at_a_range_of_a_file_and_restore_names_the_mount
+tap_test the_log_makes_clones_and_exports
+tap_done

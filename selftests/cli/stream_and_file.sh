@@ -1,0 +1,37 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The far end of a stream and the pages of a file, from a shell.
+# test-tags: default-kernel
+# shellcheck source=selftests/lib/cli.sh
+. "${0%/*}/../lib/cli.sh"
+
+a_program_is_fed_drained_and_hung_up_on()
+{
+	device stream s --trace-events 100
+	cat <>"$dev" >&0 &
+	fickle wait s sleeping_readers
+	fickle feed s 'one '
+	printf two | fickle feed s --file - --end
+	wait $!
+	expect_equal "$(fickle drain s --bytes 2)|$(fickle drain s)" "on|e two"
+	fickle feed s --hang-up --raise pri
+	expect_contains "$(fickle trace s)" "feed = in,pri,out,hup,rdhup"
+	refused "end" feed s more
+	refused "limit of 64MiB" feed s --reopen --file /dev/zero
+}
+
+a_failed_writeback_is_lost_at_eviction()
+{
+	device file f --size 64k
+	fickle inject f --op writeback --errno EIO --count 1
+	printf new 1<>"$dev"
+	expect_equal "$(fickle writeback f)" 1
+	expect_status 1 sync "$dev"
+	expect_blocks "$dev" n
+	expect_equal "$(fickle evict f --length 4k)" 1
+	expect_blocks "$dev" 0
+}
+
+tap_test a_program_is_fed_drained_and_hung_up_on
+tap_test a_failed_writeback_is_lost_at_eviction
+tap_done
