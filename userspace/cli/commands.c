@@ -9,6 +9,7 @@
 
 const struct command *const commands[] = {
 	&check_loop_command,
+	&bench_command,
 	&vm_command,
 	/* Scripting devices. */
 	&create_command,

@@ -6,6 +6,7 @@
 #include "util/options.h"
 
 extern const struct command check_loop_command;
+extern const struct command bench_command;
 extern const struct command help_command;
 extern const struct command generate_command;
 extern const struct command vm_command;

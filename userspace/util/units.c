@@ -269,6 +269,14 @@ static struct formatted format_exact(const struct quantity *kind,
 	return out;
 }
 
+struct formatted format_count(uint64_t count)
+{
+	struct formatted out;
+
+	snprintf(out.text, sizeof(out.text), "%" PRIu64, count);
+	return out;
+}
+
 struct formatted format_size(uint64_t bytes)
 {
 	return format_rounded(size_units, bytes);

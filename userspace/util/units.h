@@ -26,6 +26,7 @@ struct formatted {
 	char text[32];
 };
 
+struct formatted format_count(uint64_t count);
 /* "4 KiB", "1.5 MiB"; rounded */
 struct formatted format_size(uint64_t bytes);
 /* "250 ms", "1.5 s"; rounded */

@@ -1,0 +1,22 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# The benchmarks that need the module run, and find their data intact. No time is judged.
+# test-tags: default-kernel
+# shellcheck source=selftests/lib/tap.sh
+. "${0%/*}/../lib/tap.sh"
+
+finishes()
+{
+	fickle bench --json --rounds 1 --pairs 1 --slice 1ms "$@" >"$scratch/json"
+	jq '.benchmarks[] | select(.status != "done")' "$scratch/json" >"$scratch/unfinished"
+	expect_equal "$(<"$scratch/unfinished")" ""
+	jq -e --argjson count $# '.emulated == (env.FICKLE_VM == "tcg" or (env.FICKLE_VM == null and .emulated)) and
+		(.benchmarks | length == $count and all(.tables + .comparisons | length > 0))' "$scratch/json"
+}
+
+tap_test finishes memory stream state-build depth-disk cold sync
+# fio and the other drivers take long to start.
+if [ -n "${FICKLE_TEST_ALL-}" ]; then
+	tap_test finishes disk flush log rules depth-cache copy
+fi
+tap_done

@@ -1,0 +1,48 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# fickle bench, natively. Counts are judged; times are not.
+. selftests/lib/tap.sh
+
+quick()
+{
+	fickle bench --native --dir "$scratch" --rounds 2 --slice 1ms "$@"
+}
+
+tables_json_and_plots_are_written()
+{
+	expect_status 0 quick --out "$scratch/out" syscall read-size writev copy disk
+	expect_contains "$out" emulat
+	expect_contains "$out" "skipped: it needs the module"
+	jq -e '.format == 1 and [.benchmarks[].status] == ["done", "done", "done", "done", "skipped"] and
+		all(.benchmarks[].tables[]? | select(.plotted).rows[].cells[];
+			.samples == 2 and 0 < .lowest and .lowest <= .median and .median <= .highest)' \
+		"$scratch/out/bench.json"
+	expect_equal "$(grep -c '<circle' "$scratch/out/copy.svg")" 12
+}
+
+# A burst of N blocks takes a wait and a read for each, or one wait, N reads and an EAGAIN.
+system_calls_are_counted_exactly()
+{
+	expect_equal "$(quick --json drain | jq -c '[.benchmarks[0].tables[0].rows[] | [.cells[].median]]')" \
+		'[[2,3],[4,4],[8,6],[16,10],[32,18]]'
+}
+
+the_other_native_benchmarks_finish_or_say_why_not()
+{
+	quick --json poll echo depth-cache cold >"$scratch/json" || [ $? = 3 ]
+	jq -e 'all(.benchmarks[]; .status == "done" or .status == "skipped")' "$scratch/json"
+	jq -e 'any(.benchmarks[]; .status == "done")' "$scratch/json" || skip "none can run here"
+}
+
+a_run_that_measures_nothing_is_no_success()
+{
+	expect_status 3 quick stream
+	expect_status 2 quick pol
+	expect_equal "$err" "fickle: pol: no such benchmark; did you mean 'poll'?"
+}
+
+tap_test tables_json_and_plots_are_written
+tap_test system_calls_are_counted_exactly
+tap_test the_other_native_benchmarks_finish_or_say_why_not
+tap_test a_run_that_measures_nothing_is_no_success
+tap_done

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The benchmarks' statistics, and that they notice wrong data. */
+#include <kselftest_harness.h>
+
+#include "bench/fixture.h"
+#include "bench/output.h"
+
+static struct json_object *run(void (*function)(void))
+{
+	static struct benchmark benchmark = { .name = "sample" };
+	static struct json_object *result;
+
+	json_object_put(result);
+	benchmark.run = function;
+	result = bench_run(&benchmark);
+	return result;
+}
+
+static void flip_a_middle_bit(void)
+{
+	char *block = buffer_new(BLOCK);
+
+	pattern_fill(block, 0, BLOCK);
+	block[BLOCK / 2] ^= 1;
+	pattern_check(block, 0, BLOCK, BLOCK, true);
+}
+
+static void move_nothing_the_second_time(void)
+{
+	char *block = buffer_new(BLOCK);
+
+	pattern_fill(block, 0, BLOCK);
+	pattern_check(block, 0, BLOCK, BLOCK, false);
+	pattern_check(block, 0, BLOCK, BLOCK, false);
+}
+
+static void read_the_wrong_block(void)
+{
+	char *block = buffer_new(BLOCK);
+
+	pattern_fill(block, BLOCK, BLOCK);
+	pattern_check(block, 0, BLOCK, BLOCK, false);
+}
+
+static void be_killed(void)
+{
+	raise(SIGKILL);
+}
+
+TEST(wrong_data_or_a_death_gives_no_figures)
+{
+	EXPECT_STREQ("wrong", text_of(run(flip_a_middle_bit), "status"));
+	EXPECT_STREQ("wrong",
+		     text_of(run(move_nothing_the_second_time), "status"));
+	EXPECT_STREQ("wrong", text_of(run(read_the_wrong_block), "status"));
+	EXPECT_STREQ("failed", text_of(run(be_killed), "status"));
+}
+
+/* Each turn gives its own number, so the pairs show the order of the turns. */
+static double next_turn(void *unused)
+{
+	static double turn;
+
+	return ++turn;
+}
+
+static void compare_turns(void)
+{
+	static const struct comparison comparison = { "work", "peer", "turn",
+						      .at_least = 1.5 };
+
+	bench_settings.pairs = 3;
+	compare(&comparison, next_turn, NULL, NULL);
+}
+
+TEST(sides_take_turns_to_go_first_and_the_median_ratio_decides)
+{
+	struct json_object *row = item_of(run(compare_turns), "comparisons", 0);
+	struct json_object *ratio = json_object_object_get(row, "ratio");
+
+	/* 2/1, 3/4 and 6/5 */
+	EXPECT_TRUE(number_of(ratio, "highest") == 2);
+	EXPECT_TRUE(number_of(ratio, "lowest") == 0.75);
+	EXPECT_TRUE(number_of(ratio, "median") == 1.2);
+	EXPECT_TRUE(number_of(ratio, "upper_quartile") == 1.6);
+	EXPECT_STREQ("false", text_of(row, "met"));
+}
+
+TEST_HARNESS_MAIN

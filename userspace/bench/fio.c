@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The disk against the kernel's other simulated disks, driven by fio. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "bench/fixture.h"
+#include "util/alloc.h"
+
+#define SPAN (16 * MIB)
+#define FIO_BYTE 0x5a
+#define LOG_BUDGET (384 * MIB) /* for each side of a logging comparison */
+#define LOG_TARGET "fickle-bench"
+
+struct job {
+	struct comparison comparison;
+	const char *options;
+	const char *direction; /* in fio's results */
+	uint64_t guess; /* nanoseconds for a request, to size the sample */
+};
+
+static void prefill(const char *path)
+{
+	int fd = must(open(path, O_WRONLY | O_DIRECT), path);
+
+	pattern_write(fd, SPAN);
+	close(fd);
+}
+
+/* Each block is as prefill() or as fio wrote it, and fio wrote some. */
+static void read_back(const char *path)
+{
+	int fd = must(open(path, O_RDONLY | O_DIRECT), path);
+	char *data = buffer_new(SPAN), written[BLOCK];
+	bool changed = false;
+
+	memset(written, FIO_BYTE, BLOCK);
+	must(read(fd, data, SPAN), path);
+	for (uint64_t at = 0; at < SPAN; at += BLOCK) {
+		if (!memcmp(data + at, written, BLOCK))
+			changed = true;
+		else
+			pattern_check(data + at, at, BLOCK, BLOCK, true);
+	}
+	if (!changed)
+		bench_wrong("%s has none of fio's writes", path);
+	free(data);
+	close(fd);
+}
+
+static char *fio_jobs(const char *ours, const char *peer)
+{
+	size_t size;
+	char *text;
+	FILE *out = xmemstream(&text, &size);
+
+	/* One pair more, to warm up. */
+	for (uint64_t turn = 0; turn < 2 * (bench_settings.pairs + 1); turn++)
+		fprintf(out,
+			" --name=j --stonewall --randseed=%" PRIu64
+			" --filename=%s",
+			turn / 2 + 1, our_turn(turn) ? ours : peer);
+	xmemstream_close(out);
+	return text;
+}
+
+static double iops_of(struct json_object *results, const struct job *job,
+		      uint64_t turn)
+{
+	struct json_object *iops;
+
+	if (json_pointer_getf(results, &iops, "/jobs/%" PRIu64 "/%s/iops", turn,
+			      job->direction) ||
+	    json_object_get_double(iops) <= 0)
+		bench_fail("fio gave no result for a job");
+	return json_object_get_double(iops);
+}
+
+static void race(const struct job *job, const char *ours, const char *peer)
+{
+	uint64_t requests =
+		MIN(bench_settings.slice / job->guess + 1,
+		    LOG_BUDGET / BLOCK / (bench_settings.pairs + 1));
+	char *jobs = fio_jobs(ours, peer), *output;
+	struct json_object *results;
+
+	shell(&output,
+	      "fio --output-format=json --eta=never --thread --disk_util=0 --gtod_reduce=1 --ioengine=psync --direct=1 --bs=4k --norandommap --buffer_pattern=%#x --size=%llu --io_size=%" PRIu64
+	      " %s%s",
+	      FIO_BYTE, SPAN, requests * BLOCK, job->options, jobs);
+	results = json_tokener_parse(strchrnul(output, '{'));
+	for (uint64_t turn = 2; turn < 2 * (bench_settings.pairs + 1);
+	     turn += 2)
+		record_pair(&job->comparison,
+			    iops_of(results, job, turn + !our_turn(turn)),
+			    iops_of(results, job, turn + our_turn(turn)));
+	read_back(ours);
+	read_back(peer);
+	json_object_put(results);
+	free(output);
+	free(jobs);
+}
+
+static void race_fresh(const struct job *job, const char *ours,
+		       const char *peer)
+{
+	prefill(ours);
+	prefill(peer);
+	race(job, ours, peer);
+}
+
+/* A driver that is already there may hold somebody's data. */
+static void load_peer(const char *name, const char *parameters)
+{
+	char *path = xasprintf("/sys/module/%s", name);
+
+	if (!access(path, F_OK))
+		bench_skip("%s is already loaded; unload it, or add --kernel",
+			   name);
+	shell(NULL, "modprobe %s %s", name, parameters);
+	free(path);
+}
+
+static void run_disk(void)
+{
+	static const struct job writing = {
+		{ "disk, random writes", "brd", "IOPS", .at_least = 0.9 },
+		"--rw=randwrite",
+		"write",
+		5 * NSEC_PER_USEC,
+	};
+	static const struct job reading = {
+		{ "disk, random reads", "brd", "IOPS", .at_least = 0.9 },
+		"--rw=randread",
+		"read",
+		5 * NSEC_PER_USEC,
+	};
+	const char *ours = fickle_path(disk_new(SPAN));
+
+	load_peer("brd", "rd_nr=1 rd_size=16384");
+	race_fresh(&writing, ours, "/dev/ram0");
+	race(&reading, ours, "/dev/ram0");
+	shell(NULL, "rmmod brd");
+}
+
+const struct benchmark disk_bench = {
+	.name = "disk",
+	.summary = "the disk against brd",
+	.method =
+		"One fio process runs the two sides in turn, each a fixed number of psync requests of 4 KiB with O_DIRECT, at random places in 16 MiB that were written before. The disks are read back afterwards. brd has no cache to model, so it is the limit.",
+	.needs = NEEDS_GUEST,
+	.run = run_disk,
+};
+
+static void run_flush(void)
+{
+	static const struct job job = {
+		{ "disk, write + fdatasync", "null_blk", "IOPS",
+		  .at_least = 3 },
+		"--rw=randwrite --fdatasync=1",
+		"write",
+		20 * NSEC_PER_USEC,
+	};
+
+	load_peer("null_blk",
+		  "nr_devices=1 gb=1 memory_backed=1 cache_size=64");
+	race_fresh(&job, fickle_path(disk_new(SPAN)), "/dev/nullb0");
+	shell(NULL, "rmmod null_blk");
+}
+
+const struct benchmark flush_bench = {
+	.name = "flush",
+	.summary = "the disk against null_blk, with a flush after each write",
+	.method =
+		"As disk, with fdatasync after each write. null_blk is memory-backed, with a cache of 64 MiB.",
+	.needs = NEEDS_GUEST,
+	.run = run_flush,
+};
+
+static void run_log(void)
+{
+	static const struct job job = {
+		{ "disk, random writes while logging", "dm-log-writes", "IOPS",
+		  .at_least = 1.5 },
+		"--rw=randwrite",
+		"write",
+		10 * NSEC_PER_USEC,
+	};
+	struct fickle_dev *disk = disk_new(SPAN);
+	const char *peer = "/dev/mapper/" LOG_TARGET;
+
+	shell(NULL, "dmsetup --help 2>/dev/null");
+	load_peer("brd", "rd_nr=2 rd_size=1048576");
+	shell(NULL, "modprobe dm-log-writes");
+	prefill("/dev/ram0");
+	shell(NULL,
+	      "dmsetup create " LOG_TARGET
+	      " --noudevsync --table '0 %llu log-writes /dev/ram0 /dev/ram1' && dmsetup mknodes",
+	      SPAN / FICKLE_SECTOR_SIZE);
+	prefill(fickle_path(disk));
+	must_fickle(fickle_start_log(disk, 0, 0));
+	race(&job, fickle_path(disk), peer);
+	must_fickle(fickle_stop_log(disk));
+	if (fickle_stat(disk, FICKLE_STAT_LOG_ENTRIES) <= 0)
+		bench_wrong("the log is empty");
+	shell(NULL, "dmsetup remove --noudevsync " LOG_TARGET " && rmmod brd");
+}
+
+const struct benchmark log_bench = {
+	.name = "log",
+	.summary = "the disk's log against dm-log-writes",
+	.method =
+		"As disk, with both sides recording the data. dm-log-writes is on brd and logs to another brd; with no flush, it only queues its entries.",
+	.needs = NEEDS_GUEST,
+	.run = run_log,
+};
+
+static void run_rules(void)
+{
+	static const struct job job = {
+		{ "disk, random writes past 100 rules", "no rules", "IOPS",
+		  .at_least = 0.9 },
+		"--rw=randwrite",
+		"write",
+		5 * NSEC_PER_USEC,
+	};
+	struct fickle_dev *disk = disk_new(2 * SPAN);
+	struct fickle_rule rule = {
+		.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE),
+		.length = BLOCK,
+		.action = FICKLE_ACTION_ERRNO,
+		.error = EIO,
+	};
+
+	for (rule.offset = SPAN; rule.offset < SPAN + 100 * BLOCK;
+	     rule.offset += BLOCK)
+		must_fickle(fickle_inject(disk, &rule));
+	race_fresh(&job, fickle_path(disk), fickle_path(disk_new(2 * SPAN)));
+}
+
+const struct benchmark rules_bench = {
+	.name = "rules",
+	.summary = "the cost of rules that do not match",
+	.method =
+		"As disk, on two of fickle's disks. One has 100 rules for writes, each to a block that fio does not touch.",
+	.needs = NEEDS_MODULE,
+	.run = run_rules,
+};

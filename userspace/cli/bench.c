@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* fickle bench: the cost of Linux I/O, and fickle's devices against their peers. */
+#include "bench/bench.h"
+
+#include <cpuid.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "bench/output.h"
+#include "cli/commands.h"
+#include "report/progress.h"
+#include "report/report.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/data.h"
+#include "util/file.h"
+#include "util/help.h"
+#include "util/suggest.h"
+#include "util/version.h"
+#include "vm/vm.h"
+
+#define BENCH_FORMAT 1
+#define HYPERVISOR_LEAF 0x40000000
+
+static const char *out_folder;
+static uint64_t cpus;
+static bool as_json, folder_given, is_guest;
+
+static const struct benchmark *find_benchmark(const char *name)
+{
+	struct suggestion near = { .typed = name };
+
+	for (size_t i = 0; benchmarks[i]; i++) {
+		if (!strcmp(name, benchmarks[i]->name))
+			return benchmarks[i];
+		suggestion_offer(&near, benchmarks[i]->name);
+	}
+	if (near.best)
+		die(STATUS_USAGE, "%s: no such benchmark; did you mean '%s'?",
+		    name, near.best);
+	die(STATUS_USAGE, "%s: no such benchmark; see 'fickle bench --help'",
+	    name);
+}
+
+/* QEMU's emulator signs its name, so this holds in anybody's VM. */
+static bool emulated(void)
+{
+	unsigned int highest, name[3];
+
+	__cpuid(HYPERVISOR_LEAF, highest, name[0], name[1], name[2]);
+	return vm_emulated() || !memcmp(name, "TCGTCGTCGTCG", sizeof(name));
+}
+
+static struct json_object *new_results(void)
+{
+	struct json_object *results = json_new_object();
+	struct utsname system = {};
+
+	uname(&system);
+	json_set_count(results, "format", BENCH_FORMAT);
+	json_set_text(results, "version", FICKLE_VERSION);
+	json_set_text(results, "kernel", system.release);
+	json_set_bool(results, "emulated", emulated());
+	json_set_count(results, "cpus", sysconf(_SC_NPROCESSORS_ONLN));
+	json_set_count(results, "slice_ns", bench_settings.slice);
+	json_set(results, "benchmarks", json_new_array());
+	return results;
+}
+
+static void run_here(struct json_object *results, const struct strlist *names)
+{
+	for (size_t i = 0; i < names->count; i++) {
+		progress_clear();
+		progress_show(names->items[i], i, names->count, 0);
+		json_append(json_object_object_get(results, "benchmarks"),
+			    bench_run(find_benchmark(names->items[i])));
+	}
+	progress_clear();
+}
+
+/* Even with no names, the guest says what kernel it is and whether it is emulated. */
+static struct json_object *run_in_vm(const struct strlist *names)
+{
+	struct vm_spec spec = { .kernel = bench_settings.kernel,
+				.cpus = cpus,
+				.no_stdin = true };
+	struct json_object *results;
+	struct strlist argv = {};
+	struct vm_result end;
+
+	strlist_add(&argv, program_path());
+	strlist_split(&argv, "bench --json --guest", " ");
+	strlist_addf(&argv, "--rounds=%" PRIu64, bench_settings.rounds);
+	strlist_addf(&argv, "--pairs=%" PRIu64, bench_settings.pairs);
+	strlist_addf(&argv, "--slice=%" PRIu64 "ns", bench_settings.slice);
+	for (size_t i = 0; i < names->count; i++)
+		strlist_add(&argv, names->items[i]);
+	if (isatty(STDERR_FILENO) && !getenv("FICKLE_PROGRESS"))
+		strlist_add(&spec.env, "FICKLE_PROGRESS=always");
+	spec.argv = argv.items;
+	spec.stdout_fd = memfd_create("results", MFD_CLOEXEC);
+	if (spec.stdout_fd < 0)
+		die(STATUS_INCONCLUSIVE, "bench: cannot keep the results: %m");
+
+	end = vm_run(&spec);
+	if (end.end != VM_EXITED)
+		exit(vm_exit_status(&end, STATUS_INCONCLUSIVE));
+	lseek(spec.stdout_fd, 0, SEEK_SET);
+	results = json_object_from_fd(spec.stdout_fd);
+	if (!results)
+		die(STATUS_INCONCLUSIVE, "bench: the VM gave no results");
+	close(spec.stdout_fd);
+	strlist_free(&spec.env);
+	strlist_free(&argv);
+	return results;
+}
+
+static int save_file(const char *name, const char *suffix, char *text)
+{
+	char *path = xasprintf("%s/%s%s", out_folder, name, suffix);
+	int status = STATUS_OK;
+
+	if (write_file_atomic(path, text, strlen(text)))
+		status = fail(STATUS_USAGE, "%s: cannot write: %m", path);
+	free(path);
+	free(text);
+	return status;
+}
+
+static int save_plot(struct json_object *results, struct json_object *table)
+{
+	size_t size;
+	char *text;
+	FILE *out;
+
+	if (!number_of(table, "plotted"))
+		return STATUS_OK;
+	out = xmemstream(&text, &size);
+	bench_write_plot(results, table, out);
+	xmemstream_close(out);
+	return save_file(text_of(table, "name"), ".svg", text);
+}
+
+static int save(struct json_object *results)
+{
+	int status = save_file("bench", ".json", json_format(results));
+
+	for (size_t i = 0; i < length_of(results, "benchmarks"); i++) {
+		struct json_object *result = item_of(results, "benchmarks", i);
+
+		for (size_t j = 0; j < length_of(result, "tables") && !status;
+		     j++)
+			status = save_plot(results,
+					   item_of(result, "tables", j));
+	}
+	return status;
+}
+
+static size_t count_with(struct json_object *results, const char *status)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < length_of(results, "benchmarks"); i++)
+		count += !strcmp(text_of(item_of(results, "benchmarks", i),
+					 "status"),
+				 status);
+	return count;
+}
+
+static int finish(struct json_object *results)
+{
+	int status = STATUS_OK;
+
+	if (count_with(results, "wrong"))
+		status = STATUS_FINDINGS;
+	else if (count_with(results, "failed") || !count_with(results, "done"))
+		status = STATUS_INCONCLUSIVE;
+	if (as_json)
+		json_print(json_object_get(results));
+	else
+		bench_write_text(results, stdout);
+	if (out_folder)
+		status = save(results) ?: status;
+	json_object_put(results);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	bool use_vm = !bench_settings.native && !is_guest &&
+		      (cpus || vm_needed(bench_settings.kernel));
+	struct strlist here = {}, in_vm = {};
+	struct json_object *results;
+
+	if (bench_settings.native && (bench_settings.kernel || cpus))
+		return fail(
+			STATUS_USAGE,
+			"bench: --native uses no VM; leave out --kernel and --cpus");
+	if (folder_given && !bench_settings.native)
+		return fail(STATUS_USAGE, "bench: --dir goes with --native");
+	if (folder_given && access(bench_settings.folder, W_OK | X_OK))
+		return fail(STATUS_USAGE, "%s: %m; name a writable folder",
+			    bench_settings.folder);
+	for (int i = 0; argc || is_guest ? i < argc : !!benchmarks[i]; i++) {
+		const struct benchmark *benchmark =
+			argc ? find_benchmark(argv[i]) : benchmarks[i];
+
+		strlist_add(use_vm && benchmark->needs != NEEDS_HOST ? &in_vm :
+								       &here,
+			    benchmark->name);
+	}
+	if (out_folder && report_prepare_folder(out_folder))
+		exit(STATUS_USAGE);
+
+	results = use_vm ? run_in_vm(&in_vm) : new_results();
+	run_here(results, &here);
+	strlist_free(&here);
+	strlist_free(&in_vm);
+	return finish(results);
+}
+
+static void benchmarks_help(FILE *out)
+{
+	fputs("\nBenchmarks:\n", out);
+	for (size_t i = 0; benchmarks[i]; i++)
+		help_print_row(out, benchmarks[i]->name,
+			       benchmarks[i]->summary);
+}
+
+static const struct opt options[] = {
+	VM_KERNEL_OPTION(&bench_settings.kernel),
+	{ "cpus", "N", "the VM's CPUs (default 1)", .count = &cpus, .min = 1,
+	  .max = VM_MAX_CPUS },
+	{ "native", NULL,
+	  "measure the running kernel, skipping what needs the module",
+	  .flag = &bench_settings.native },
+	{ "dir", "DIR", "...with files in this folder (default /var/tmp)",
+	  .string = &bench_settings.folder, .given = &folder_given },
+	{ "rounds", "N", "samples for each figure of a table (default 7)",
+	  .count = &bench_settings.rounds, .min = 1, .max = 1000 },
+	{ "pairs", "N", "alternating pairs for each comparison (default 21)",
+	  .count = &bench_settings.pairs, .min = 1, .max = 200 },
+	{ "slice", "TIME", "the length of a sample (default 20ms)",
+	  .duration = &bench_settings.slice, .min = NSEC_PER_MSEC,
+	  .max = 10 * NSEC_PER_SEC },
+	{ "json", NULL, "print JSON", .flag = &as_json },
+	{ "out", "DIR", "also write bench.json and SVG plots here",
+	  .string = &out_folder },
+	{ "guest", .flag = &is_guest, .hidden = true },
+	{},
+};
+
+const struct command bench_command = {
+	.name = "bench",
+	.summary = "measure the cost of Linux I/O, and fickle's own",
+	.operands = "[NAME...]",
+	.description =
+		"Run the named benchmarks, or all of them. The status is 1 if data came back wrong, and 3 if a benchmark failed or none could run. A missed target does not change it.",
+	.example =
+		"fickle bench --native syscall poll\nfickle bench --kernel 6.1 depth-disk --out results",
+	.options = options,
+	.more_help = benchmarks_help,
+	.max_operands = ANY_NUMBER,
+	.run = run,
+};
