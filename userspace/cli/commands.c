@@ -8,6 +8,8 @@
 #include "util/suggest.h"
 
 const struct command *const commands[] = {
+	&check_command,
+	&replay_command,
 	&check_loop_command,
 	&bench_command,
 	&vm_command,

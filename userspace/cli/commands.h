@@ -9,6 +9,8 @@ extern const struct command check_loop_command;
 extern const struct command bench_command;
 extern const struct command help_command;
 extern const struct command generate_command;
+extern const struct command check_command;
+extern const struct command replay_command;
 extern const struct command vm_command;
 
 extern const struct command create_command;

@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Decides where a check runs, and completes its report. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "check/jobs.h"
+#include "check/session.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/text.h"
+#include "vm/vm.h"
+
+/* Only the whole can tell: one job may have had no share of a family. */
+static void judge_cases(const struct check_config *config,
+			struct report *report)
+{
+	for (size_t i = 0; i < report->nr_cases; i++) {
+		struct report_case *test = &report->cases[i];
+		bool fsync = strstr(test->name, family_names[FAMILY_FSYNC]);
+		const char *reason = fsync ? "no fsync fault fired" :
+					     "no state was verified";
+
+		if (test->tried) {
+			test->detail = xasprintf("%" PRIu64 " state%s",
+						 test->tried,
+						 plural(test->tried));
+			continue;
+		}
+		test->detail = xstrdup(reason);
+		test->result = CASE_SKIP;
+		if (!fsync || !(config->families & 1U << FAMILY_POWER)) {
+			test->result = CASE_ERROR;
+			report_inconclusive(report, "%s", reason);
+		}
+	}
+}
+
+static void add_speed(struct report *report)
+{
+	double seconds = (double)report->duration_ns / NSEC_PER_SEC, first = 0;
+
+	if (!report->tried || !report->duration_ns)
+		return;
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		double after = json_object_get_double(json_object_object_get(
+			report->findings[i]->extra, "found_after_seconds"));
+
+		if (!i || after < first)
+			first = after;
+	}
+	json_set_real(report->extra, "states_per_second",
+		      (double)report->tried / seconds);
+	if (!report->nr_findings) {
+		report_note(report, "%.1f states a second",
+			    (double)report->tried / seconds);
+		return;
+	}
+	json_set_real(report->extra, "first_finding_seconds", first);
+	report_note(report,
+		    "%.1f states a second; the first finding came after %.1f s",
+		    (double)report->tried / seconds, first);
+}
+
+static void add_remarks(const struct check_config *config,
+			struct report *report)
+{
+	if (config->shards > 1)
+		report_note(report, "this is shard %" PRIu64 " of %" PRIu64,
+			    config->shard, config->shards);
+	if (config->shards > 1 && !config->recording)
+		report_warn(
+			report,
+			"this shard recorded runs of its own, so the shards may overlap and leave gaps; give them all one --recording");
+	if (report->nr_findings && !config->out)
+		report_note(report,
+			    "give --out DIR to keep a file for fickle replay");
+}
+
+static int prepare_folders(const struct check_config *config)
+{
+	if (config->out && report_prepare_folder(config->out))
+		return STATUS_USAGE;
+	if (config->recording && make_folders(config->recording))
+		return fail(STATUS_USAGE,
+			    "%s: %m; choose another folder with --recording",
+			    config->recording);
+	return 0;
+}
+
+static int run_workers(const struct check_config *config, struct report *report)
+{
+	if (vm_needed(config->kernel))
+		return jobs_run(config, report);
+	if (config->jobs > 1)
+		report_note(
+			report,
+			"jobs need a VM each, so on this kernel there was one; give --kernel to have more");
+	report_merge(report, session_check_all(config));
+	return 0;
+}
+
+static int conclude(const struct check_config *config, struct report *report,
+		    const struct report *baseline)
+{
+	if (config->record_only) {
+		if (report->inconclusive)
+			return fail(STATUS_INCONCLUSIVE, "%s",
+				    report->inconclusive);
+		message("the runs are recorded in %s", config->recording);
+		return STATUS_OK;
+	}
+	report->subject = xstrdup(config->subject);
+	report->seed = config->seed;
+	judge_cases(config, report);
+	add_speed(report);
+	add_remarks(config, report);
+	if (baseline)
+		report_apply_baseline(report, baseline);
+	return report_finish(report, config->out);
+}
+
+int check_main(const struct check_config *config)
+{
+	struct report *report, *baseline = NULL;
+	int status;
+
+	if (config->job) {
+		report = session_check_all(config);
+		session_publish(config, report);
+		report_free(report);
+		return STATUS_OK;
+	}
+	if (config->baseline) {
+		baseline = report_load(config->baseline, "check");
+		if (!baseline)
+			return STATUS_USAGE;
+	}
+	report = report_new("check");
+	status = prepare_folders(config) ?: run_workers(config, report);
+	if (!status)
+		status = conclude(config, report, baseline);
+	report_free(report);
+	if (baseline)
+		report_free(baseline);
+	return status;
+}

@@ -1,0 +1,107 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Matches file names against globs, and reduces them to patterns. */
+#include "check/plan/names.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+
+static bool glob_matches(const char *typed, const char *path)
+{
+	const char *last = strrchr(path, '/');
+	size_t size;
+	bool matches;
+	char *glob;
+
+	if (!strncmp(typed, CHECK_WORK "/", strlen(CHECK_WORK "/")))
+		typed += strlen(CHECK_WORK "/");
+	while (!strncmp(typed, "./", 2))
+		typed += 2;
+	size = strlen(typed);
+	glob = xstrndup(typed, size - (size && typed[size - 1] == '/'));
+	matches = !fnmatch(glob, path, FNM_LEADING_DIR) ||
+		  (last && !fnmatch(glob, last + 1, 0)) ||
+		  (!strncmp(glob, "*/", 2) && !fnmatch(glob + 2, path, 0)) ||
+		  (!strncmp(glob, "**/", 3) && !fnmatch(glob + 3, path, 0));
+	free(glob);
+	return matches;
+}
+
+bool name_matches(const char *path, const struct strlist *globs)
+{
+	for (size_t i = 0; i < globs->count; i++)
+		if (glob_matches(globs->items[i], path))
+			return true;
+	return false;
+}
+
+#define LOWER "abcdefghijklmnopqrstuvwxyz"
+#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define DIGITS "0123456789"
+
+/* How much of the start of a word is the same in every run. */
+static size_t stable_part(const char *word, size_t size)
+{
+	size_t letters = strspn(word, LOWER UPPER);
+
+	if (strspn(word, DIGITS "abcdef") == size && size >= 8)
+		return 0;
+	/* Mixed case after the first letter is the mark of mktemp. */
+	if (strspn(word + 1, LOWER) + 1 < letters &&
+	    strspn(word, UPPER) < letters)
+		return 0;
+	if (letters == size)
+		return size;
+	if (letters + strspn(word + letters, DIGITS) < size || size == 6)
+		return 0;
+	return letters;
+}
+
+static void put_part(FILE *out, const char *part, size_t size)
+{
+	const char *end = part + size;
+
+	while (part < end) {
+		size_t word = strspn(part, LOWER UPPER DIGITS), stable;
+
+		if (!word) {
+			fputc(*part++, out);
+			continue;
+		}
+		if (!strncmp(part, "tmp", 3) && part + 3 < end) {
+			fputs("tmp*", out);
+			return;
+		}
+		stable = stable_part(part, word);
+		fwrite(part, 1, stable, out);
+		if (stable < word)
+			fputc('*', out);
+		part += word;
+	}
+}
+
+char *name_pattern(const char *path)
+{
+	char *pattern;
+	size_t size;
+	FILE *out = xmemstream(&pattern, &size);
+
+	for (bool top = true; *path; top = false) {
+		size_t part = strcspn(path, "/");
+
+		/* Folders that fan out by a hash, such as objects/3f. */
+		if (!top && part == 2 && path[2] && isxdigit(path[0]) &&
+		    isxdigit(path[1]))
+			fputc('*', out);
+		else
+			put_part(out, path, part);
+		path += part;
+		if (*path)
+			fputc(*path++, out);
+	}
+	xmemstream_close(out);
+	return pattern;
+}

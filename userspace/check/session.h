@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One worker's check of one filesystem. */
+#ifndef CHECK_SESSION_H
+#define CHECK_SESSION_H
+
+#include "check/config.h"
+#include "check/judge.h"
+#include "report/report.h"
+
+struct session {
+	const struct check_config *config;
+	struct report *report;
+	struct rig rig;
+	struct judge judge;
+	uint64_t started; /* the worker */
+	uint64_t deadline;
+	uint64_t run_time; /* of the baseline */
+	uint64_t starting_stamp; /* tree_stamp() of the starting state */
+	bool acks_are_timely; /* a run went on working after one */
+	struct table groups; /* see findings_group() */
+};
+
+/* Checks on this kernel. A broken scenario ends the program with status 2. */
+struct report *session_check_all(const struct check_config *config);
+
+/* Whether this worker is the one to try what @number stands for. */
+bool session_owns(const struct session *session, uint64_t number);
+uint64_t session_workers(const struct session *session);
+
+uint64_t session_time_left(const struct session *session);
+/* Whether there is time to shrink a finding, which gets a little grace. */
+bool session_may_shrink(const struct session *session);
+
+struct report_case *session_case(struct session *session, enum family family);
+/* Counts a state. Returns whether it makes a finding. */
+bool session_count(struct session *session, enum family family,
+		   const struct judgement *judgement);
+
+/* In a VM, sends the report so far to the host, lest the VM die with it. */
+void session_publish(const struct check_config *config, struct report *report);
+
+#endif

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* fickle replay: look again at what a check found. */
+#include "check/replay.h"
+
+#include "cli/commands.h"
+#include "util/macros.h"
+#include "vm/vm.h"
+
+static struct replay_config config;
+
+static int run(int argc, char **argv)
+{
+	config.path = argv[0];
+	return replay_main(&config);
+}
+
+static const struct opt options[] = {
+	{ "shell", NULL, "open a shell in the state, in place of verify",
+	  .flag = &config.shell },
+	{ "scenario", "DIR", "use this scenario, not the finding's own",
+	  .string = &config.scenario },
+	{ "verify", "C", "use this shell command as verify",
+	  .string = &config.verify },
+	{ "verify-timeout", "T",
+	  "time limit of verify (default: three times that of the check)",
+	  .duration = &config.verify_limit, .min = 1 },
+	VM_KERNEL_OPTION(&config.kernel),
+	{ "memory", "SIZE", "memory of the VM (default 4G)",
+	  .size = &config.memory, .min = 256 * MIB },
+	{},
+};
+
+const struct command replay_command = {
+	.name = "replay",
+	.summary = "rebuild the state of a finding, and verify it again",
+	.operands = "FINDING",
+	.description =
+		"Rebuild the exact disk from a file that 'fickle check --out' wrote, and run verify on it. A finding that needs the live page cache runs the workload again, with the same fault. The file holds the scenario's commands, and replay runs them.\n"
+		"Exit status: 1 the finding recurred, 0 it did not, 2 wrong usage or a damaged file, 3 inconclusive.",
+	.example = "fickle replay out/ext4-data-loss-5f0c1e2a.fickle --shell",
+	.options = options,
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = run,
+};
