@@ -174,13 +174,14 @@ void fault_run(struct rig *rig, const struct fault *fault,
 	*run = (struct fault_run){};
 	rig_begin_run(rig, disk, FICKLE_LOG_NO_DATA);
 	if (!fault->file.birth)
-		must(arm(&injector, fault->file.inode, fault->file.generation),
-		     "add the fault's rule");
+		rig_must(arm(&injector, fault->file.inode,
+			     fault->file.generation),
+			 "add the fault's rule");
 	rig_run(rig, &phase, &run->run);
 	tracer_free(&tracer);
 	if (cut)
 		rig_copy(cut, disk, FICKLE_VIEW_DURABLE);
-	must(fickle_remove(disk, 0), "remove the fault's rule");
+	rig_must(fickle_remove(disk, 0), "remove the fault's rule");
 	run->hits = hits(&injector);
 	run->spoiled = !rig_end_run(rig, &run->history) ||
 		       fickle_stat(disk, FICKLE_STAT_STARVED) != starved;

@@ -132,8 +132,8 @@ static void apply(const struct recording *recording, struct fickle_dev *disk,
 		  struct fickle_log_range *ranges, size_t count)
 {
 	if (count && !recording->data)
-		must(fickle_apply_log(disk, recording->disk, ranges, count),
-		     "build a crash state");
+		rig_must(fickle_apply_log(disk, recording->disk, ranges, count),
+			 "build a crash state");
 	for (size_t i = 0; i < count && recording->data; i++) {
 		const char *data = recording->data[ranges[i].index];
 		struct fickle_log_range all = fickle_entry_range(
@@ -142,9 +142,9 @@ static void apply(const struct recording *recording, struct fickle_dev *disk,
 
 		if (data)
 			data += ranges[i].offset - all.offset;
-		must(fickle_write_store(disk, ranges[i].offset, data,
-					ranges[i].length),
-		     "build a crash state");
+		rig_must(fickle_write_store(disk, ranges[i].offset, data,
+					    ranges[i].length),
+			 "build a crash state");
 	}
 	free(ranges);
 }

@@ -36,13 +36,14 @@ void image_put(struct archive_writer *writer, struct fickle_dev *disk,
 	uint64_t offset = 0, length;
 	char *data = xmalloc(PIECE);
 
-	while (must(fickle_next_extent(disk, view, &offset, &length),
-		    "read the disk")) {
+	while (rig_must(fickle_next_extent(disk, view, &offset, &length),
+			"read the disk")) {
 		while (length) {
 			size_t size = length < PIECE ? length : PIECE;
 
-			must(fickle_read_store(disk, view, offset, data, size),
-			     "read the disk");
+			rig_must(fickle_read_store(disk, view, offset, data,
+						   size),
+				 "read the disk");
 			put_piece(writer, offset, data, size);
 			offset += size;
 			length -= size;
@@ -72,7 +73,7 @@ void image_get(const struct archive *archive, struct fickle_dev *disk)
 
 	while (archive_next(archive, &cursor, &chunk))
 		if (chunk.type == CHUNK_EXTENT)
-			must(fickle_write_store(disk, chunk.argument,
-						chunk.data, chunk.size),
-			     "rebuild the disk");
+			rig_must(fickle_write_store(disk, chunk.argument,
+						    chunk.data, chunk.size),
+				 "rebuild the disk");
 }

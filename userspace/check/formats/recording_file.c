@@ -74,7 +74,8 @@ static void put_data(struct archive_writer *writer,
 	    ((entry->io & FICKLE_IO_ZEROES) && range.length == entry->stored))
 		return;
 	data = xmalloc(range.length);
-	must(fickle_read_log(recording->disk, &range, data), "read the log");
+	rig_must(fickle_read_log(recording->disk, &range, data),
+		 "read the log");
 	archive_put(writer, CHUNK_DATA, entry->index, data, range.length);
 	free(data);
 }

@@ -22,7 +22,7 @@
 #define BUSY_RETRIES 100
 #define ENTRY_BATCH 512
 
-int64_t must(int64_t result, const char *what)
+int64_t rig_must(int64_t result, const char *what)
 {
 	if (result < 0)
 		die(STATUS_INCONCLUSIVE, "cannot %s: %s", what, fickle_error());
@@ -36,8 +36,8 @@ struct fickle_dev *rig_new_disk(const struct rig *rig)
 
 	fickle_settings_put(&settings, FICKLE_SET_SIZE, rig->spec.size);
 	fickle_settings_put(&settings, FICKLE_SET_UNIT, rig->spec.unit);
-	must(fickle_create(&disk, FICKLE_DISK, NULL, &settings, 0),
-	     "make a disk");
+	rig_must(fickle_create(&disk, FICKLE_DISK, NULL, &settings, 0),
+		 "make a disk");
 	return disk;
 }
 
@@ -66,8 +66,9 @@ void rig_close(struct rig *rig)
 /* A ring lets go of its files after its process, and udev may look too. */
 static void await_last_close(struct fickle_dev *disk)
 {
-	must(fickle_wait_for(disk, FICKLE_STAT_OPEN, 0, 0, CLOSE_TIMEOUT_MS),
-	     "wait for the disk to be closed");
+	rig_must(fickle_wait_for(disk, FICKLE_STAT_OPEN, 0, 0,
+				 CLOSE_TIMEOUT_MS),
+		 "wait for the disk to be closed");
 }
 
 void rig_copy(struct fickle_dev *to, struct fickle_dev *from,
@@ -79,7 +80,7 @@ void rig_copy(struct fickle_dev *to, struct fickle_dev *from,
 		await_last_close(to);
 		result = fickle_copy_from(to, from, view);
 	}
-	must(result, "clone a disk");
+	rig_must(result, "clone a disk");
 }
 
 static int mount_disk(struct rig *rig, struct fickle_dev *disk)
@@ -176,7 +177,7 @@ void rig_start_log(struct rig *rig, struct fickle_dev *disk, unsigned int flags)
 		usleep(10000);
 		result = fickle_start_log(disk, flags, rig->log_limit);
 	}
-	must(result, "start the disk's log");
+	rig_must(result, "start the disk's log");
 }
 
 void rig_begin_run(struct rig *rig, struct fickle_dev *disk, unsigned int flags)
@@ -209,7 +210,7 @@ void rig_run(struct rig *rig, struct phase *phase, struct phase_result *result)
 	phase->must_stop = log_overflowed;
 	phase->context = rig->mounted;
 	if (phase->kind == PHASE_RUN) {
-		phase->stdout_fd = (int)must(
+		phase->stdout_fd = (int)rig_must(
 			fickle_open_marks(rig->mounted, O_WRONLY | O_CLOEXEC),
 			"open the disk's marks");
 		/* So that the workload can open /dev/stdout. */
@@ -224,8 +225,8 @@ void rig_run(struct rig *rig, struct phase *phase, struct phase_result *result)
 
 static void read_log(struct fickle_dev *disk, struct history *history)
 {
-	size_t count = must(fickle_stat(disk, FICKLE_STAT_LOG_ENTRIES),
-			    "read the log");
+	size_t count = rig_must(fickle_stat(disk, FICKLE_STAT_LOG_ENTRIES),
+				"read the log");
 	static char text[FICKLE_MAX_MARK];
 	uint64_t cursor = 0;
 	int64_t got;
@@ -233,11 +234,11 @@ static void read_log(struct fickle_dev *disk, struct history *history)
 	history->entries =
 		xcalloc(count + ENTRY_BATCH, sizeof(*history->entries));
 	do {
-		got = must(fickle_log_entries(disk, &cursor,
-					      history->entries +
-						      history->nr_entries,
-					      ENTRY_BATCH),
-			   "read the log");
+		got = rig_must(fickle_log_entries(disk, &cursor,
+						  history->entries +
+							  history->nr_entries,
+						  ENTRY_BATCH),
+			       "read the log");
 		history->nr_entries += got;
 	} while (got && history->nr_entries < count);
 	for (size_t i = 0; i < history->nr_entries; i++) {
@@ -246,7 +247,7 @@ static void read_log(struct fickle_dev *disk, struct history *history)
 
 		if (history->entries[i].op != FICKLE_OP_MARK || !range.length)
 			continue;
-		must(fickle_read_log(disk, &range, text), "read the log");
+		rig_must(fickle_read_log(disk, &range, text), "read the log");
 		history_add_mark(history, i, text, range.length);
 	}
 }
@@ -257,7 +258,7 @@ bool rig_end_run(struct rig *rig, struct history *history)
 
 	if (result == -ENOSPC)
 		return false;
-	must(result, "seal the log");
+	rig_must(result, "seal the log");
 	read_log(rig->mounted, history);
 	tree_name_files(history, rig->spec.fs->maps_to_disk);
 	history_index(history);
@@ -309,11 +310,11 @@ void rig_broken(enum phase_kind kind, const char *when,
 
 uint64_t rig_free_memory(void)
 {
-	int fd = (int)must(fickle_control_open(), "open the control node");
+	int fd = (int)rig_must(fickle_control_open(), "open the control node");
 	struct fickle_api api = {};
 
-	must(fickle_command(fd, FICKLE_CMD_API, &api, sizeof(api)),
-	     "ask for the memory limit");
+	rig_must(fickle_command(fd, FICKLE_CMD_API, &api, sizeof(api)),
+		 "ask for the memory limit");
 	close(fd);
 	return api.memory_used < api.memory_limit ?
 		       api.memory_limit - api.memory_used :

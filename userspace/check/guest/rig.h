@@ -21,7 +21,7 @@ struct rig {
 };
 
 /* Ends the program if @result, from libfickle, is an error. */
-int64_t must(int64_t result, const char *what);
+int64_t rig_must(int64_t result, const char *what);
 
 /* Needs @scenario and @spec. The disks start empty. */
 void rig_open(struct rig *rig);
