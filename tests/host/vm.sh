@@ -58,6 +58,13 @@ background_process_and_unread_input_do_not_hold_it_up()
 	expect_equal "$out" "done"
 }
 
+closed_input_is_empty_and_own_name_resolves()
+{
+	expect_status 0 sh -c 'fickle vm --no-module --timeout 2m -- sh -c "$0" <&-' \
+		'wc -c && getent hosts "$(uname -n)"'
+	expect_contains "$out" $'0\n127.0.0.1'
+}
+
 missing_command_is_127()
 {
 	expect_status 127 vm -- no-such-command
@@ -148,6 +155,7 @@ tap_test streams_are_binary_clean
 tap_test guest_has_our_files_but_keeps_only_rw_writes
 tap_test guests_differ_in_random_numbers_and_know_the_time
 tap_test background_process_and_unread_input_do_not_hold_it_up
+tap_test closed_input_is_empty_and_own_name_resolves
 tap_test missing_command_is_127
 tap_test warning_fails
 tap_test warning_fails_with_a_silenced_console

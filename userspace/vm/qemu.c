@@ -46,6 +46,9 @@ static const char kernel_arguments[] =
 	" mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests audit=0"
 	" lsm=capability 8250.nr_uarts=1 i8042.nokbd i8042.noaux";
 
+/* At fixed addresses, QEMU translates a library once and not for each process. */
+#define EMULATED_ARGUMENTS "norandmaps tsc=reliable"
+
 /* Without "rep movsb" and AVX, which QEMU emulates slowly. */
 #define EMULATED_CPU "Nehalem,+smep,+smap,+rdrand"
 
@@ -81,7 +84,7 @@ static char *command_line(const struct machine *machine, bool restore)
 				 kernel_arguments);
 	if (restore)
 		return xstrdup(kernel_arguments);
-	return xasprintf("%s %s tsc=reliable tsc_early_khz=%lu",
+	return xasprintf("%s %s " EMULATED_ARGUMENTS " tsc_early_khz=%lu",
 			 kernel_arguments, machine->emulation_arguments,
 			 tsc_khz());
 }
@@ -147,7 +150,8 @@ static void build_arguments(struct strlist *argv, const struct machine *machine,
 uint64_t qemu_fingerprint(const struct machine *machine)
 {
 	char *text = xasprintf("%s %s %s %s %lu %lu %u", fixed_arguments,
-			       kernel_arguments, EMULATED_CPU,
+			       kernel_arguments,
+			       EMULATED_ARGUMENTS EMULATED_CPU,
 			       machine->initramfs, machine->cpus,
 			       machine->memory, rw_slots(machine));
 	uint64_t hash = XXH3_64bits(text, strlen(text));

@@ -111,6 +111,18 @@ static const struct {
 	{ "tcg", try_emulation },
 };
 
+/* Otherwise one of our sockets could be taken for the command's input. */
+static void fill_closed_streams(void)
+{
+	int fd;
+
+	do {
+		fd = open("/dev/null", O_RDWR);
+	} while (fd >= 0 && fd <= 2);
+	if (fd >= 0)
+		close(fd);
+}
+
 struct vm_result vm_run(const struct vm_spec *spec)
 {
 	const char *wanted = getenv("FICKLE_ACCEL") ?: "";
@@ -127,6 +139,7 @@ struct vm_result vm_run(const struct vm_spec *spec)
 	}
 
 	fflush(NULL);
+	fill_closed_streams();
 	result.end = machine_prepare(&machine, spec);
 	if (result.end == VM_EXITED) {
 		accelerators[way].try(&attempt, &machine, spec);

@@ -71,12 +71,24 @@ static void offer_modules(const char *kernel)
 	must_mount(source, target, NULL, MS_BIND, NULL);
 }
 
+/* Servers look up their own name, and there is no DNS to ask. */
+static void name_ourselves(void)
+{
+	int fd = open("/etc/hosts", O_WRONLY | O_APPEND);
+
+	if (fd < 0)
+		return;
+	dprintf(fd, "\n127.0.0.1 fickle\n");
+	close(fd);
+}
+
 static bool works_in_run(const struct job *job)
 {
 	for (unsigned int i = 0; i < job->rw.count; i++)
 		if (!strncmp(job->rw.items[i], "/run/", 5))
 			return true;
-	return !strncmp(job->directory, "/run/", 5);
+	return !strncmp(job->directory, "/run/", 5) ||
+	       !strncmp(job->kernel, "/run/", 5);
 }
 
 static void make_parents(char *path)
@@ -94,6 +106,7 @@ void enter_host_root(const struct job *job)
 
 	switch_root();
 	fill_dev();
+	name_ourselves();
 	offer_modules(job->kernel);
 	/* Not every kernel has it. */
 	mount("debug", "/sys/kernel/debug", "debugfs", 0, NULL);
