@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -70,6 +71,9 @@ int write_all(int fd, const void *data, size_t size)
 		} else if (!put) {
 			errno = ENOSPC;
 			return -1;
+		} else if (errno == EAGAIN) {
+			/* An inherited descriptor may be non-blocking. */
+			poll(&(struct pollfd){ fd, POLLOUT, 0 }, 1, -1);
 		} else if (errno != EINTR) {
 			return -1;
 		}
