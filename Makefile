@@ -6,9 +6,12 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDEXPANSION:
 
 VERSION := $(shell sed -n 's/.*FICKLE_VERSION "\(.*\)"/\1/p' userspace/util/version.h)
-KERNEL ?= 6.12
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
+
+# Empty unless the user has named one. A folder must still be found after a change of directory.
+kernel := $(or $(KERNEL),$(FICKLE_KERNEL))
+kernel := $(or $(if $(findstring /,$(kernel)),$(realpath $(kernel))),$(kernel))
 
 ifeq ($(SANITIZE),1)
 B := build/sanitize
@@ -50,13 +53,13 @@ module: fickle
 ifdef KDIR
 	@scripts/build-module $(KDIR) module build/module/kdir && echo build/module/kdir/fickle.ko
 else
-	@paths=$$(scripts/prepare-vm $(DATA) '$(KERNEL)' module) && echo "$$paths" | tail -n 1
+	@paths=$$(scripts/prepare-vm $(DATA) '$(or $(kernel),6.12)' module) && echo "$$paths" | tail -n 1
 endif
 
 demo:
 	@scripts/setup demo
 	@$(MAKE) $(parallel) fickle examples
-	@PATH="$(CURDIR)/$(B)/bin:$$PATH" $(if $(filter-out file,$(origin KERNEL)),FICKLE_KERNEL='$(KERNEL)') examples/demo.sh
+	@PATH="$(CURDIR)/$(B)/bin:$$PATH" FICKLE_KERNEL='$(kernel)' examples/demo.sh
 
 html: fickle
 	FICKLE=$(CURDIR)/$(B)/bin/fickle sphinx-build -q -W -b html Documentation build/html

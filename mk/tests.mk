@@ -62,7 +62,7 @@ wanted_programs := $(if $(TESTS),$(filter $(foreach root,selftests tests,\
 
 test-build: fickle examples selftest-tree $(wanted_programs)
 
-test_kernels := $(if $(filter file,$(origin KERNEL)),6.12 6.1,$(KERNEL))
+test_kernels := $(or $(kernel),6.12 6.1)
 parallel = -j$${JOBS:-$$(nproc)}
 run_tests = scripts/run-tests $(addprefix --kernel ,$(1))
 
@@ -75,7 +75,7 @@ test:
 	@$(if $(TESTS),,$(call prepare_kernels,$(test_kernels)))
 	@BUILD=$(B) $(call run_tests,$(test_kernels)) $(TESTS)
 
-all_kernels := $(if $(filter file,$(origin KERNEL)),$(test_kernels) 7.3-debug,$(KERNEL))
+all_kernels := $(or $(kernel),$(test_kernels) 7.3-debug)
 
 test-all:
 	@scripts/setup test-all

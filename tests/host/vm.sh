@@ -25,6 +25,16 @@ streams_are_binary_clean()
 	cmp "$scratch/in" "$scratch/err"
 }
 
+output_waits_for_a_slow_non_blocking_reader()
+{
+	local size
+
+	size=$(perl -MFcntl -e 'fcntl STDOUT, F_SETFL, O_NONBLOCK; exec @ARGV' \
+		fickle vm --no-module --timeout 2m -- head -c 300000 /dev/zero |
+		dd bs=1 status=none | wc -c)
+	expect_equal "$size" 300000
+}
+
 guest_has_our_files_but_keeps_only_rw_writes()
 {
 	local folder="$scratch/a b,c"
@@ -152,6 +162,7 @@ refused()
 provoke=$(build_provoke "${FICKLE_KERNEL:-6.12}")
 tap_test arguments_streams_and_status_pass_through
 tap_test streams_are_binary_clean
+tap_test output_waits_for_a_slow_non_blocking_reader
 tap_test guest_has_our_files_but_keeps_only_rw_writes
 tap_test guests_differ_in_random_numbers_and_know_the_time
 tap_test background_process_and_unread_input_do_not_hold_it_up
