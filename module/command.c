@@ -95,6 +95,10 @@ static const struct command commands[] = {
 	ROW(WRITEBACK, writeback, ON_CONTROL, FILE, ARGS(pages)),
 	ROW(EVICT, evict, ON_CONTROL, FILE, ARGS(pages)),
 
+	ROW(NOP, nop, ON_DEVICE | OPTIONAL, 0, ARGS(io)),
+	ROW(READ, read, ON_DEVICE, 0, ARGS(io)),
+	ROW(WRITE, write, ON_DEVICE, 0, ARGS(io)),
+	ROW(FLUSH, flush, ON_DEVICE, 0, ARGS(io)),
 	ROW(IO_CANCEL, cancel, ON_DEVICE, 0, PADDED(cancel)),
 };
 

@@ -9,6 +9,7 @@
 #include "device.h"
 #include "memory.h"
 
+struct io_comp_batch;
 struct io_uring_cmd;
 
 /**
@@ -28,12 +29,16 @@ struct fickle_handle {
  * @finish: runs once the wait is over or could not begin, with the outcome. It
  *	may sleep briefly, but not touch user addresses. It frees this struct and
  *	returns the command's result.
+ * @attempt: optional, for a @finish that may have to wait for other operations.
+ *	A door that must not wait calls it first, if the outcome is 0. It does the
+ *	work and returns true, or returns false if that cannot be done at once.
  * @door: the door's own
  */
 struct fickle_parked_call {
 	struct fickle_parked parked;
 	struct fickle_device *dev;
 	int (*finish)(struct fickle_parked_call *pending, int err);
+	bool (*attempt)(struct fickle_parked_call *pending);
 	void *door;
 };
 
@@ -52,6 +57,7 @@ struct fickle_parked_call {
  * @args: for the handler: the kernel's copy of the argument struct
  * @args_size: its size
  * @why: set by fickle_refuse()
+ * @rule: set by a data command: the rule that fired on it
  */
 struct fickle_call {
 	struct file *file;
@@ -68,6 +74,7 @@ struct fickle_call {
 	void *args;
 	u32 args_size;
 	const char *why;
+	u32 rule;
 };
 
 /* Returns @err, and keeps the constant @why for FICKLE_CMD_WHY. */
@@ -105,8 +112,15 @@ int fickle_call_yield(void);
 
 /* The doors. */
 long fickle_ioctl(struct file *file, unsigned int op, unsigned long arg);
+int fickle_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags);
+int fickle_uring_iopoll(struct io_uring_cmd *cmd, struct io_comp_batch *batch,
+			unsigned int poll_flags);
 
-#define FICKLE_DOORS \
-	.unlocked_ioctl = fickle_ioctl, .compat_ioctl = compat_ptr_ioctl
+#define FICKLE_URING_DOOR \
+	.uring_cmd = fickle_uring_cmd, .uring_cmd_iopoll = fickle_uring_iopoll
+
+#define FICKLE_DOORS                                                      \
+	.unlocked_ioctl = fickle_ioctl, .compat_ioctl = compat_ptr_ioctl, \
+	FICKLE_URING_DOOR
 
 #endif

@@ -10,6 +10,7 @@
 #include <linux/hrtimer.h>
 
 #include "probed.h"
+#include "probes/uring_headers.h"
 
 /* Timers */
 
@@ -80,6 +81,120 @@ static inline struct gendisk *fickle_alloc_gendisk(unsigned int unit)
 	blk_queue_flag_set(QUEUE_FLAG_NONROT, disk->queue);
 #endif
 	return disk;
+}
+
+/* io_uring */
+
+static inline const void *fickle_uring_cmd_payload(struct io_uring_cmd *cmd)
+{
+#ifdef HAVE_URING_CMD_SQE
+	return cmd->sqe->cmd;
+#else
+	return cmd->cmd;
+#endif
+}
+
+/* @extra must be 0 unless the ring has room for it. */
+static inline void fickle_uring_cmd_done(struct io_uring_cmd *cmd, int result,
+					 u64 extra, unsigned int issue_flags)
+{
+#if defined(HAVE_URING_CMD_DONE32)
+	if (extra)
+		io_uring_cmd_done32(cmd, result, extra, issue_flags);
+	else
+		io_uring_cmd_done(cmd, result, issue_flags);
+#elif defined(HAVE_URING_CMD_DONE_FLAGS)
+	io_uring_cmd_done(cmd, result, extra, issue_flags);
+#else
+	io_uring_cmd_done(cmd, result, extra);
+#endif
+}
+
+/* Defines @name, for io_uring_cmd_complete_in_task(), to call @fn(cmd, flags). */
+#if defined(HAVE_URING_CMD_FROM_TW)
+#define FICKLE_URING_TASK_WORK(name, fn)                            \
+	static void name(struct io_tw_req req, io_tw_token_t token) \
+	{                                                           \
+		fn(io_uring_cmd_from_tw(req),                       \
+		   IO_URING_CMD_TASK_WORK_ISSUE_FLAGS);             \
+	}
+#elif defined(HAVE_URING_CMD_DONE32) || defined(HAVE_URING_CMD_DONE_FLAGS)
+#define FICKLE_URING_TASK_WORK(name, fn)                               \
+	static void name(struct io_uring_cmd *cmd, unsigned int flags) \
+	{                                                              \
+		fn(cmd, flags);                                        \
+	}
+#else
+#define FICKLE_URING_TASK_WORK(name, fn)           \
+	static void name(struct io_uring_cmd *cmd) \
+	{                                          \
+		fn(cmd, IO_URING_F_UNLOCKED);      \
+	}
+#endif
+
+static inline int fickle_uring_cmd_import(struct io_uring_cmd *cmd, u64 address,
+					  u32 length, int direction,
+					  struct iov_iter *iter,
+					  unsigned int issue_flags)
+{
+#ifdef HAVE_URING_CMD_IMPORT_FLAGS
+	return io_uring_cmd_import_fixed(address, length, direction, iter, cmd,
+					 issue_flags);
+#else
+	return io_uring_cmd_import_fixed(address, length, direction, iter, cmd);
+#endif
+}
+
+#ifdef HAVE_URING_CMD_CANCEL
+#define FICKLE_URING_F_CANCEL IO_URING_F_CANCEL
+#else
+#define FICKLE_URING_F_CANCEL 0
+#endif
+
+/*
+ * Asks to be called with FICKLE_URING_F_CANCEL if the ring goes away, and
+ * returns whether that will happen. A polled ring waits for its requests first.
+ */
+static inline bool fickle_uring_cmd_cancelable(struct io_uring_cmd *cmd,
+					       unsigned int issue_flags)
+{
+#ifdef HAVE_URING_CMD_CANCEL
+	if (!(issue_flags & IO_URING_F_IOPOLL)) {
+		io_uring_cmd_mark_cancelable(cmd, issue_flags);
+		return true;
+	}
+#endif
+	return false;
+}
+
+/*
+ * Would io_uring cancel this request now, if it could? It waits for all requests
+ * when their ring is closed, their task calls exec, or their SQPOLL thread ends.
+ */
+static inline bool fickle_uring_cmd_abandoned(struct io_uring_cmd *cmd)
+{
+#ifdef CONFIG_IO_URING
+	struct io_kiocb *req = cmd_to_io_kiocb(cmd);
+#ifdef HAVE_URING_REQ_TCTX
+	struct task_struct *task = req->tctx->task;
+#else
+	struct task_struct *task = req->task;
+#endif
+	struct io_uring_task *context = READ_ONCE(task->io_uring);
+
+	if (percpu_ref_is_dying(&req->ctx->refs))
+		return true;
+	if (!context ||
+	    !(task->in_execve || (req->ctx->flags & IORING_SETUP_SQPOLL)))
+		return false;
+#ifdef HAVE_URING_IN_CANCEL
+	return atomic_read(&context->in_cancel);
+#else
+	return atomic_read(&context->in_idle);
+#endif
+#else
+	return false;
+#endif
 }
 
 #endif

@@ -27,6 +27,12 @@ int fickle_cmd_release(struct fickle_call *call);
 int fickle_cmd_wait(struct fickle_call *call);
 int fickle_cmd_cancel(struct fickle_call *call);
 
+/* data.c */
+int fickle_cmd_nop(struct fickle_call *call);
+int fickle_cmd_read(struct fickle_call *call);
+int fickle_cmd_write(struct fickle_call *call);
+int fickle_cmd_flush(struct fickle_call *call);
+
 /* power.c */
 int fickle_cmd_cut(struct fickle_call *call);
 int fickle_cmd_restore(struct fickle_call *call);

@@ -6,6 +6,7 @@
 
 #include "node.h"
 #include "store/store.h"
+#include "uring.h"
 
 #define DEFAULT_TRACE_EVENTS 4096
 
@@ -85,9 +86,12 @@ static int __init fickle_init(void)
 	err = fickle_park_init();
 	if (err)
 		goto stores;
-	err = fickle_nodes_init();
+	err = fickle_uring_init();
 	if (err)
 		goto park;
+	err = fickle_nodes_init();
+	if (err)
+		goto uring;
 	for (i = 0; !err && defaults && i < ARRAY_SIZE(default_devices); i++)
 		err = create_default(default_devices[i].type,
 				     default_devices[i].name);
@@ -98,6 +102,8 @@ static int __init fickle_init(void)
 
 	fickle_devices_exit();
 	fickle_nodes_exit();
+uring:
+	fickle_uring_exit();
 park:
 	fickle_park_exit();
 stores:
@@ -111,6 +117,7 @@ static void __exit fickle_exit(void)
 	misc_deregister(&control_node);
 	fickle_devices_exit();
 	fickle_nodes_exit();
+	fickle_uring_exit();
 	fickle_park_exit();
 	fickle_stores_exit();
 }

@@ -82,6 +82,28 @@ static inline int fickle_devices(uint64_t *cursor, struct fickle_info *infos,
 			   sizeof(*infos));
 }
 
+/* Any command, through io_uring */
+
+struct io_uring_sqe;
+
+/*
+ * Fills in all of @sqe; set its user_data and flags afterwards. The CQE has the
+ * result that fickle_command() would return. @args must last until then. The
+ * struct of a control command starts with the device's fickle_id().
+ */
+void fickle_prep_sqe(struct io_uring_sqe *sqe, int fd, unsigned int op,
+		     void *args, size_t size);
+
+/*
+ * The same for a ring with IORING_SETUP_SQE128, and only for such a ring: @args
+ * is copied into the SQE. -E2BIG if @size exceeds FICKLE_MAX_INLINE.
+ */
+int fickle_prep_sqe128(struct io_uring_sqe *sqe, int fd, unsigned int op,
+		       const void *args, size_t size);
+
+/* The data of a prepared read or write lies in registered buffer @index. */
+void fickle_sqe_use_buffer(struct io_uring_sqe *sqe, uint16_t index);
+
 /* Settings and statistics */
 
 static inline void fickle_settings_put(struct fickle_settings *settings,

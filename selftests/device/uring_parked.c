@@ -1,0 +1,306 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Commands that are delayed, held, or blocked behind something that is. */
+#include "aside.h"
+#include "uring.h"
+#include "util/clock.h"
+
+FIXTURE(parked)
+{
+	struct rig rig;
+	char buf[32];
+};
+
+RING_VARIANTS(parked);
+
+FIXTURE_SETUP(parked)
+{
+	ASSERT_EQ(0, rig_open(&self->rig, FICKLE_FILE, variant->flags));
+}
+
+FIXTURE_TEARDOWN(parked)
+{
+	rig_close(&self->rig);
+}
+
+TEST_F(parked, delay_defers_the_completion)
+{
+	const uint64_t delay = 20 * NSEC_PER_MSEC;
+	struct rig *rig = &self->rig;
+	uint64_t start = clock_now();
+
+	ASSERT_EQ(1, INJECT(rig, WRITE, DELAY, .time_ns = delay));
+	EXPECT_EQ(3, rig_call(rig, FICKLE_CMD_WRITE, IO("abc", 3)));
+	EXPECT_LE(delay, clock_now() - start);
+	ASSERT_EQ(3, pread(rig->fd, self->buf, 3, 0));
+	EXPECT_STREQ("abc", self->buf);
+}
+
+TEST_F(parked, commands_are_performed_and_complete_in_the_order_of_release)
+{
+	static const int order[] = { 3, 1, 4, 2 };
+	struct fickle_io ios[5];
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(1, INJECT(rig, WRITE, HOLD));
+	for (int id = 1; id <= 4; id++) {
+		ios[id] = *IO(&"01234"[id], 1);
+		rig_queue(rig, id, FICKLE_CMD_WRITE, &ios[id]);
+	}
+	ring_submit(&rig->ring);
+	ASSERT_EQ(0, AWAIT(rig, HELD, 4));
+	ASSERT_EQ(0, ring_ready(&rig->ring));
+
+	for (int i = 0; i < 4; i++) {
+		struct ring_cqe cqe;
+
+		ASSERT_EQ(1, fickle_release_held(rig->dev, order[i], 0));
+		cqe = ring_next(&rig->ring);
+		EXPECT_EQ(order[i], cqe.user_data);
+		EXPECT_EQ(1, cqe.res);
+		ASSERT_EQ(1, pread(rig->fd, self->buf, 1, 0));
+		EXPECT_EQ('0' + order[i], self->buf[0]);
+	}
+}
+
+TEST_F(parked, releasing_all_from_the_same_ring_goes_oldest_first)
+{
+	struct rig *rig = &self->rig;
+	struct fickle_release all = { .dev = fickle_id(rig->dev) };
+
+	ASSERT_EQ(1, INJECT(rig, NOP, HOLD));
+	for (int tag = 0; tag < 8; tag++)
+		rig_queue(rig, tag, FICKLE_CMD_NOP, NULL);
+	ASSERT_EQ(8, ring_call(&rig->ring, fickle_control_fd(rig->dev),
+			       FICKLE_CMD_RELEASE, &all, sizeof(all)));
+	for (int tag = 0; tag < 8; tag++)
+		EXPECT_EQ(tag, ring_next(&rig->ring).user_data);
+}
+
+TEST_F(parked, held_command_can_fail_or_time_out)
+{
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(1, INJECT(rig, WRITE, HOLD));
+	rig_start(rig, 1, FICKLE_CMD_WRITE, IO("a", 1));
+	ASSERT_EQ(0, AWAIT(rig, HELD, 1));
+	ASSERT_EQ(1, fickle_release_held(rig->dev, 0, ENOSPC));
+	EXPECT_EQ(-ENOSPC, ring_result(&rig->ring, 1));
+	EXPECT_EQ(0, fickle_stat(rig->dev, FICKLE_STAT_DIRTY_PAGES));
+
+	ASSERT_EQ(2, INJECT(rig, NOP, HOLD, .time_ns = NSEC_PER_MSEC));
+	EXPECT_EQ(-ETIMEDOUT, rig_call(rig, FICKLE_CMD_NOP, NULL));
+}
+
+TEST_F(parked, another_process_releases_reads_into_plain_and_registered_memory)
+{
+	const size_t size = 3 * FICKLE_BLOCK_SIZE;
+	char *data = malloc(size), *plain = calloc(1, size + 100);
+	struct iovec fixed = { calloc(1, size), size };
+	struct rig *rig = &self->rig;
+	pid_t child;
+
+	for (size_t i = 0; i < size; i++)
+		data[i] = i % 251;
+	ASSERT_EQ(size, write(rig->fd, data, size));
+	ASSERT_EQ(0, io_uring_register_buffers(&rig->ring.uring, &fixed, 1));
+
+	ASSERT_EQ(1, INJECT(rig, READ, HOLD));
+	rig_queue(rig, 1, FICKLE_CMD_READ, IO(plain + 100, size));
+	fickle_sqe_use_buffer(rig_queue(rig, 2, FICKLE_CMD_READ,
+					IO(fixed.iov_base, size)),
+			      0);
+	ring_submit(&rig->ring);
+	ASSERT_EQ(0, AWAIT(rig, HELD, 2));
+	child = fork();
+	if (!child)
+		_exit(fickle_release_held(rig->dev, 0, 0) != 2);
+	ASSERT_EQ(0, aside_result(child));
+
+	EXPECT_EQ(size, ring_result(&rig->ring, 1));
+	EXPECT_EQ(size, ring_result(&rig->ring, 2));
+	EXPECT_EQ(0, memcmp(data, plain + 100, size));
+	EXPECT_EQ(0, memcmp(data, fixed.iov_base, size));
+	free(fixed.iov_base);
+	free(plain);
+	free(data);
+}
+
+static uint64_t memory_used(int fd)
+{
+	struct fickle_api api = {};
+
+	fickle_command(fd, FICKLE_CMD_API, &api, sizeof(api));
+	return api.memory_used;
+}
+
+TEST_F(parked, pinned_pages_are_charged_and_a_bad_buffer_fails_at_issue)
+{
+	const size_t size = 64 * FICKLE_BLOCK_SIZE;
+	char *buf = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct rig *rig = &self->rig;
+	uint64_t before;
+
+	ASSERT_EQ(1, INJECT(rig, READ, HOLD));
+	before = memory_used(rig->fd);
+	rig_start(rig, 1, FICKLE_CMD_READ, IO(buf, size));
+	ASSERT_EQ(0, AWAIT(rig, HELD, 1));
+	EXPECT_LE(before + size, memory_used(rig->fd));
+	ASSERT_EQ(1, fickle_release_held(rig->dev, 0, EIO));
+	EXPECT_EQ(-EIO, ring_result(&rig->ring, 1));
+
+	ASSERT_EQ(0, mprotect(buf + size / 2, size / 2, PROT_READ));
+	EXPECT_EQ(-EFAULT, rig_call(rig, FICKLE_CMD_READ, IO(buf, size)));
+	EXPECT_EQ(before, memory_used(rig->fd));
+}
+
+TEST_F(parked, cancel_reaches_its_id_on_its_own_descriptor_only)
+{
+	struct fickle_cancel cancel = { .cancel_id = 5 };
+	struct rig *rig = &self->rig;
+	int other = fickle_open(rig->dev, O_RDWR);
+
+	ASSERT_EQ(1, INJECT(rig, NOP, HOLD));
+	rig_queue(rig, 5, FICKLE_CMD_NOP, IO(NULL, 0, .cancel_id = 5));
+	rig_queue(rig, 6, FICKLE_CMD_NOP, IO(NULL, 0, .cancel_id = 6));
+	EXPECT_EQ(-ENOENT, ring_call(&rig->ring, other, FICKLE_CMD_IO_CANCEL,
+				     &cancel, sizeof(cancel)));
+	EXPECT_EQ(1, ring_call(&rig->ring, rig->fd, FICKLE_CMD_IO_CANCEL,
+			       &cancel, sizeof(cancel)));
+	EXPECT_EQ(-ECANCELED, ring_result(&rig->ring, 5));
+	EXPECT_EQ(1, fickle_stat(rig->dev, FICKLE_STAT_HELD));
+}
+
+static void queue_wait(struct rig *rig, uint64_t tag, struct fickle_wait *wait)
+{
+	wait->dev = fickle_id(rig->dev);
+	wait->max = UINT64_MAX;
+	ring_command(&rig->ring, tag, fickle_control_fd(rig->dev),
+		     FICKLE_CMD_WAIT, wait, sizeof(*wait));
+}
+
+TEST_F(parked, wait_does_not_hold_up_what_it_waits_for)
+{
+	struct fickle_wait wait = { .stat = FICKLE_STAT_NOPS, .min = 1 };
+	struct rig *rig = &self->rig;
+
+	queue_wait(rig, 1, &wait);
+	ASSERT_EQ(0, rig_call(rig, FICKLE_CMD_FLUSH, IO(NULL, 0)));
+	ASSERT_EQ(1, fickle_stat(rig->dev, FICKLE_STAT_WAITING));
+	ASSERT_EQ(0, ring_ready(&rig->ring));
+	ASSERT_EQ(0, rig_call(rig, FICKLE_CMD_NOP, NULL));
+	EXPECT_EQ(0, ring_result(&rig->ring, 1));
+}
+
+TEST_F(parked, flush_behind_a_held_writeback_leaves_the_ring_free)
+{
+	struct rig *rig = &self->rig;
+	struct fickle_release all = { .dev = fickle_id(rig->dev) };
+
+	ASSERT_EQ(1, INJECT(rig, WRITEBACK, HOLD));
+	ASSERT_EQ(1, rig_call(rig, FICKLE_CMD_WRITE, IO("a", 1)));
+	rig_start(rig, 1, FICKLE_CMD_FLUSH, IO(NULL, 0));
+	ASSERT_EQ(0, AWAIT(rig, HELD, 1));
+	ASSERT_EQ(0, ring_ready(&rig->ring));
+
+	ASSERT_EQ(1, ring_call(&rig->ring, fickle_control_fd(rig->dev),
+			       FICKLE_CMD_RELEASE, &all, sizeof(all)));
+	EXPECT_EQ(0, ring_result(&rig->ring, 1));
+	ASSERT_EQ(0, fickle_read_store(rig->dev, FICKLE_VIEW_DURABLE, 0,
+				       self->buf, 1));
+	EXPECT_STREQ("a", self->buf);
+}
+
+TEST_F(parked, releasing_a_read_whose_fill_is_held_does_not_block_the_releaser)
+{
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(1, INJECT(rig, READ, HOLD));
+	ASSERT_EQ(2, INJECT(rig, FILL, HOLD));
+	self->buf[0] = 'x';
+	rig_start(rig, 1, FICKLE_CMD_READ, IO(self->buf, 1));
+	ASSERT_EQ(0, AWAIT(rig, HELD, 1));
+	ASSERT_EQ(1, fickle_release_held(rig->dev, 1, 0));
+	ASSERT_EQ(0, AWAIT(rig, HELD, 1));
+	ASSERT_EQ(0, ring_ready(&rig->ring));
+
+	ASSERT_EQ(1, fickle_release_held(rig->dev, 2, 0));
+	EXPECT_EQ(1, ring_result(&rig->ring, 1));
+	EXPECT_EQ(0, self->buf[0]);
+	EXPECT_EQ(1, fickle_hits(rig->dev, 2));
+}
+
+TEST_F(parked, destroying_the_device_ends_every_kind)
+{
+	struct fickle_wait wait = { .stat = FICKLE_STAT_CUTS, .min = 1 };
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(1, INJECT(rig, NOP, HOLD));
+	ASSERT_EQ(2, INJECT(rig, FILL, HOLD));
+	queue_wait(rig, 1, &wait);
+	rig_queue(rig, 2, FICKLE_CMD_NOP, NULL);
+	rig_start(rig, 3, FICKLE_CMD_READ, IO(self->buf, 1));
+	ASSERT_EQ(0, AWAIT(rig, HELD, 2));
+	ASSERT_EQ(0, fickle_destroy(rig->dev));
+	for (int tag = 1; tag <= 3; tag++)
+		EXPECT_EQ(-ENODEV, ring_result(&rig->ring, tag));
+}
+
+TEST_F(parked, power_cut_fails_a_held_write)
+{
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(1, INJECT(rig, WRITE, HOLD));
+	rig_start(rig, 1, FICKLE_CMD_WRITE, IO("a", 1));
+	ASSERT_EQ(0, AWAIT(rig, HELD, 1));
+	ASSERT_EQ(0, fickle_cut_power(rig->dev, FICKLE_KEEP_NONE, 0));
+	EXPECT_EQ(-EIO, ring_result(&rig->ring, 1));
+}
+
+static int write_by_ioctl(int fd)
+{
+	return fickle_command(fd, FICKLE_CMD_WRITE,
+			      IO("abc", 3, .cancel_id = 9),
+			      sizeof(struct fickle_io));
+}
+
+TEST(ioctl_sleeps_where_io_uring_parks)
+{
+	struct fickle_cancel cancel = { .cancel_id = 9 };
+	struct rig rig = {};
+	pid_t child;
+
+	ASSERT_EQ(0, rig_open(&rig, FICKLE_STREAM, 0));
+	ASSERT_EQ(1, INJECT(&rig, WRITE, HOLD));
+	child = aside_start(write_by_ioctl, rig.fd);
+	ASSERT_EQ(0, AWAIT(&rig, HELD, 1));
+	ASSERT_EQ(1, fickle_release_held(rig.dev, 0, 0));
+	EXPECT_EQ(3, aside_result(child));
+
+	child = aside_start(write_by_ioctl, rig.fd);
+	ASSERT_EQ(0, AWAIT(&rig, HELD, 1));
+	ASSERT_EQ(1, fickle_control(rig.dev, FICKLE_CMD_CANCEL, &cancel,
+				    sizeof(cancel)));
+	EXPECT_EQ(-ECANCELED, aside_result(child));
+	EXPECT_EQ(3, fickle_stat(rig.dev, FICKLE_STAT_INPUT_BYTES));
+}
+
+TEST(one_blocked_command_too_many_is_refused)
+{
+	struct fickle_io *flush = IO(NULL, 0);
+	struct rig rig = {};
+
+	ASSERT_EQ(0, rig_open(&rig, FICKLE_FILE, 0));
+	ASSERT_EQ(1, INJECT(&rig, FLUSH, HOLD, .time_ns = FICKLE_MAX_TIME_NS));
+	for (int i = 0; i < FICKLE_MAX_BLOCKED; i++)
+		ASSERT_EQ(1, rig_start(&rig, 1, FICKLE_CMD_FLUSH, flush));
+	EXPECT_EQ(-ENOSPC, rig_call(&rig, FICKLE_CMD_FLUSH, flush));
+	EXPECT_EQ(1, fickle_stat(rig.dev, FICKLE_STAT_STARVED));
+
+	ASSERT_EQ(0, AWAIT(&rig, HELD, FICKLE_MAX_BLOCKED));
+	ASSERT_EQ(FICKLE_MAX_BLOCKED, fickle_release_held(rig.dev, 0, 0));
+	for (int i = 0; i < FICKLE_MAX_BLOCKED; i++)
+		ASSERT_EQ(0, ring_result(&rig.ring, 1));
+}
+
+TEST_HARNESS_MAIN
