@@ -12,6 +12,7 @@ const struct command *const commands[] = {
 	&replay_command,
 	&check_loop_command,
 	&bench_command,
+	&contracts_command,
 	&vm_command,
 	/* Scripting devices. */
 	&create_command,

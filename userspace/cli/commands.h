@@ -7,6 +7,7 @@
 
 extern const struct command check_loop_command;
 extern const struct command bench_command;
+extern const struct command contracts_command;
 extern const struct command help_command;
 extern const struct command generate_command;
 extern const struct command check_command;

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Contracts, sound and unsound, that do as $SAMPLE says. */
+#include <signal.h>
+#include <sys/reboot.h>
+#include <sys/utsname.h>
+
+#include "contract.h"
+
+static bool told(const char *word)
+{
+	return !strcmp(getenv("SAMPLE") ?: "", word);
+}
+
+TEST(promise)
+{
+	PROMISE("sample(7)");
+	REQUIRE(!told("skip"), "no such feature");
+	if (told("crash"))
+		raise(SIGSEGV);
+	if (told("kill-harness"))
+		kill(getppid(), SIGKILL);
+	if (told("power-off") && getenv("FICKLE_VM"))
+		reboot(RB_POWER_OFF);
+	EXPECT_FALSE(PREMISE(told("break"), !told("vacuous")));
+	REQUIRE(!told("break"), "a skip must not hide the failure");
+}
+
+TEST(observation)
+{
+	if (told("undeclared"))
+		return;
+	OBSERVATION();
+	ASSERT_FALSE(told("bad-set-up"));
+	if (told("unstable"))
+		OBSERVE("pid", "%d", getpid());
+	if (told("twice"))
+		OBSERVE("page", "again");
+	if (!told("silent"))
+		OBSERVE("page", "%s",
+			PREMISE(told("change") ? "<old> *" : "new", "broken"));
+}
+
+FIXTURE(a_fixture_with_a_very_long_name){};
+
+FIXTURE_VARIANT(a_fixture_with_a_very_long_name){};
+
+FIXTURE_VARIANT_ADD(a_fixture_with_a_very_long_name, one){};
+FIXTURE_VARIANT_ADD(a_fixture_with_a_very_long_name,
+		    and_a_variant_that_overflows_too){};
+
+FIXTURE_SETUP(a_fixture_with_a_very_long_name)
+{
+}
+
+FIXTURE_TEARDOWN(a_fixture_with_a_very_long_name)
+{
+}
+
+TEST_F(a_fixture_with_a_very_long_name, series)
+{
+	struct utsname system;
+
+	OBSERVATION();
+	ASSERT_EQ(0, PREMISE(uname(&system), -1));
+	OBSERVE_BOOL("is_6_1", getenv("FICKLE_VM") &&
+				       !strncmp(system.release, "6.1.", 4));
+}
+
+TEST_HARNESS_MAIN

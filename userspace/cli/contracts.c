@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* fickle contracts: which I/O behaviour differs between these kernels? */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/commands.h"
+#include "contracts/judge.h"
+#include "contracts/run.h"
+#include "contracts/show.h"
+#include "contracts/stored.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/data.h"
+#include "util/file.h"
+
+#define ROUND_TIMEOUT (1800 * NSEC_PER_SEC)
+
+/* What "git bisect run" takes for "cannot be tested" and for "stop". */
+#define BISECT_SKIP 125
+#define BISECT_ABORT 255
+
+static struct strlist kernels;
+static struct baseline baseline;
+static struct vm_spec machine;
+static const char *out, *table, *suite_folder;
+static uint64_t repeat = 1;
+static bool as_json, list, prove, bisect, transcript;
+
+static int add_kernels(struct matrix *matrix, const char *running, bool here)
+{
+	if (kernels.count > MAX_KERNELS)
+		return fail(STATUS_USAGE,
+			    "--kernel: given %zu times; the limit is %d",
+			    kernels.count, MAX_KERNELS);
+	if (!kernels.count) {
+		const char *usual = getenv("FICKLE_KERNEL");
+
+		usual = usual && *usual ? usual : VM_DEFAULT_KERNEL;
+		strlist_add(&kernels, here ? running : usual);
+	}
+	for (size_t k = 0; k < kernels.count; k++) {
+		for (size_t other = 0; other < k; other++)
+			if (!strcmp(kernels.items[k], kernels.items[other]))
+				return fail(
+					STATUS_USAGE,
+					"--kernel %s: given twice; to run it again, use --repeat",
+					kernels.items[k]);
+		matrix->kernels[matrix->nr_kernels++].name =
+			xstrdup(kernels.items[k]);
+	}
+	return 0;
+}
+
+static void describe_run(struct report *report, const struct matrix *matrix,
+			 const struct suite *suite)
+{
+	struct strlist releases = {};
+
+	for (size_t k = 0; k < matrix->nr_kernels; k++)
+		strlist_add(&releases, matrix->kernels[k].release ?:
+					       matrix->kernels[k].name);
+	free(report->kernel);
+	report->kernel = strlist_join(&releases, ", ");
+	strlist_free(&releases);
+	free(report->unit);
+	report->unit = xstrdup("contract");
+	if (suite->rounds > 1)
+		report_note(report, "each contract was run %u times",
+			    suite->rounds);
+	if (suite->prove)
+		report_note(
+			report,
+			"each contract was also run with its premise broken");
+}
+
+/* An unfinished run must not replace a good table. */
+static int save_table(const struct matrix *matrix, const struct report *report)
+{
+	bool complete = !report->inconclusive;
+	int status = 0;
+	FILE *stream;
+	size_t size;
+	char *text;
+
+	for (size_t i = 0; i < report->nr_cases; i++)
+		complete &= report->cases[i].result != CASE_ERROR;
+	if (!complete) {
+		warning("%s: not written, since not every contract was judged",
+			table);
+		return 0;
+	}
+	stream = xmemstream(&text, &size);
+	show_table(matrix, stream);
+	xmemstream_close(stream);
+	if (write_file_atomic(table, text, size))
+		status = fail(STATUS_USAGE,
+			      "%s: %m; name a file that can be written", table);
+	free(text);
+	return status;
+}
+
+static int publish(const struct matrix *matrix, const struct report *report)
+{
+	int trouble = table ? save_table(matrix, report) : 0;
+	int status;
+
+	if (as_json) {
+		report_write_json(report, stdout);
+		status = (out ? report_save(report, out) : 0) ?:
+				 (int)report_status(report);
+	} else {
+		show_differences(matrix, stdout);
+		status = report_finish(report, out);
+	}
+	return trouble ?: status;
+}
+
+static int compare(const struct suite *suite, struct matrix *matrix,
+		   struct report *report)
+{
+	bool here = !vm_needed(kernels.count ? kernels.items[0] : NULL);
+	uint64_t start = clock_now();
+	int status = add_kernels(matrix, report->kernel, here);
+
+	if (!status && baseline.path)
+		status = baseline_open(&baseline, matrix);
+	if (!status && out)
+		status = report_prepare_folder(out);
+	if (status)
+		return status;
+
+	if (!machine.timeout)
+		machine.timeout = ROUND_TIMEOUT * (repeat + prove);
+	if (here)
+		run_here(suite, matrix);
+	for (size_t k = 0; k < matrix->nr_kernels && !here && !status; k++)
+		status = run_in_vm(suite, &machine, matrix, k, report);
+	if (status)
+		return status;
+
+	report->duration_ns = clock_now() - start;
+	describe_run(report, matrix, suite);
+	judge(matrix, suite, baseline.path ? &baseline : NULL, report);
+	matrix_store(matrix, report);
+	return publish(matrix, report);
+}
+
+static void print_names(const struct matrix *matrix)
+{
+	struct json_object *names = json_new_array();
+
+	for (size_t i = 0; i < matrix->nr_contracts; i++) {
+		if (!as_json)
+			puts(matrix->contracts[i].name);
+		json_append(names, json_new_text(matrix->contracts[i].name));
+	}
+	if (as_json)
+		json_print(names);
+	else
+		json_object_put(names);
+}
+
+static int run(int argc, char **argv)
+{
+	char *folder = suite_folder ? xstrdup(suite_folder) :
+				      data_path("selftests");
+	struct suite suite = { folder, !suite_folder, argv, repeat, prove };
+	struct report *report = report_new(CONTRACTS_TOOL);
+	struct matrix matrix = {};
+	int status = suite_list(&suite, &matrix);
+
+	if (!status && transcript)
+		suite_run(&suite, &matrix, STDOUT_FILENO);
+	else if (!status && list)
+		print_names(&matrix);
+	else if (!status)
+		status = compare(&suite, &matrix, report);
+
+	matrix_free(&matrix);
+	matrix_free(&baseline.matrix);
+	report_free(report);
+	free(folder);
+	if (bisect && status == STATUS_INCONCLUSIVE)
+		return BISECT_SKIP;
+	return bisect && status == STATUS_USAGE ? BISECT_ABORT : status;
+}
+
+static const struct opt options[] = {
+	{ "kernel", "K", VM_KERNEL_HELP "; repeat it to compare",
+	  .list = &kernels },
+	{ "baseline", "FILE",
+	  "an earlier report.json; any change from it fails",
+	  .string = &baseline.path },
+	{ "out", "DIR", "write report.json, junit.xml and report.html there",
+	  .string = &out },
+	{ "json", NULL, "print JSON instead of text", .flag = &as_json },
+	{ "table", "FILE",
+	  "write a table of contracts by kernel, as reStructuredText",
+	  .string = &table },
+	{ "list", NULL, "print the selected contracts' names, and run none",
+	  .flag = &list },
+	{ "bisect", NULL,
+	  "for 'git bisect run': exit 125 if inconclusive, and 255 for a wrong name or file",
+	  .flag = &bisect },
+	{ "repeat", "N",
+	  "run each contract N times in one boot; all must agree",
+	  .count = &repeat, .min = 1, .max = 1000 },
+	{ "prove", NULL,
+	  "run each contract again with its premise broken; it must notice",
+	  .flag = &prove },
+	{ "suite", "DIR", "a kselftest tree of contracts, instead of fickle's",
+	  .string = &suite_folder },
+	{ "cpus", "N", "virtual CPUs (default 1)", .count = &machine.cpus,
+	  .min = 1, .max = VM_MAX_CPUS },
+	{ "timeout", "T", "limit for each VM (default 30 minutes for each run)",
+	  .duration = &machine.timeout, .min = 1 },
+	{ TRANSCRIPT_OPTION, NULL, "", .flag = &transcript, .hidden = true },
+	{},
+};
+
+const struct command contracts_command = {
+	.name = "contracts",
+	.summary =
+		"compare epoll, io_uring, fsync and zero-copy across kernels",
+	.operands = "[NAME...]",
+	.description =
+		"Run the contract suite on each kernel, and print what differs. A NAME selects contracts by collection, fixture, variant or test, or by several of those in a row; it may be a glob.\n"
+		"Exit status: 0 if every promise is kept or, with --baseline, nothing has changed; 1 if not; 2 for wrong usage; 3 if a contract or a VM could not be judged.",
+	.example = "fickle contracts --kernel 6.1 --kernel 6.12 fsync",
+	.options = options,
+	.max_operands = ANY_NUMBER,
+	.run = run,
+};

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Writes a matrix into a report, and reads it back without trusting it. */
+#include "contracts/stored.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+/* Rises only if a reader of an earlier format would misread the new one. */
+#define MATRIX_FORMAT 1
+#define MAX_STORED_CONTRACTS 20000
+
+static struct json_object *outcome_to_json(const struct outcome *outcome,
+					   const struct kernel *kernel)
+{
+	struct json_object *json = json_new_object(), *values;
+
+	json_set_text(json, "kernel", kernel->name);
+	json_set_text(json, "result", result_names[outcome->result]);
+	json_set_text(json, "reason", outcome->reason);
+	values = json_set(json, "values", json_new_object());
+	for (size_t i = 0; i < outcome->values.count; i++) {
+		char *key = xstrdup(outcome->values.items[i]);
+		char *value = key;
+
+		strsep(&value, "=");
+		json_set_text(values, key, value ?: "");
+		free(key);
+	}
+	return json;
+}
+
+void matrix_store(const struct matrix *matrix, struct report *report)
+{
+	struct json_object *kernels, *differences, *contracts;
+
+	json_set_count(report->extra, "format", MATRIX_FORMAT);
+	kernels = json_set(report->extra, "kernels", json_new_array());
+	differences = json_set(report->extra, "differences", json_new_array());
+	contracts = json_set(report->extra, "contracts", json_new_array());
+
+	for (size_t k = 0; k < matrix->nr_kernels; k++) {
+		struct json_object *json =
+			json_append(kernels, json_new_object());
+
+		json_set_text(json, "name", matrix->kernels[k].name);
+		json_set_text(json, "release", matrix->kernels[k].release);
+	}
+	for (size_t i = 0; i < matrix->nr_contracts; i++) {
+		const struct contract *contract = &matrix->contracts[i];
+		struct json_object *json, *outcomes;
+
+		if (contract_differs(matrix, contract))
+			json_append(differences, json_new_text(contract->name));
+		json = json_append(contracts, json_new_object());
+		json_set_text(json, "name", contract->name);
+		json_set_text(json, "kind", kind_names[contract->kind]);
+		json_set_text(json, "page", contract->page);
+		outcomes = json_set(json, "outcomes", json_new_array());
+		for (size_t k = 0; k < matrix->nr_kernels; k++)
+			json_append(outcomes,
+				    outcome_to_json(&contract->on[k],
+						    &matrix->kernels[k]));
+	}
+}
+
+/* NULL unless @object has such a member of that type. */
+static struct json_object *member(struct json_object *object, const char *key,
+				  enum json_type type)
+{
+	struct json_object *value = NULL;
+
+	json_object_object_get_ex(object, key, &value);
+	return json_object_is_type(value, type) ? value : NULL;
+}
+
+static char *copy_text(struct json_object *object, const char *key)
+{
+	struct json_object *value = member(object, key, json_type_string);
+
+	return value ? text_block(json_object_get_string(value),
+				  json_object_get_string_len(value)) :
+		       NULL;
+}
+
+static size_t length_of(struct json_object *array)
+{
+	return array ? json_object_array_length(array) : 0;
+}
+
+/* The loaders return NULL, or what is wrong. */
+static const char *load_outcome(struct outcome *outcome,
+				struct json_object *json)
+{
+	struct json_object *result = member(json, "result", json_type_string);
+	struct json_object *values = member(json, "values", json_type_object);
+	struct json_object_iter value;
+	enum result known = 0;
+
+	if (!result || !values)
+		return "an outcome lacks its result or its values";
+	while (strcmp(json_object_get_string(result), result_names[known]) != 0)
+		if (++known == NR_RESULTS)
+			return "an outcome has an unknown result";
+	outcome->result = known;
+	outcome->reason = copy_text(json, "reason");
+	json_object_object_foreachC(values, value)
+	{
+		if (!json_object_is_type(value.val, json_type_string))
+			return "a value is not a string";
+		strlist_addf(&outcome->values, "%s=%s", value.key,
+			     json_object_get_string(value.val));
+	}
+	return NULL;
+}
+
+static const char *load_contract(struct matrix *matrix,
+				 struct json_object *json)
+{
+	struct json_object *outcomes =
+		member(json, "outcomes", json_type_array);
+	struct contract *contract =
+		ARRAY_PUSH(&matrix->contracts, &matrix->nr_contracts);
+	const char *wrong = NULL;
+
+	contract->name = copy_text(json, "name");
+	if (!contract->name)
+		return "a contract has no name";
+	if (length_of(outcomes) != matrix->nr_kernels)
+		return "a contract lacks an outcome for each kernel";
+	for (size_t k = 0; k < matrix->nr_kernels && !wrong; k++)
+		wrong = load_outcome(&contract->on[k],
+				     json_object_array_get_idx(outcomes, k));
+	return wrong;
+}
+
+static const char *load_matrix(struct matrix *matrix, struct json_object *json)
+{
+	struct json_object *kernels = member(json, "kernels", json_type_array);
+	struct json_object *contracts =
+		member(json, "contracts", json_type_array);
+	int format = json_object_get_int(member(json, "format", json_type_int));
+	const char *wrong = NULL;
+
+	if (format > MATRIX_FORMAT)
+		return "a later release of fickle wrote it";
+	if (format < 1 || !length_of(kernels) || !length_of(contracts))
+		return "it holds no results of contracts";
+	if (length_of(kernels) > MAX_KERNELS)
+		return "it has more than 32 kernels";
+	if (length_of(contracts) > MAX_STORED_CONTRACTS)
+		return "it has more than 20000 contracts";
+
+	for (size_t k = 0; k < length_of(kernels); k++) {
+		struct json_object *from =
+			json_object_array_get_idx(kernels, k);
+		struct kernel *kernel = &matrix->kernels[matrix->nr_kernels++];
+
+		kernel->name = copy_text(from, "name");
+		kernel->release = copy_text(from, "release");
+		if (!kernel->name)
+			return "a kernel has no name";
+	}
+	for (size_t i = 0; i < length_of(contracts) && !wrong; i++)
+		wrong = load_contract(matrix,
+				      json_object_array_get_idx(contracts, i));
+	return wrong;
+}
+
+int matrix_load(struct matrix *matrix, const char *path)
+{
+	struct report *report = report_load(path, CONTRACTS_TOOL);
+	const char *wrong;
+
+	if (!report)
+		return STATUS_USAGE;
+	wrong = load_matrix(matrix, report->extra);
+	report_free(report);
+	if (wrong)
+		return fail(STATUS_USAGE,
+			    "%s: %s; save a new baseline with --out", path,
+			    wrong);
+	return 0;
+}

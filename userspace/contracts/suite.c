@@ -1,0 +1,335 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Asks the test programs for their contracts, and runs those selected. */
+#include "contracts/suite.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <libgen.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "report/progress.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/message.h"
+#include "util/suggest.h"
+
+#define SEPARATORS "/."
+#define BREAK_VARIABLE "FICKLE_BREAK_PREMISE"
+
+/* What the harness prints for -l: its heading, its rule and its columns. */
+#define LIST_HEADING "# FIXTURE"
+#define LIST_RULE "----"
+#define FIXTURE_WIDTH 20
+#define VARIANT_WIDTH 25
+#define NO_FIXTURE "global"
+
+static const char *const collections[] = { "epoll", "io_uring", "fsync",
+					   "zerocopy" };
+
+static bool pattern_matches(const char *pattern, const char *name)
+{
+	size_t length = strlen(name);
+	bool found = false;
+
+	for (size_t from = 0; from < length && !found;
+	     from += strcspn(name + from, SEPARATORS) + 1) {
+		for (size_t to = from; to < length && !found; to++) {
+			char *parts;
+
+			to += strcspn(name + to, SEPARATORS);
+			parts = xstrndup(name + from, to - from);
+			found = !fnmatch(pattern, parts, 0);
+			free(parts);
+		}
+	}
+	return found;
+}
+
+bool suite_selects(const struct suite *suite, const char *name)
+{
+	for (char *const *pattern = suite->patterns; *pattern; pattern++)
+		if (pattern_matches(*pattern, name))
+			return true;
+	return !*suite->patterns;
+}
+
+/* Runs it as kselftest's runner would. Returns its status as a shell does. */
+static int run_program(const struct suite *suite, const char *program,
+		       char *const *argv, bool break_premises, int out)
+{
+	pid_t child = fork();
+	int status;
+
+	if (!child) {
+		char *path = xasprintf("%s/%s", suite->folder, program);
+		int null = open("/dev/null", O_RDONLY);
+
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		setenv(BREAK_VARIABLE, break_premises ? "1" : "0", 1);
+		dup2(out, STDOUT_FILENO);
+		dup2(out, STDERR_FILENO);
+		dup2(null, STDIN_FILENO);
+		if (!chdir(dirname(path)))
+			execv(argv[0], argv);
+		dprintf(STDERR_FILENO, "%s\n", strerror(errno));
+		_exit(127);
+	}
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		die(STATUS_INCONCLUSIVE, "%s: cannot run it: %m", program);
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) :
+				     WEXITSTATUS(status);
+}
+
+static const char *short_name(const char *program)
+{
+	return strchr(program, '/') + 1;
+}
+
+static void add_contract(struct matrix *all, const char *program,
+			 const char *fixture, const char *variant,
+			 const char *test)
+{
+	struct contract *contract =
+		ARRAY_PUSH(&all->contracts, &all->nr_contracts);
+	const char *dot = *variant ? "." : "";
+	const char *file = short_name(program);
+
+	contract->program = xstrdup(program);
+	contract->test = xasprintf("%s%s%s.%s", fixture, dot, variant, test);
+	contract->name = xasprintf("%.*s%s%s%s.%s", (int)(file - program),
+				   program,
+				   strcmp(fixture, NO_FIXTURE) ? fixture : file,
+				   dot, variant, test);
+}
+
+/* Moves a column, which a long name makes wider, from @line to @list. */
+static const char *take_column(const char *line, size_t width,
+			       struct strlist *list)
+{
+	size_t length = strcspn(line, " ");
+
+	if (length)
+		strlist_addf(list, "%.*s", (int)length, line);
+	return line + strnlen(line, MAX(length, width) + 1);
+}
+
+/* Reads one fixture's block, which starts at @lines. Returns where it ends. */
+static char **add_fixture(struct matrix *all, const char *program, char **lines)
+{
+	struct strlist fixture = {}, variants = {}, tests = {};
+
+	for (; *lines && strncmp(*lines, LIST_RULE, strlen(LIST_RULE)) != 0;
+	     lines++) {
+		const char *rest = take_column(*lines, FIXTURE_WIDTH, &fixture);
+
+		take_column(take_column(rest, VARIANT_WIDTH, &variants), 0,
+			    &tests);
+	}
+	if (!variants.count)
+		strlist_add(&variants, "");
+	for (size_t v = 0; v < variants.count && fixture.count; v++)
+		for (size_t t = 0; t < tests.count; t++)
+			add_contract(all, program, fixture.items[0],
+				     variants.items[v], tests.items[t]);
+	strlist_free(&fixture);
+	strlist_free(&variants);
+	strlist_free(&tests);
+	return lines;
+}
+
+static int list_program(const struct suite *suite, const char *program,
+			struct matrix *all)
+{
+	char *self = xasprintf("./%s", short_name(program));
+	char *argv[] = { self, "-l", NULL };
+	int fd = memfd_create("list", MFD_CLOEXEC);
+	size_t known = all->nr_contracts;
+	struct strlist lines = {};
+	int status = 0;
+	char *text;
+
+	if (fd >= 0)
+		run_program(suite, program, argv, false, fd);
+	if (fd < 0 || lseek(fd, 0, SEEK_SET) || read_all(fd, MIB, &text, NULL))
+		die(STATUS_INCONCLUSIVE, "%s: cannot list its tests: %m",
+		    program);
+	strlist_split(&lines, text, "\n");
+	if (!strncmp(text, LIST_HEADING, strlen(LIST_HEADING)))
+		for (char **line = lines.items; *line;)
+			line = add_fixture(all, program, line + 1);
+	if (all->nr_contracts == known)
+		status = fail(
+			STATUS_INCONCLUSIVE,
+			"%s/%s: it lists no contracts (%s); build or install the selftests again",
+			suite->folder, program,
+			*text ? lines.items[0] : "it printed nothing");
+	strlist_free(&lines);
+	free(text);
+	free(self);
+	close(fd);
+	return status;
+}
+
+/* Lists the programs of @collection, or of all if it is NULL. */
+static int list_collection(const struct suite *suite,
+			   const struct strlist *entries,
+			   const char *collection, struct matrix *all)
+{
+	size_t known = all->nr_contracts;
+	int status = 0;
+
+	for (size_t i = 0; i < entries->count && !status; i++) {
+		char *program = xstrdup(entries->items[i]);
+		char *colon = strchr(program, ':');
+
+		if (colon)
+			*colon = '\0';
+		if (colon && (!collection || !strcmp(program, collection))) {
+			*colon = '/';
+			status = list_program(suite, program, all);
+		}
+		free(program);
+	}
+	/* Only a run of the whole suite needs every collection. */
+	if (!status && all->nr_contracts == known && !*suite->patterns)
+		return fail(
+			STATUS_INCONCLUSIVE,
+			"%s: the collection %s is missing; build or install the selftests again",
+			suite->folder, collection ?: "of contracts");
+	return status;
+}
+
+static int list_all(const struct suite *suite, struct matrix *all)
+{
+	char *path = xasprintf("%s/kselftest-list.txt", suite->folder);
+	struct strlist entries = {};
+	int status = 0;
+	char *text;
+
+	if (read_file(path, MIB, &text, NULL)) {
+		status = fail(suite->own ? STATUS_INCONCLUSIVE : STATUS_USAGE,
+			      "%s: %m; %s", path,
+			      suite->own ? "run 'make selftests'" :
+					   "name an installed kselftest tree");
+		free(path);
+		return status;
+	}
+	strlist_split(&entries, text, "\r\n");
+	if (!suite->own)
+		status = list_collection(suite, &entries, NULL, all);
+	for (size_t i = 0; i < ARRAY_SIZE(collections) && suite->own; i++)
+		status = status ?:
+				  list_collection(suite, &entries,
+						  collections[i], all);
+	strlist_free(&entries);
+	free(text);
+	free(path);
+	return status;
+}
+
+static int check_pattern(const char *pattern, const struct matrix *all)
+{
+	struct suggestion near = { .typed = pattern };
+	struct strlist words = {};
+	int status;
+
+	for (size_t i = 0; i < all->nr_contracts; i++)
+		if (pattern_matches(pattern, all->contracts[i].name))
+			return 0;
+
+	for (size_t i = 0; i < all->nr_contracts; i++) {
+		strlist_add(&words, all->contracts[i].name);
+		strlist_split(&words, all->contracts[i].name, SEPARATORS);
+	}
+	for (size_t i = 0; i < words.count; i++)
+		suggestion_offer(&near, words.items[i]);
+	if (near.best)
+		status = fail(STATUS_USAGE,
+			      "%s: no such contract; did you mean '%s'?",
+			      pattern, near.best);
+	else
+		status = fail(
+			STATUS_USAGE,
+			"%s: no such contract; match a part of a name with '*', or see --list",
+			pattern);
+	strlist_free(&words);
+	return status;
+}
+
+int suite_list(const struct suite *suite, struct matrix *matrix)
+{
+	struct matrix all = {};
+	int status = list_all(suite, &all);
+
+	for (char *const *pattern = suite->patterns; *pattern; pattern++)
+		status = status ?: check_pattern(*pattern, &all);
+
+	for (size_t i = 0; i < all.nr_contracts && !status; i++) {
+		struct contract *contract = &all.contracts[i];
+
+		if (!suite_selects(suite, contract->name))
+			continue;
+		if (matrix_find(matrix, contract->name)) {
+			status = fail(
+				STATUS_INCONCLUSIVE,
+				"%s: two contracts have this name; rename the one in %s",
+				contract->name, contract->program);
+			break;
+		}
+		*ARRAY_PUSH(&matrix->contracts, &matrix->nr_contracts) =
+			*contract;
+		*contract = (struct contract){};
+	}
+	matrix_free(&all);
+	return status;
+}
+
+/* Runs the contracts from @first on that share its program; returns how many. */
+static size_t run_contracts(const struct suite *suite,
+			    const struct matrix *matrix, size_t first,
+			    bool break_premises, int fd)
+{
+	const char *program = matrix->contracts[first].program;
+	struct strlist argv = {};
+	size_t next = first;
+	int status;
+
+	strlist_addf(&argv, "./%s", short_name(program));
+	for (; next < matrix->nr_contracts &&
+	       !strcmp(matrix->contracts[next].program, program);
+	     next++) {
+		strlist_add(&argv, "-r");
+		strlist_add(&argv, matrix->contracts[next].test);
+	}
+	dprintf(fd, MARK_PROGRAM "%s\n", program);
+	status = run_program(suite, program, argv.items, break_premises, fd);
+	dprintf(fd, "\n" MARK_EXIT "%d\n", status);
+	strlist_free(&argv);
+	return next - first;
+}
+
+void suite_run(const struct suite *suite, const struct matrix *matrix, int fd)
+{
+	size_t rounds = suite->rounds + suite->prove;
+	size_t count = matrix->nr_contracts;
+
+	for (size_t round = 0; round < rounds; round++) {
+		bool broken = round == suite->rounds;
+
+		dprintf(fd, "%s\n", broken ? MARK_BROKEN_ROUND : MARK_ROUND);
+		for (size_t done = 0; done < count;) {
+			progress_show(matrix->contracts[done].program,
+				      round * count + done, rounds * count, 0);
+			done += run_contracts(suite, matrix, done, broken, fd);
+		}
+	}
+	progress_clear();
+}

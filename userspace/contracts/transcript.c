@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Turns the harness's TAP, and the comments of contract.h, into outcomes. */
+#include "contracts/transcript.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+#define HARNESS_RUN "#  RUN "
+#define HARNESS_PROGRESS "#     " /* OK, FAIL and SKIP, which TAP repeats */
+#define HARNESS_KILLED ": Test terminated unexpectedly by signal "
+#define HARNESS_TIMEOUT ": Test terminated by timeout"
+#define HARNESS_SKIP " # SKIP "
+#define CONTRACT_LINE "# contract: "
+
+/* One round, of all the programs. */
+struct round {
+	struct matrix *matrix;
+	struct outcome *outcomes; /* one for each contract */
+	const char *program;
+	struct contract *running;
+	bool stated; /* the running contract has said which kind it is */
+	const char *trouble; /* why it cannot be judged, whatever its result */
+	struct strlist log;
+};
+
+/* What follows @prefix, or NULL if @line does not start with it. */
+static const char *after(const char *line, const char *prefix)
+{
+	return strncmp(line, prefix, strlen(prefix)) ? NULL :
+						       line + strlen(prefix);
+}
+
+static struct outcome *outcome_of(const struct round *round,
+				  const struct contract *contract)
+{
+	return &round->outcomes[contract - round->matrix->contracts];
+}
+
+static bool in_program(const struct round *round,
+		       const struct contract *contract)
+{
+	return round->program && !strcmp(contract->program, round->program);
+}
+
+static bool is_word(const char *text, const char *word)
+{
+	const char *rest = after(text, word);
+
+	return rest && (!*rest || *rest == ' ');
+}
+
+static void end_test(struct round *round)
+{
+	if (round->running) {
+		struct outcome *outcome = outcome_of(round, round->running);
+
+		free(outcome->log);
+		outcome->log = strlist_join(&round->log, "\n");
+	}
+	strlist_free(&round->log);
+	round->running = NULL;
+	round->stated = false;
+	round->trouble = NULL;
+}
+
+static void start_test(struct round *round, const char *text)
+{
+	end_test(round);
+	text += strspn(text, " ");
+	for (size_t i = 0; i < round->matrix->nr_contracts; i++) {
+		struct contract *contract = &round->matrix->contracts[i];
+
+		if (in_program(round, contract) &&
+		    is_word(text, contract->test))
+			round->running = contract;
+	}
+	if (round->running)
+		outcome_set_error(outcome_of(round, round->running),
+				  "it started but did not end");
+}
+
+static void add_value(struct round *round, const char *value)
+{
+	struct strlist *values = &outcome_of(round, round->running)->values;
+	size_t key_length = strcspn(value, "=");
+
+	if (!value[key_length])
+		round->trouble = "it recorded a value without a key";
+	for (size_t i = 0; i < values->count; i++)
+		if (!strncmp(values->items[i], value, key_length + 1))
+			round->trouble = "it recorded one key twice";
+	strlist_add(values, value);
+}
+
+static void read_contract_line(struct round *round, const char *text)
+{
+	struct contract *contract = round->running;
+	const char *page = after(text, "promise ");
+	const char *value = after(text, "value ");
+
+	if (page || !strcmp(text, "observation")) {
+		contract->kind = page ? KIND_PROMISE : KIND_OBSERVATION;
+		free(contract->page);
+		contract->page = page ? xstrdup(page) : NULL;
+		round->stated = true;
+	} else if (value) {
+		add_value(round, value);
+	} else if (!strcmp(text, "premise broken")) {
+		outcome_of(round, contract)->premise_broken = true;
+	}
+}
+
+/* Why a test that was not skipped says nothing about the kernel, or NULL. */
+static const char *trouble_with(const struct round *round, bool ok)
+{
+	const struct contract *contract = round->running;
+
+	if (round->trouble)
+		return round->trouble;
+	if (!round->stated)
+		return ok ? "it has neither PROMISE() nor OBSERVATION()" :
+			    "its set-up failed";
+	if (contract->kind == KIND_PROMISE)
+		return NULL;
+	if (!ok)
+		return "its set-up failed";
+	if (!outcome_of(round, contract)->values.count)
+		return "it observed nothing";
+	return NULL;
+}
+
+/* @text is "N NAME", and perhaps a directive. */
+static void read_result(struct round *round, const char *text, bool ok)
+{
+	struct outcome *outcome = outcome_of(round, round->running);
+	const char *name = text + strspn(text, "0123456789 ");
+	const char *trouble, *rest, *skip;
+
+	if (!is_word(name, round->running->test))
+		return;
+	rest = name + strlen(round->running->test);
+	skip = ok ? after(rest, HARNESS_SKIP) : NULL;
+	trouble = trouble_with(round, ok);
+	if (after(rest, " # X"))
+		trouble = "it is marked as an expected failure";
+
+	free(outcome->reason);
+	outcome->reason = skip ? xstrdup(skip) : NULL;
+	if (skip) {
+		outcome->result = RESULT_SKIP;
+		strlist_free(&outcome->values);
+	} else if (trouble) {
+		outcome_set_error(outcome, "%s", trouble);
+	} else {
+		outcome->result = ok ? RESULT_PASS : RESULT_FAIL;
+	}
+	end_test(round);
+}
+
+static void read_test_line(struct round *round, const char *line)
+{
+	if (after(line, CONTRACT_LINE)) {
+		read_contract_line(round, after(line, CONTRACT_LINE));
+	} else if (after(line, "ok ")) {
+		read_result(round, after(line, "ok "), true);
+	} else if (after(line, "not ok ")) {
+		read_result(round, after(line, "not ok "), false);
+	} else if (*line && !after(line, HARNESS_PROGRESS)) {
+		if (strstr(line, HARNESS_KILLED))
+			round->trouble = "it crashed";
+		if (strstr(line, HARNESS_TIMEOUT))
+			round->trouble = "it ran out of time";
+		strlist_add(&round->log, after(line, "# ") ?: line);
+	}
+}
+
+/* The harness exits with 1 if a test failed, and with 0 otherwise. */
+static void end_program(struct round *round, const char *status)
+{
+	bool explained = !strcmp(status, "0");
+	struct matrix *matrix = round->matrix;
+
+	end_test(round);
+	for (size_t i = 0; i < matrix->nr_contracts; i++)
+		if (in_program(round, &matrix->contracts[i]) &&
+		    round->outcomes[i].result != RESULT_PASS &&
+		    round->outcomes[i].result != RESULT_SKIP)
+			explained |= !strcmp(status, "1");
+	for (size_t i = 0; i < matrix->nr_contracts && !explained; i++)
+		if (in_program(round, &matrix->contracts[i]))
+			outcome_set_error(&round->outcomes[i],
+					  "%s ended with status %s",
+					  round->program, status);
+	round->program = NULL;
+}
+
+static bool starts_round(const char *line)
+{
+	return !strcmp(line, MARK_ROUND) || !strcmp(line, MARK_BROKEN_ROUND);
+}
+
+/* Reads the round that starts at or after *@lines, and moves past it. */
+static struct outcome *read_round(struct matrix *matrix, char ***lines)
+{
+	struct round round = { .matrix = matrix };
+	char **line = *lines;
+
+	round.outcomes = xcalloc(matrix->nr_contracts, sizeof(*round.outcomes));
+	for (size_t i = 0; i < matrix->nr_contracts; i++)
+		outcome_set_error(&round.outcomes[i], "it did not run");
+
+	while (*line && !starts_round(*line))
+		line++;
+	for (line += !!*line; *line && !starts_round(*line); line++) {
+		if (after(*line, MARK_PROGRAM))
+			round.program = after(*line, MARK_PROGRAM);
+		else if (after(*line, MARK_EXIT))
+			end_program(&round, after(*line, MARK_EXIT));
+		else if (after(*line, HARNESS_RUN))
+			start_test(&round, after(*line, HARNESS_RUN));
+		else if (round.running)
+			read_test_line(&round, *line);
+	}
+	end_test(&round);
+	*lines = line;
+	return round.outcomes;
+}
+
+static void check_repeat(struct outcome *first, struct outcome *again,
+			 unsigned int round)
+{
+	char *before, *now, *log = first->log;
+
+	if (first->result == RESULT_ERROR || outcome_equal(first, again))
+		return;
+	before = outcome_phrase(first);
+	now = outcome_phrase(again);
+	if (first->result != RESULT_FAIL) {
+		first->log = again->log;
+		again->log = log;
+	}
+	outcome_set_error(first, "run 1 gave \"%s\", but run %u \"%s\"", before,
+			  round + 1, now);
+	free(before);
+	free(now);
+}
+
+static void check_proof(struct outcome *sound, const struct outcome *broken)
+{
+	if (sound->result != RESULT_PASS)
+		return;
+	if (!broken->premise_broken)
+		outcome_set_error(sound, "it has no PREMISE() to break");
+	else if (outcome_equal(sound, broken))
+		outcome_set_error(sound,
+				  "breaking its premise changes nothing");
+}
+
+void transcript_read(const char *text, size_t size, const struct suite *suite,
+		     struct matrix *matrix, size_t kernel)
+{
+	char *clean = text_block(text, size);
+	struct strlist lines = {};
+	char **line;
+
+	strlist_split(&lines, clean, "\n");
+	line = lines.items;
+	for (unsigned int n = 0; n < suite->rounds + suite->prove; n++) {
+		struct outcome *outcomes = read_round(matrix, &line);
+
+		for (size_t i = 0; i < matrix->nr_contracts; i++) {
+			struct outcome *kept = &matrix->contracts[i].on[kernel];
+
+			if (!n) {
+				*kept = outcomes[i];
+				continue;
+			}
+			if (n < suite->rounds)
+				check_repeat(kept, &outcomes[i], n);
+			else
+				check_proof(kept, &outcomes[i]);
+			outcome_clear(&outcomes[i]);
+		}
+		free(outcomes);
+	}
+	strlist_free(&lines);
+	free(clean);
+}
