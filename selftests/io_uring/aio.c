@@ -151,11 +151,9 @@ TEST_F(disk, cancelling_reads_that_the_disk_has)
 
 TEST_F(disk, iopoll_read_without_poll_queues)
 {
-	int fd = fickle_open(self->dev, O_RDONLY | PREMISE(O_DIRECT, 0));
-
 	OBSERVATION();
-	OPEN_RING(&self->ring, IORING_SETUP_IOPOLL);
-	ring_read(&self->ring, 1, fd, blocks[0], BLOCK, 0);
+	OPEN_RING(&self->ring, PREMISE(IORING_SETUP_IOPOLL, 0));
+	ring_read(&self->ring, 1, self->fd, blocks[0], BLOCK, 0);
 	ASSERT_EQ(1, ring_submit(&self->ring));
 	OBSERVE_RESULT("read", ring_result(&self->ring, 1));
 }
@@ -224,7 +222,7 @@ TEST_F(aio, poll_when_data_arrives)
 {
 	struct iocb request = { .aio_lio_opcode = IOCB_CMD_POLL,
 				.aio_fildes = self->source.fd,
-				.aio_buf = PREMISE(POLLIN, POLLPRI) };
+				.aio_buf = POLLIN };
 	aio_context_t context;
 	int err = aio_open(&context);
 
@@ -232,7 +230,7 @@ TEST_F(aio, poll_when_data_arrives)
 	REQUIRE(err != -ENOSYS, "no Linux AIO");
 	ASSERT_EQ(1, aio_submit(context, &request));
 	ASSERT_EQ(RING_NO_CQE, aio_next(context, 0).res);
-	ASSERT_EQ(0, source_feed(&self->source, "a"));
+	ASSERT_EQ(0, source_feed(&self->source, PREMISE("a", "")));
 	err = aio_next(context, contract_timeout_ms()).res;
 	ASSERT_LT(0, err);
 	OBSERVE("events", "%#x", err);

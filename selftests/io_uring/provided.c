@@ -79,8 +79,9 @@ TEST_F(provided, one_buffer_for_a_waiting_and_a_ready_read)
 
 	OBSERVATION();
 	ASSERT_EQ(0, source_open(&ready, variant->kind));
-	ASSERT_EQ(0, source_feed(&ready, PREMISE("abc", "")));
+	ASSERT_EQ(0, source_feed(&ready, "abc"));
 	ASSERT_EQ(0, pool_provide(&self->pool, 0));
+	ASSERT_EQ(0, PREMISE(0, pool_provide(&self->pool, 1)));
 	pool_read(&self->pool, 2, IORING_OP_READ, self->source.fd);
 	ASSERT_EQ(1, ring_submit(&self->ring));
 	OBSERVE_RESULT("ready_read", read_once(self, ready.fd).res);
