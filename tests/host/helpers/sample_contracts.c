@@ -17,8 +17,10 @@ TEST(promise)
 	REQUIRE(!told("skip"), "no such feature");
 	if (told("crash"))
 		raise(SIGSEGV);
-	if (told("kill-harness"))
+	if (told("kill-harness")) {
 		kill(getppid(), SIGKILL);
+		_exit(1);
+	}
 	if (told("power-off") && getenv("FICKLE_VM"))
 		reboot(RB_POWER_OFF);
 	EXPECT_FALSE(PREMISE(told("break"), !told("vacuous")));
