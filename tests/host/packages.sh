@@ -49,7 +49,7 @@ ordinary_user_checks_sqlite()
 	[ "$(id -u)" != 0 ] || as_user=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 	cd "$home"
 	expect_status 1 "${as_user[@]}" env -i HOME="$home" PATH="$prefix/bin:/usr/bin:/bin" \
-		fickle check "$prefix/share/fickle/examples/sqlite" --faults power --out report
+		fickle check "$prefix/share/fickle/examples/sqlite-full" --faults power --out report
 	expect_equal "$(jq -r .verdict report/report.json)" fail
 	rm -r report
 }
