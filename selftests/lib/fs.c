@@ -19,6 +19,7 @@
 #include <unistd.h>
 
 #include "fs.h"
+#include "module.h"
 
 #define NOT_FOUND_STATUS 127
 
@@ -273,7 +274,7 @@ static int quiet_timers(void)
 }
 
 /* Btrfs does not use its disk's backing device, but one of its own. */
-static int open_min_ratio(const struct test_fs *fs)
+static int set_min_ratio(const struct test_fs *fs)
 {
 	struct btrfs_ioctl_fs_info_args info = {};
 	int dir = fs_open(fs, ".", O_RDONLY | O_DIRECTORY);
@@ -295,7 +296,7 @@ static int open_min_ratio(const struct test_fs *fs)
 			 major(disk.st_rdev), minor(disk.st_rdev));
 	}
 	close(dir);
-	return open(path, O_WRONLY | O_CLOEXEC);
+	return knob_set(path, "5");
 }
 
 /*
@@ -304,11 +305,8 @@ static int open_min_ratio(const struct test_fs *fs)
  */
 static int reserve_dirty_share(const struct test_fs *fs)
 {
-	int fd = open_min_ratio(fs);
-	int err = fd < 0 || write(fd, "5", 1) < 0 ? -errno : 0;
+	int err = set_min_ratio(fs);
 
-	if (fd >= 0)
-		close(fd);
 	return err ? complain(err, "setting min_ratio for", fs->type) : 0;
 }
 
