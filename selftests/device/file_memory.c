@@ -1,41 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The file device at the memory limit, which these tests lower. */
 #include "file.h"
+#include "module.h"
 
-#define LIMIT_PATH "/sys/module/fickle/parameters/max_memory_mb"
 /* More than fit: the limit leaves between one and two MiB. */
 #define MANY_BLOCKS 1024
-
-static int64_t memory_used(struct fickle_dev *dev)
-{
-	struct fickle_api api = {};
-
-	return fickle_command(fickle_control_fd(dev), FICKLE_CMD_API, &api, sizeof(api)) ?:
-		       (int64_t)api.memory_used;
-}
 
 FIXTURE(tight)
 {
 	struct subject subject;
 	struct fickle_dev *dev;
-	int limit_fd;
-	char limit_was[16];
 };
 
 FIXTURE_SETUP(tight)
 {
 	ASSERT_EQ(0, subject_make(&self->subject, "file"));
 	self->dev = self->subject.dev;
-	self->limit_fd = open(LIMIT_PATH, O_RDWR);
-	ASSERT_LT(0, read(self->limit_fd, self->limit_was,
-			  sizeof(self->limit_was) - 1));
-	ASSERT_LT(0, dprintf(self->limit_fd, "%ld",
-			     (long)(memory_used(self->dev) >> 20) + 2));
+	ASSERT_EQ(0, module_limit_memory((module_memory_used() >> 20) + 2));
 }
 
 FIXTURE_TEARDOWN(tight)
 {
-	EXPECT_LT(0, dprintf(self->limit_fd, "%s", self->limit_was));
+	EXPECT_EQ(0, module_limit_memory(0));
 	subject_free(&self->subject);
 }
 
@@ -67,13 +53,13 @@ TEST_F(tight, writes_are_refused_and_no_sync_hides_a_loss)
 
 TEST_F(file, pages_are_counted_until_they_go)
 {
-	int64_t before = memory_used(self->dev);
+	uint64_t before = module_memory_used();
 
 	for (int block = 10; block < 20; block++)
 		ASSERT_EQ(0, put_block(self->fd, block, NEW));
-	EXPECT_LE(before + 10L * BLOCK, memory_used(self->dev));
+	EXPECT_LE(before + 10L * BLOCK, module_memory_used());
 	ASSERT_EQ(0, subject_crash(&self->subject));
-	EXPECT_GT(before, memory_used(self->dev));
+	EXPECT_GT(before, module_memory_used());
 }
 
 TEST_HARNESS_MAIN
