@@ -21,7 +21,8 @@ static int sleep_on(struct fickle_transfer *t, struct fickle_sleepers *sleepers)
 	return err;
 }
 
-static ssize_t read_locked(struct fickle_transfer *t, bool may_sleep)
+static __always_inline ssize_t read_locked(struct fickle_transfer *t,
+					   bool may_sleep)
 {
 	struct fickle_stream *s = t->s;
 	u64 most = fickle_setting(&s->dev, FICKLE_SET_MAX_READ);
@@ -49,8 +50,8 @@ static ssize_t read_locked(struct fickle_transfer *t, bool may_sleep)
 	return ret;
 }
 
-static ssize_t write_locked(struct fickle_transfer *t, bool may_sleep,
-			    bool may_signal)
+static __always_inline ssize_t write_locked(struct fickle_transfer *t,
+					    bool may_sleep, bool may_signal)
 {
 	struct fickle_stream *s = t->s;
 	struct fickle_device *dev = &s->dev;
@@ -90,8 +91,8 @@ static u32 direction(const struct fickle_op *op)
 	return op->type == FICKLE_OP_READ ? FICKLE_READY_IN : FICKLE_READY_OUT;
 }
 
-static ssize_t move_locked(struct fickle_transfer *t,
-			   const struct fickle_op *op)
+static __always_inline ssize_t move_locked(struct fickle_transfer *t,
+					   const struct fickle_op *op)
 {
 	bool command = op->io & FICKLE_IO_COMMAND;
 	bool may_sleep = !command && !(op->io & FICKLE_IO_NOWAIT);
@@ -102,8 +103,8 @@ static ssize_t move_locked(struct fickle_transfer *t,
 }
 
 /* Returns the errno that a rule gives the call, or 0; it may shorten the call. */
-static int suffer(struct fickle_transfer *t, struct fickle_op *op,
-		  const struct fickle_fault *fault)
+static noinline int suffer(struct fickle_transfer *t, struct fickle_op *op,
+			   const struct fickle_fault *fault)
 {
 	struct fickle_device *dev = &t->s->dev;
 	struct fickle_parked parked;
@@ -138,8 +139,11 @@ static void keep_to_model(struct fickle_transfer *t, const struct fickle_op *op,
 	}
 }
 
-static ssize_t stream_call(struct kiocb *iocb, struct iov_iter *iter,
-			   enum fickle_op_type type, enum fickle_stat position)
+/* A pipe sets the pace, and calls are most of the cost of moving one byte. */
+static __always_inline ssize_t stream_call(struct kiocb *iocb,
+					   struct iov_iter *iter,
+					   enum fickle_op_type type,
+					   enum fickle_stat position)
 {
 	struct fickle_stream *s = fickle_file_stream(iocb->ki_filp);
 	struct fickle_device *dev = &s->dev;

@@ -31,8 +31,9 @@ static void join_queues(struct fickle_stream *s, struct file *file,
 			poll_wait(file, &s->pollers[FICKLE_QUEUE_OUT_TOO],
 				  table);
 	}
+	WRITE_ONCE(s->heard, true);
 	/*
-	 * Pairs with the barrier in fickle_stream_wake_pollers(): either this
+	 * Pairs with the barrier in announce(): either this
 	 * poll sees the new mask, or the waker sees this poller.
 	 */
 	smp_mb();
@@ -70,12 +71,12 @@ __poll_t fickle_stream_poll(struct file *file, poll_table *table)
 	return to_events(mask);
 }
 
-static void wake_queue(struct fickle_stream *s, enum fickle_poll_queue which,
-		       u32 bits)
+static inline void wake_queue(struct fickle_stream *s,
+			      enum fickle_poll_queue which, u32 bits)
 {
 	void *key = NULL;
 
-	/* The caller has the barrier that looking without the lock needs. */
+	/* Unlocked: see fickle_stream_wake_pollers(). */
 	if (!bits || !waitqueue_active(&s->pollers[which]))
 		return;
 	if (fickle_setting(&s->dev, FICKLE_SET_KEYED_WAKE))
@@ -96,28 +97,23 @@ static int signal_band(u32 bits)
 	return bits == FICKLE_READY_OUT ? POLL_OUT : POLL_IN;
 }
 
+/* The caller has the barrier that looking at the queues unlocked needs. */
 void fickle_stream_wake_pollers(struct fickle_stream *s, u32 bits)
 {
-	struct fickle_device *dev = &s->dev;
-	u32 copies = fickle_setting(dev, FICKLE_SET_DUPLICATE_WAKES) + 1;
 	u32 for_writers = bits & (FICKLE_READY_OUT | TROUBLE);
 
-	/* Its full barrier pairs with the one in join_queues(). */
-	fickle_stat_add(dev, FICKLE_STAT_WAKES, copies);
-	while (copies--) {
-		if (fickle_tracing(&dev->trace)) {
-			struct fickle_op op = { .type = FICKLE_OP_WAKE,
-						.detail = bits };
+	if (fickle_tracing(&s->dev.trace)) {
+		struct fickle_op op = { .type = FICKLE_OP_WAKE,
+					.detail = bits };
 
-			fickle_trace_add(dev, &op, 0);
-		}
-		wake_queue(s, FICKLE_QUEUE_SHARED, bits);
-		wake_queue(s, FICKLE_QUEUE_IN, bits & ~FICKLE_READY_OUT);
-		wake_queue(s, FICKLE_QUEUE_OUT, for_writers);
-		wake_queue(s, FICKLE_QUEUE_OUT_TOO, for_writers);
-		if (READ_ONCE(s->fasync))
-			kill_fasync(&s->fasync, SIGIO, signal_band(bits));
+		fickle_trace_add(&s->dev, &op, 0);
 	}
+	wake_queue(s, FICKLE_QUEUE_SHARED, bits);
+	wake_queue(s, FICKLE_QUEUE_IN, bits & ~FICKLE_READY_OUT);
+	wake_queue(s, FICKLE_QUEUE_OUT, for_writers);
+	wake_queue(s, FICKLE_QUEUE_OUT_TOO, for_writers);
+	if (READ_ONCE(s->fasync))
+		kill_fasync(&s->fasync, SIGIO, signal_band(bits));
 }
 
 static unsigned int count_entries(wait_queue_head_t *queue)

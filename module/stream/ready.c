@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The mask that a stream's state gives, and who is woken when it changes. */
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 
 #include "../stats.h"
 #include "stream.h"
@@ -23,7 +23,7 @@ static bool writable(struct fickle_stream *s)
 	return fickle_stream_room(s, sink) >= (sink->used ? watermark : 1);
 }
 
-u32 fickle_stream_masks(struct fickle_stream *s)
+static __always_inline u32 masks_now(struct fickle_stream *s)
 {
 	struct fickle_device *dev = &s->dev;
 	u32 reader = readable(s) ? IN : s->pretend & IN;
@@ -47,6 +47,11 @@ u32 fickle_stream_masks(struct fickle_stream *s)
 	return reader | writer << FICKLE_WRITER_SHIFT;
 }
 
+u32 fickle_stream_masks(struct fickle_stream *s)
+{
+	return masks_now(s);
+}
+
 /* IN if reads have this enum fickle_wake, and OUT if writes do. */
 static u32 directions(struct fickle_stream *s, enum fickle_wake wake)
 {
@@ -54,13 +59,15 @@ static u32 directions(struct fickle_stream *s, enum fickle_wake wake)
 	       (fickle_setting(&s->dev, FICKLE_SET_WRITE_WAKE) == wake) * OUT;
 }
 
-static void show(struct fickle_stream *s, enum fickle_stat gauge, u64 value)
+static inline void show(struct fickle_stream *s, enum fickle_stat gauge,
+			u64 value)
 {
 	if (fickle_stat(&s->dev, gauge) != value)
 		fickle_stat_set(&s->dev, gauge, value);
 }
 
-static bool rouse(struct fickle_stream *s, struct fickle_sleepers *sleepers)
+static inline bool rouse(struct fickle_stream *s,
+			 struct fickle_sleepers *sleepers)
 {
 	if (!sleepers->count)
 		return false;
@@ -70,7 +77,7 @@ static bool rouse(struct fickle_stream *s, struct fickle_sleepers *sleepers)
 	return true;
 }
 
-static void note_lost(struct fickle_stream *s, u32 bits)
+static noinline void note_lost(struct fickle_stream *s, u32 bits)
 {
 	struct fickle_op op = { .type = FICKLE_OP_LOST_WAKE, .detail = bits };
 
@@ -78,10 +85,22 @@ static void note_lost(struct fickle_stream *s, u32 bits)
 	fickle_stat_add(&s->dev, FICKLE_STAT_LOST_WAKES, 1);
 }
 
-static void publish(struct fickle_stream *s, const struct fickle_news *news,
-		    struct fickle_sleepers *joined)
+static inline void announce(struct fickle_stream *s, u32 bits)
 {
-	u32 masks = fickle_stream_masks(s);
+	u32 copies = fickle_setting(&s->dev, FICKLE_SET_DUPLICATE_WAKES) + 1;
+
+	/* Its full barrier pairs with the one in join_queues(). */
+	fickle_stat_add(&s->dev, FICKLE_STAT_WAKES, copies);
+	if (READ_ONCE(s->heard) || fickle_tracing(&s->dev.trace))
+		while (copies--)
+			fickle_stream_wake_pollers(s, bits);
+}
+
+void fickle_stream_publish(struct fickle_stream *s,
+			   const struct fickle_news *news,
+			   struct fickle_sleepers *joined)
+{
+	u32 masks = masks_now(s);
 	u32 ready = fickle_either_mask(masks);
 	u32 due = fickle_either_mask(masks & ~s->masks) | (news->due & ready);
 	u32 stirred = news->state ? IN | OUT : 0;
@@ -91,7 +110,9 @@ static void publish(struct fickle_stream *s, const struct fickle_news *news,
 	if (news->moved) {
 		u32 never = news->moved & directions(s, FICKLE_WAKE_NEVER);
 
-		due |= news->moved & ready & directions(s, FICKLE_WAKE_EVERY);
+		/* Readiness that was only pretended must not hide the edge. */
+		due |= news->moved & ready &
+		       (directions(s, FICKLE_WAKE_EVERY) | s->pretend);
 		stirred |= news->moved & ~never;
 		lost = due & never;
 	}
@@ -121,13 +142,12 @@ static void publish(struct fickle_stream *s, const struct fickle_news *news,
 	if (writers)
 		wake_up_interruptible_sync(&s->writers.wait);
 	if (due)
-		fickle_stream_wake_pollers(s, due);
+		announce(s, due);
 }
 
-void fickle_stream_unlock(struct fickle_stream *s,
-			  const struct fickle_news *news)
+static bool woken(const struct fickle_sleepers *sleepers, unsigned int round)
 {
-	publish(s, news, NULL);
+	return READ_ONCE(sleepers->round) != round;
 }
 
 /* A call's own @news never wake its own direction, so the round stays. */
@@ -136,13 +156,19 @@ int fickle_stream_sleep(struct fickle_stream *s,
 			const struct fickle_news *news)
 {
 	unsigned int round = sleepers->round;
-	int err;
+	DEFINE_WAIT(wait);
 
-	publish(s, news, sleepers);
-	err = wait_event_interruptible(sleepers->wait,
-				       READ_ONCE(sleepers->round) != round);
+	fickle_stream_publish(s, news, sleepers);
+	/* wait_event() would join the queue once more after the wake-up. */
+	while (!woken(sleepers, round) && !signal_pending(current)) {
+		prepare_to_wait(&sleepers->wait, &wait, TASK_INTERRUPTIBLE);
+		if (!woken(sleepers, round))
+			schedule();
+		finish_wait(&sleepers->wait, &wait);
+	}
 	mutex_lock(&s->lock);
-	if (sleepers->round == round)
-		show(s, sleepers->stat, --sleepers->count);
-	return err;
+	if (woken(sleepers, round))
+		return 0;
+	show(s, sleepers->stat, --sleepers->count);
+	return -ERESTARTSYS;
 }

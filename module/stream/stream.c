@@ -67,19 +67,35 @@ static const struct fickle_setting_spec stream_settings[] = {
 	RANGE(SIGPIPE, 0, 1, 1, "sigpipe is 0 or 1"),
 };
 
+/* The count gives spurious readiness away, as a read would. */
+static int count_input(struct fickle_stream *s)
+{
+	struct fickle_news news = {};
+	int count;
+
+	mutex_lock(&s->lock);
+	count = s->input.used;
+	s->pretend &= ~FICKLE_READY_IN;
+	fickle_stream_unlock(s, &news);
+	return count;
+}
+
 static long stream_ioctl(struct file *file, unsigned int op, unsigned long arg)
 {
-	struct fickle_device *dev = &fickle_file_stream(file)->dev;
+	int count;
 
-	if (op == FIONREAD)
-		return put_user((int)fickle_stat(dev, FICKLE_STAT_INPUT_BYTES),
-				(int __user *)arg);
-	return fickle_ioctl(file, op, arg);
+	if (op != FIONREAD)
+		return fickle_ioctl(file, op, arg);
+	count = count_input(fickle_file_stream(file));
+	return put_user(count, (int __user *)arg);
 }
 
 static int stream_fasync(int fd, struct file *file, int on)
 {
-	return fasync_helper(fd, file, on, &fickle_file_stream(file)->fasync);
+	struct fickle_stream *s = fickle_file_stream(file);
+
+	WRITE_ONCE(s->heard, true);
+	return fasync_helper(fd, file, on, &s->fasync);
 }
 
 static int stream_release(struct inode *inode, struct file *file)

@@ -59,6 +59,7 @@ enum fickle_poll_queue {
  * @masks: the readiness that all this gives; polls read it without the lock
  * @readers: blocked reads
  * @writers: blocked writes
+ * @heard: it has ever had a poller or O_ASYNC; until then wake-ups only count
  * @pollers: see enum fickle_poll_queue
  * @fasync: descriptors with O_ASYNC
  * @recount: keeps FICKLE_STAT_POLLERS fresh while somebody waits on it
@@ -81,6 +82,7 @@ struct fickle_stream {
 	struct fickle_sleepers readers;
 	struct fickle_sleepers writers;
 
+	bool heard;
 	wait_queue_head_t pollers[FICKLE_POLL_QUEUES];
 	struct fasync_struct *fasync;
 	struct delayed_work recount;
@@ -137,9 +139,17 @@ bool fickle_stream_errno_valid(u64 error);
 
 /* The masks that the state gives now, whatever @s->masks still says. */
 u32 fickle_stream_masks(struct fickle_stream *s);
+void fickle_stream_publish(struct fickle_stream *s,
+			   const struct fickle_news *news,
+			   struct fickle_sleepers *joined);
+
 /* Publishes the masks and the gauges, unlocks, and sends the wake-ups. */
-void fickle_stream_unlock(struct fickle_stream *s,
-			  const struct fickle_news *news);
+static inline void fickle_stream_unlock(struct fickle_stream *s,
+					const struct fickle_news *news)
+{
+	fickle_stream_publish(s, news, NULL);
+}
+
 /* Unlocks likewise, sleeps, and locks again. Returns 0 or -ERESTARTSYS. */
 int fickle_stream_sleep(struct fickle_stream *s,
 			struct fickle_sleepers *sleepers,

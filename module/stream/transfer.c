@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Moves bytes between a caller's buffer and a stream's queue. */
+/* What a transfer does when its buffer has a page that is not present. */
 #include <linux/sched/signal.h>
 
-#include "../memory.h"
-#include "../stats.h"
 #include "transfer.h"
 
 /*
@@ -12,18 +10,8 @@
  */
 #define PATIENCE 8
 
-int fickle_stream_reserve(struct fickle_stream *s, struct fickle_queue *queue,
-			  size_t bytes)
-{
-	int err = fickle_queue_reserve(queue, bytes);
-
-	if (unlikely(err))
-		fickle_starved(&s->dev, fickle_memory_why(err));
-	return err;
-}
-
-/* Returns how much of a copy that stopped at @done of @bytes counts. */
-static ssize_t after_fault(struct fickle_transfer *t, size_t done, size_t bytes)
+ssize_t fickle_transfer_fault(struct fickle_transfer *t, size_t done,
+			      size_t bytes)
 {
 	size_t bad;
 
@@ -50,46 +38,4 @@ static ssize_t after_fault(struct fickle_transfer *t, size_t done, size_t bytes)
 	if (bad)
 		t->left = bytes - bad;
 	return 0;
-}
-
-static ssize_t settle(struct fickle_transfer *t, size_t done, size_t bytes)
-{
-	ssize_t ret = likely(done == bytes) ? done :
-					      after_fault(t, done, bytes);
-
-	if (ret > 0) {
-		t->left -= ret;
-		t->faults = 0;
-	}
-	return ret;
-}
-
-ssize_t fickle_transfer_in(struct fickle_transfer *t,
-			   struct fickle_queue *queue, size_t bytes)
-{
-	ssize_t ret = fickle_stream_reserve(t->s, queue, bytes);
-
-	if (ret)
-		return ret;
-	ret = settle(t, fickle_queue_stage(queue, t->iter, bytes), bytes);
-	if (ret > 0) {
-		fickle_queue_commit(queue, ret);
-		if (queue == &t->s->input)
-			t->news.moved |= FICKLE_READY_IN;
-	}
-	return ret;
-}
-
-ssize_t fickle_transfer_out(struct fickle_transfer *t,
-			    struct fickle_queue *queue, size_t bytes)
-{
-	ssize_t ret;
-
-	ret = settle(t, fickle_queue_peek(queue, t->iter, bytes), bytes);
-	if (ret > 0) {
-		fickle_queue_consume(queue, ret);
-		if (queue == fickle_stream_sink(t->s))
-			t->news.moved |= FICKLE_READY_OUT;
-	}
-	return ret;
 }

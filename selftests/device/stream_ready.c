@@ -236,6 +236,20 @@ TEST_F(stream, spurious_readiness_lasts_until_the_next_call)
 	EXPECT_FALSE(off_model(self->dev));
 }
 
+TEST_F(stream, spurious_readiness_hides_no_edge_and_ends_at_fionread)
+{
+	int epoll = epoll_on(self->fd, EPOLLIN | EPOLLET);
+
+	SET(READ_WAKE, FICKLE_WAKE_EDGE);
+	STEP(.pretend = IN);
+	EXPECT_EQ(0, queued(self->fd));
+	EXPECT_EQ(POLLOUT, MASK());
+	STEP(.pretend = IN);
+	EXPECT_EQ(EPOLLIN, event_now(epoll));
+	FEED("x");
+	EXPECT_EQ(EPOLLIN, event_now(epoll));
+}
+
 TEST_F(stream, lost_wake_up_strands_pollers_and_readers)
 {
 	int epoll = epoll_on(self->fd, EPOLLIN);

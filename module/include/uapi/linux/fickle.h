@@ -899,8 +899,8 @@ enum fickle_wake {
  *	ERR until a write, or a read that finds no input, has returned it
  * @raise: with FICKLE_STEP_MASK: FICKLE_READY_* to report whatever the state
  * @hide: with FICKLE_STEP_MASK: those never to report
- * @pretend: FICKLE_READY_IN to report until the next read, and FICKLE_READY_OUT
- *	until the next write: spurious readiness
+ * @pretend: FICKLE_READY_IN to report until the next read or FIONREAD, and
+ *	FICKLE_READY_OUT until the next write: spurious readiness
  * @wake: FICKLE_READY_* to send a wake-up about, whether or not they are true.
  *	This one is never lost.
  *
