@@ -64,6 +64,18 @@ baseline_accepts_old_findings()
 	check 1 --case hang-up-short-reads --baseline "$scratch/old.json" -- "$examples/quits-on-hup"
 }
 
+findings_replay()
+{
+	check 1 --case plain -- head -n 1
+	expect_contains "$out" "fickle replay $scratch/report/plain-early-exit.loop"
+	cmp "$scratch/report/plain-early-exit.loop" finding-1.loop
+	expect_status 1 fickle replay finding-1.loop
+	expect_contains "$out" "before the end of its input"
+	head -n 5 finding-1.loop >"$scratch/cut.loop"
+	expect_status 2 fickle replay "$scratch/cut.loop"
+	expect_contains "$err" "not a whole finding"
+}
+
 refuses_wrong_usage()
 {
 	check 2 --case bursts -- cat
@@ -72,7 +84,7 @@ refuses_wrong_usage()
 	expect_contains "$err" "no-such-program: cannot run it: No such file"
 }
 
-for way in nanosleep epoll timerfd alarm posix-timer ring-timeout ring-wait thread child ticking; do
+for way in nanosleep epoll timerfd socket alarm posix-timer ring-timeout ring-wait thread child ticking; do
 	tap_test waits_for $way
 done
 tap_test follows_a_pipeline
@@ -83,5 +95,6 @@ tap_test long_computation_is_no_verdict
 tap_test timer_does_not_hide_a_missed_edge
 tap_test uses_other_descriptors
 tap_test baseline_accepts_old_findings
+tap_test findings_replay
 tap_test refuses_wrong_usage
 tap_done

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "loop/loop.h"
+#include "loop/replay.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -61,7 +61,7 @@ static const struct opt options[] = {
 	{ "baseline", "FILE",
 	  "an earlier report.json, whose findings are accepted",
 	  .string = &baseline_path },
-	{ "out", "DIR", "write report.json, junit.xml and report.html there",
+	{ "out", "DIR", "write the reports, and a file for each finding, there",
 	  .string = &out },
 	VM_KERNEL_OPTION(&kernel),
 	{}
@@ -106,6 +106,8 @@ static int check_here(const struct report *baseline)
 	report->subject = command_line(spec.argv);
 	report->seed = spec.seed;
 	status = loop_check(&spec, report);
+	if (!status && out)
+		status = loop_save_replays(&spec, report, out);
 	if (!status) {
 		report->duration_ns = clock_now() - start;
 		if (baseline)
@@ -145,6 +147,21 @@ static int run(int argc, char **argv)
 					     check_here(baseline);
 	if (baseline)
 		report_free(baseline);
+	return status;
+}
+
+int check_loop_replay(const char *path, const char *other_kernel)
+{
+	struct strlist arguments = {};
+	int status;
+
+	if (other_kernel)
+		strlist_addf(&arguments, "--kernel=%s", other_kernel);
+	status = loop_load_replay(path, &arguments);
+	if (!status)
+		status = command_run(&check_loop_command, (int)arguments.count,
+				     arguments.items);
+	strlist_free(&arguments);
 	return status;
 }
 

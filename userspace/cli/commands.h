@@ -33,6 +33,9 @@ extern const struct command writeback_command;
 extern const struct command evict_command;
 extern const struct command destroy_command;
 
+/* Plays the case of a finding that check-loop saved. Returns the exit status. */
+int check_loop_replay(const char *path, const char *other_kernel);
+
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];
 

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -18,6 +19,7 @@
 
 enum time_limit {
 	UNLIMITED,
+	DESCRIPTOR, /* a slow file ends it, and a socket may have a time-out */
 	MILLISECONDS, /* an int; negative for none */
 	POINTER, /* NULL for none */
 	RING, /* in io_uring_enter(2)'s extended argument */
@@ -29,13 +31,13 @@ static const struct sleeping_call {
 	enum time_limit limit;
 	int argument;
 } sleeping_calls[] = {
-	{ SYS_read, UNLIMITED, 0 },
-	{ SYS_readv, UNLIMITED, 0 },
-	{ SYS_preadv2, UNLIMITED, 0 },
-	{ SYS_write, UNLIMITED, 0 },
-	{ SYS_writev, UNLIMITED, 0 },
-	{ SYS_pwritev2, UNLIMITED, 0 },
-	{ SYS_splice, UNLIMITED, 0 },
+	{ SYS_read, DESCRIPTOR, 0 },
+	{ SYS_readv, DESCRIPTOR, 0 },
+	{ SYS_preadv2, DESCRIPTOR, 0 },
+	{ SYS_write, DESCRIPTOR, 0 },
+	{ SYS_writev, DESCRIPTOR, 0 },
+	{ SYS_pwritev2, DESCRIPTOR, 0 },
+	{ SYS_splice, DESCRIPTOR, 0 },
 	{ SYS_wait4, UNLIMITED, 0 },
 	{ SYS_waitid, UNLIMITED, 0 },
 	{ SYS_rt_sigsuspend, UNLIMITED, 0 },
@@ -79,6 +81,16 @@ static bool ring_wait_is_timed(int process, const uint64_t *args)
 	return timed;
 }
 
+static bool ends_by_itself(int process, int fd)
+{
+	struct stat file;
+	char path[32];
+
+	snprintf(path, sizeof(path), "fd/%d", fd);
+	return fstatat(process, path, &file, 0) || S_ISREG(file.st_mode) ||
+	       S_ISSOCK(file.st_mode);
+}
+
 static bool call_is_timed(int process, char *line)
 {
 	uint64_t args[NR_ARGUMENTS];
@@ -97,6 +109,9 @@ static bool call_is_timed(int process, char *line)
 		switch (call->limit) {
 		case UNLIMITED:
 			return false;
+		case DESCRIPTOR:
+			return ends_by_itself(process,
+					      (int)args[call->argument]);
 		case MILLISECONDS:
 			return (int)args[call->argument] >= 0;
 		case POINTER:

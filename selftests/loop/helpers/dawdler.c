@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
@@ -38,6 +39,18 @@ static void on_timerfd(void)
 
 	timerfd_settime(timer.fd, 0, &nap, NULL);
 	poll(&timer, 1, -1);
+}
+
+static void on_socket(void)
+{
+	struct timeval time = { .tv_usec = NAP_NS / NSEC_PER_USEC };
+	int ends[2];
+	char byte;
+
+	if (socketpair(AF_UNIX, SOCK_STREAM, 0, ends) ||
+	    setsockopt(ends[0], SOL_SOCKET, SO_RCVTIMEO, &time, sizeof(time)) ||
+	    read(ends[0], &byte, 1) >= 0)
+		err(1, "socket");
 }
 
 static void await_signal(void)
@@ -136,6 +149,7 @@ static const struct {
 	{ "nanosleep", in_nanosleep },
 	{ "epoll", in_epoll },
 	{ "timerfd", on_timerfd },
+	{ "socket", on_socket },
 	{ "alarm", on_alarm },
 	{ "posix-timer", on_posix_timer },
 	{ "ring-timeout", on_ring_timeout },
