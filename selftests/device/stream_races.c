@@ -129,7 +129,7 @@ TEST_F_TIMEOUT(stream, no_record_or_wake_up_is_lost, 120)
 		STEP(.flags = FICKLE_STEP_END);
 		for (int i = 0; i < readers; i++)
 			EXPECT_EQ(0, finish(&workers[WRITERS + i]));
-		EXPECT_EQ(WRITERS * RECORDS, received);
+		EXPECT_EQ(WRITERS * RECORDS, atomic_load(&received));
 	}
 }
 

@@ -3,6 +3,8 @@
  * Tells rest from a hang and work from a spin, by counters and thread states.
  * The clock alone never yields a finding, so a slow machine cannot.
  */
+#include <sys/param.h>
+
 #include "loop/run.h"
 #include "loop/threads.h"
 #include "util/alloc.h"
@@ -11,6 +13,7 @@
 
 #define FIRST_PAUSE NSEC_PER_MSEC
 #define LONGEST_PAUSE (32 * NSEC_PER_MSEC)
+#define LONGEST_GAP (4 * LONGEST_PAUSE)
 /* Looks to give a program that owes nothing, yet never rests. */
 #define RESTLESS_LOOKS 4
 /* Looks at a still program, in which the kernel's workers get their turn. */
@@ -87,8 +90,9 @@ static void look(struct loop_run *run, struct watch *watch)
 	}
 
 	now = clock_now();
+	/* While the whole machine stood still, the program had no chance. */
 	if (threads.asleep)
-		watch->asleep_ns += now - watch->last_look;
+		watch->asleep_ns += MIN(now - watch->last_look, LONGEST_GAP);
 	if (threads_still(&watch->threads, &threads) &&
 	    calls(run) == watch->last_calls)
 		watch->still_looks++;
@@ -167,14 +171,20 @@ static void judge_stall(struct loop_run *run, struct watch *watch,
 			format_duration(run->spec->patience).text, alarm_clock);
 }
 
+static bool sleeps_for_good(const struct loop_run *run,
+			    const struct watch *watch)
+{
+	return watch->still_looks && watch->still_looks % HANG_LOOKS == 0 &&
+	       !threads_alarm_clock(run->program.proc);
+}
+
 /* For a program whose move it is. */
 static void press(struct loop_run *run, struct watch *watch)
 {
 	bool out_of_patience = watch->asleep_ns >= run->spec->patience &&
 			       watch->looks >= HANG_LOOKS;
 
-	if (watch->still_looks == HANG_LOOKS &&
-	    !threads_alarm_clock(run->program.proc)) {
+	if (sleeps_for_good(run, watch)) {
 		/* A timer that has just fired is no longer to be seen. */
 		look(run, watch);
 		if (watch->still_looks)
@@ -197,8 +207,7 @@ static bool stays(const struct loop_run *run, const struct watch *watch)
 {
 	if (run->may_linger || loop_excused(run))
 		return watch->looks >= HANG_LOOKS;
-	if (watch->still_looks == HANG_LOOKS &&
-	    !threads_alarm_clock(run->program.proc))
+	if (sleeps_for_good(run, watch))
 		return true;
 	return watch->looks >= HANG_LOOKS &&
 	       watch->last_look - watch->since >= run->spec->patience;
