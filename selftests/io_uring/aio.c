@@ -154,7 +154,10 @@ TEST_F(disk, iopoll_read_without_poll_queues)
 	OBSERVATION();
 	OPEN_RING(&self->ring, PREMISE(IORING_SETUP_IOPOLL, 0));
 	ring_read(&self->ring, 1, self->fd, blocks[0], BLOCK, 0);
-	ASSERT_EQ(1, ring_submit(&self->ring));
+	ring_publish(&self->ring);
+	ASSERT_EQ(1, io_uring_enter(self->ring.uring.ring_fd, 1, 0, 0, NULL));
+	OBSERVE_BOOL("posted_before_polling",
+		     io_uring_cq_ready(&self->ring.uring));
 	OBSERVE_RESULT("read", ring_result(&self->ring, 1));
 }
 

@@ -16,14 +16,21 @@ static void observe_read(struct ring *ring, uint64_t tag)
 
 SOURCE_FIXTURE(path);
 
-TEST_F(path, read_of_ready_data)
+TEST_F(path, ready_data_on_a_blocking_descriptor)
 {
+	bool at_once;
+
 	OBSERVATION();
+	ASSERT_EQ(0, fcntl(self->source.fd, F_SETFL, 0));
 	ASSERT_EQ(0, source_feed(&self->source, PREMISE("a", "")));
 	ring_read(&self->ring, 1, self->source.fd, self->buf, 1, 0);
 	ASSERT_EQ(1, ring_submit(&self->ring));
-	OBSERVE_BOOL("done_by_submit", io_uring_cq_ready(&self->ring.uring));
-	OBSERVE("workers", "%d", count_workers());
+	at_once = io_uring_cq_ready(&self->ring.uring);
+	ASSERT_EQ(1, ring_result(&self->ring, 1));
+	if (count_workers())
+		OBSERVE("read", "by a worker");
+	else
+		OBSERVE("read", "%s", at_once ? "inline" : "later");
 }
 
 TEST_F(path, waiting_read_is_polled_and_needs_no_worker)

@@ -141,7 +141,7 @@ TEST_F(order, later_request_completes_first_with_its_user_data)
 	EXPECT_STREQ("aa", self->buf);
 }
 
-TEST_F(order, drain_waits_for_earlier_and_holds_back_later)
+TEST_F(order, drain_and_what_follows_wait_for_earlier_requests)
 {
 	PROMISE("io_uring_enter(2)");
 	ring_read(&self->ring, 1, self->source.fd, self->buf, 1, 0);
@@ -151,8 +151,35 @@ TEST_F(order, drain_waits_for_earlier_and_holds_back_later)
 	ASSERT_EQ(0, ring_ready(&self->ring));
 
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
-	for (int tag = 1; tag <= 3; tag++)
-		EXPECT_EQ(tag, ring_next(&self->ring).user_data);
+	EXPECT_EQ(1, ring_next(&self->ring).user_data);
+	EXPECT_EQ(0, ring_result(&self->ring, 2));
+	EXPECT_EQ(0, ring_result(&self->ring, 3));
+}
+
+/*
+ * io_uring_enter(2) says that it waits for the drain to complete, but long-term
+ * kernels start the two together.
+ */
+TEST_F(order, request_after_a_drain_that_is_still_in_flight)
+{
+	struct source other;
+
+	OBSERVATION();
+	ASSERT_EQ(0, source_open(&other, variant->kind));
+	ring_read(&self->ring, 1, self->source.fd, self->buf, 1, 0);
+	ring_read(&self->ring, 2, other.fd, self->buf + 1, 1, 0)->flags =
+		IOSQE_IO_DRAIN;
+	ring_nop(&self->ring, 3);
+	ASSERT_EQ(3, ring_submit(&self->ring));
+	ASSERT_EQ(0, source_feed(&self->source, PREMISE("a", "")));
+	ASSERT_EQ(1, ring_result(&self->ring, 1));
+	ASSERT_TRUE(workers_settle());
+	OBSERVE("later_request", "%s",
+		ring_ready(&self->ring) ? "runs" : "waits");
+
+	ASSERT_EQ(0, source_feed(&other, "b"));
+	ASSERT_EQ(1, ring_result(&self->ring, 2));
+	ASSERT_EQ(0, ring_result(&self->ring, 3));
 }
 
 SOURCE_FIXTURE(skip_success);

@@ -5,11 +5,15 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "channel.h"
 #include "contract_output.h"
+
+#define THREADS "/proc/self/task/*"
 
 int source_open_stream(struct source *source, enum fickle_setting key,
 		       uint64_t value)
@@ -37,6 +41,9 @@ int source_open(struct source *source, enum source_kind kind)
 				  socketpair(AF_UNIX, SOCK_STREAM, 0, fds))
 		return -errno;
 	*source = (struct source){ kind, fds[0], fds[1], NULL };
+	/* Linux 6.1 reads a blocking pipe only in a worker, at a time of its own. */
+	if (kind == SOURCE_PIPE)
+		return contract_errno(fcntl(fds[0], F_SETFL, O_NONBLOCK));
 	return 0;
 }
 
@@ -105,10 +112,27 @@ int count_workers(void)
 	int count;
 	glob_t names;
 
-	if (glob("/proc/self/task/*", 0, NULL, &names))
+	if (glob(THREADS, 0, NULL, &names))
 		return -1;
 	/* A worker names itself only once it runs, so count all other threads. */
 	count = (int)names.gl_pathc - 1;
 	globfree(&names);
 	return count;
+}
+
+bool workers_settle(void)
+{
+	bool settled = true;
+	glob_t names;
+
+	if (glob(THREADS, 0, NULL, &names))
+		return false;
+	for (size_t i = 0; i < names.gl_pathc; i++) {
+		pid_t thread =
+			(pid_t)strtol(basename(names.gl_pathv[i]), NULL, 10);
+
+		settled &= thread == getpid() || await_sleep(thread);
+	}
+	globfree(&names);
+	return settled;
 }

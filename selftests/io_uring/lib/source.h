@@ -42,6 +42,9 @@ struct io_uring_sqe *source_failing_read(struct source *source,
 /* How many io-wq workers this process, which has one thread of its own, has. */
 int count_workers(void);
 
+/* Waits until they have done all that they can. */
+bool workers_settle(void);
+
 /* A fixture with a ring and a source, and a variant for each kind of source. */
 #define SOURCE_FIXTURE(name)                                             \
 	FIXTURE(name)                                                    \
