@@ -79,6 +79,7 @@ help:
 #: make test-all        add the slow tests, the debug kernel and the sanitizers
 #: make lint, format    check, or format and check, FILES (default: all)
 #: make html            the manual, in build/html
+#: make contract-table  run the contracts on TABLE_KERNELS, for the manual's table
 #: make install         into PREFIX (default /usr/local), under DESTDIR; also uninstall
 #: make deb             Debian packages, in build/deb
 #: make clean           remove build/; the cache of kernels stays

@@ -87,10 +87,16 @@ test-all:
 	@BUILD=build/sanitize TOTALS=build/test-logs/totals \
 		$(call run_tests,$(firstword $(all_kernels))) --keep-totals $(TESTS)
 
+# The old release breaks promises, which is worth a table and not a failure.
+TABLE_KERNELS ?= 6.1.0-50-amd64 6.1 6.12
+contract-table: fickle selftests
+	@$(B)/bin/fickle contracts $(addprefix --kernel ,$(TABLE_KERNELS)) \
+		--table Documentation/contract-table.inc; [ $$? -le 1 ]
+
 lint:
 	@scripts/lint $(FILES)
 
 format:
 	@scripts/lint --fix $(FILES)
 
-.PHONY: selftests selftest-tree test-build test test-all lint format
+.PHONY: selftests selftest-tree test-build test test-all contract-table lint format
