@@ -14,9 +14,9 @@ finishes()
 		(.benchmarks | length == $count and all(.tables + .comparisons | length > 0))' "$scratch/json"
 }
 
-tap_test finishes memory stream state-build depth-disk cold sync
+tap_test finishes memory stream uring-cmd state-build depth-disk cold sync
 # fio and the other drivers take long to start.
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
-	tap_test finishes disk flush log rules depth-cache copy
+	tap_test finishes crash-state disk flush log rules depth-cache copy
 fi
 tap_done

@@ -33,7 +33,8 @@ extern const struct benchmark depth_disk_bench, depth_cache_bench;
 extern const struct benchmark cold_bench, sync_bench, copy_bench;
 extern const struct benchmark disk_bench, flush_bench, log_bench, rules_bench;
 extern const struct benchmark stream_bench, uring_cmd_bench;
-extern const struct benchmark state_build_bench, memory_bench, vm_start_bench;
+extern const struct benchmark crash_state_bench, state_build_bench;
+extern const struct benchmark memory_bench, vm_start_bench;
 
 struct bench_settings {
 	uint64_t rounds; /* samples of each cell of a table */

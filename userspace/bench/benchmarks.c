@@ -21,6 +21,8 @@ const struct benchmark *const benchmarks[] = {
 	&log_bench,
 	&rules_bench,
 	&stream_bench,
+	&uring_cmd_bench,
+	&crash_state_bench,
 	&state_build_bench,
 	&vm_start_bench,
 	NULL,
