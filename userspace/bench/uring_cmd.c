@@ -10,6 +10,7 @@ struct nops {
 	void (*work)(void *context, struct tally *tally);
 	struct io_uring *ring;
 	int fd; /* a stream, or -1 for io_uring's own no-op */
+	uint8_t sqe_flags;
 	uint64_t issued;
 };
 
@@ -27,6 +28,7 @@ static void nops_by_ring(void *context, struct tally *tally)
 			io_uring_prep_nop(sqe);
 		else
 			fickle_prep_sqe(sqe, nops->fd, FICKLE_CMD_NOP, NULL, 0);
+		sqe->flags = nops->sqe_flags;
 	}
 	must_errno(io_uring_submit_and_wait(nops->ring, BATCH),
 		   "io_uring_enter");
@@ -61,17 +63,25 @@ static void run_uring_cmd(void)
 	static const struct comparison rows[] = {
 		{ "no-op by uring_cmd", "IORING_OP_NOP", "a second",
 		  .at_least = 0.6 },
+		{ "the same on a registered file", "IORING_OP_NOP", "a second",
+		  .at_least = 0.6 },
 		{ "no-op by ioctl", "IORING_OP_NOP", .unit = "a second" },
 	};
 	struct fickle_dev *stream = loopback_new();
+	int fd = must_fickle(fickle_open(stream, O_RDWR));
 	struct io_uring ring;
 	struct nops peer = { nops_by_ring, &ring, .fd = -1 }, ours = peer;
 
 	ring_init(&ring, BATCH, 0);
-	ours.fd = must_fickle(fickle_open(stream, O_RDWR));
+	ours.fd = fd;
 	compare(&rows[0], nop_rate, &ours, &peer);
-	ours.work = nops_by_ioctl;
+	must_errno(io_uring_register_files(&ring, &fd, 1), "io_uring_register");
+	ours.fd = 0;
+	ours.sqe_flags = IOSQE_FIXED_FILE;
 	compare(&rows[1], nop_rate, &ours, &peer);
+	ours.fd = fd;
+	ours.work = nops_by_ioctl;
+	compare(&rows[2], nop_rate, &ours, &peer);
 	if (fickle_stat(stream, FICKLE_STAT_NOPS) != (int64_t)ours.issued)
 		bench_wrong("the stream did not count every no-op");
 }
