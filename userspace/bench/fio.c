@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #define SPAN (16 * MIB)
 #define FIO_BYTE 0x5a
 #define LOG_BUDGET (384 * MIB) /* for each side of a logging comparison */
+#define RULES 100
 #define LOG_TARGET "fickle-bench"
 
 struct job {
@@ -79,18 +81,21 @@ static double iops_of(struct json_object *results, const struct job *job,
 	return json_object_get_double(iops);
 }
 
+static uint64_t bytes_in_a_sample(const struct job *job)
+{
+	return BLOCK * MIN(bench_settings.slice / job->guess + 1,
+			   LOG_BUDGET / BLOCK / (bench_settings.pairs + 1));
+}
+
 static void race(const struct job *job, const char *ours, const char *peer)
 {
-	uint64_t requests =
-		MIN(bench_settings.slice / job->guess + 1,
-		    LOG_BUDGET / BLOCK / (bench_settings.pairs + 1));
 	char *jobs = fio_jobs(ours, peer), *output;
 	struct json_object *results;
 
 	shell(&output,
 	      "fio --output-format=json --eta=never --thread --disk_util=0 --gtod_reduce=1 --ioengine=psync --direct=1 --bs=4k --norandommap --buffer_pattern=%#x --size=%llu --io_size=%" PRIu64
 	      " %s%s",
-	      FIO_BYTE, SPAN, requests * BLOCK, job->options, jobs);
+	      FIO_BYTE, SPAN, bytes_in_a_sample(job), job->options, jobs);
 	results = json_tokener_parse(strchrnul(output, '{'));
 	for (uint64_t turn = 2; turn < 2 * (bench_settings.pairs + 1);
 	     turn += 2)
@@ -180,6 +185,15 @@ const struct benchmark flush_bench = {
 	.run = run_flush,
 };
 
+/* A guest's first use of a page faults on the host, which is neither side's cost. */
+static void touch_memory(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	must(memory == MAP_FAILED ? -1 : munmap(memory, size), "mmap");
+}
+
 static void run_log(void)
 {
 	static const struct job job = {
@@ -201,6 +215,7 @@ static void run_log(void)
 	      " --noudevsync --table '0 %llu log-writes /dev/ram0 /dev/ram1' && dmsetup mknodes",
 	      SPAN / FICKLE_SECTOR_SIZE);
 	prefill(fickle_path(disk));
+	touch_memory(2 * (bench_settings.pairs + 1) * bytes_in_a_sample(&job));
 	must_fickle(fickle_start_log(disk, 0, 0));
 	race(&job, fickle_path(disk), peer);
 	must_fickle(fickle_stop_log(disk));
@@ -220,13 +235,21 @@ const struct benchmark log_bench = {
 
 static void run_rules(void)
 {
-	static const struct job job = {
-		{ "disk, random writes past 100 rules", "no rules", "IOPS",
+	static const struct job by_range = {
+		{ "random writes past 100 rules for ranges", "no rules", "IOPS",
 		  .at_least = 0.9 },
 		"--rw=randwrite",
 		"write",
 		5 * NSEC_PER_USEC,
 	};
+	static const struct job by_file = {
+		{ "random writes past 100 rules for files", "no rules", "IOPS",
+		  .at_least = 0.9 },
+		"--rw=randwrite",
+		"write",
+		5 * NSEC_PER_USEC,
+	};
+	const char *plain = fickle_path(disk_new(2 * SPAN));
 	struct fickle_dev *disk = disk_new(2 * SPAN);
 	struct fickle_rule rule = {
 		.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE),
@@ -235,17 +258,22 @@ static void run_rules(void)
 		.error = EIO,
 	};
 
-	for (rule.offset = SPAN; rule.offset < SPAN + 100 * BLOCK;
+	for (rule.offset = SPAN; rule.offset < SPAN + RULES * BLOCK;
 	     rule.offset += BLOCK)
 		must_fickle(fickle_inject(disk, &rule));
-	race_fresh(&job, fickle_path(disk), fickle_path(disk_new(2 * SPAN)));
+	race_fresh(&by_range, fickle_path(disk), plain);
+
+	must_fickle(fickle_remove(disk, 0));
+	for (rule.ino = 1; rule.ino <= RULES; rule.ino++)
+		must_fickle(fickle_inject(disk, &rule));
+	race_fresh(&by_file, fickle_path(disk), plain);
 }
 
 const struct benchmark rules_bench = {
 	.name = "rules",
 	.summary = "the cost of rules that do not match",
 	.method =
-		"As disk, on two of fickle's disks. One has 100 rules for writes, each to a block that fio does not touch.",
+		"As disk, on two of fickle's disks. One has 100 rules for writes, each to a block beyond those that fio touches, or each to a file.",
 	.needs = NEEDS_MODULE,
 	.run = run_rules,
 };
