@@ -37,6 +37,7 @@ struct check_config {
 	bool no_skip_equal;
 	uint64_t seed;
 	uint64_t budget;
+	uint64_t max_states; /* of a worker on a filesystem; 0 for no limit */
 	uint64_t limits[NR_PHASES]; /* 0: chosen from the baseline */
 	uint64_t log_limit;
 	uint64_t shard, shards; /* from 1 */

@@ -169,7 +169,7 @@ static bool has_time(struct exploration *all, int index)
 
 	if (source->open)
 		return session_time_left(session) > source->pace;
-	if (!session->report->tried ||
+	if (!session->tried ||
 	    (!session_case(session, family_of(index))->tried &&
 	     (index == RUN_UNDISTURBED ||
 	      session->run_time < session->config->budget / 4)))
@@ -200,7 +200,10 @@ static void take_turns(struct exploration *all, int first, int last)
 			break;
 		source = &all->sources[next];
 		source->over = !step(all, next);
-		source->spent += clock_now() - start;
+		/* Counted in steps, the same states are tried on any machine. */
+		source->spent += all->session->config->max_states ?
+					 1 :
+					 clock_now() - start;
 		session_case(all->session, family_of(next))->duration_ns +=
 			clock_now() - start;
 		show_progress(all);

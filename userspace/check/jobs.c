@@ -12,6 +12,7 @@
 
 #include "report/progress.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/data.h"
 #include "util/file.h"
 #include "vm/vm.h"
@@ -20,6 +21,16 @@ struct job {
 	struct vm_spec spec;
 	struct strlist argv;
 };
+
+/* Only for a kernel that hangs: each phase has its own, much closer limit. */
+static uint64_t vm_time_limit(const struct check_config *config)
+{
+	uint64_t limit = 20 * 60 * NSEC_PER_SEC + 4 * config->budget;
+
+	for (int kind = 0; kind < NR_PHASES; kind++)
+		limit += 4 * config->limits[kind];
+	return limit * __builtin_popcount(config->filesystems);
+}
 
 static void prepare(struct job *job, const struct check_config *config,
 		    uint64_t number, const char *shared)
@@ -39,6 +50,7 @@ static void prepare(struct job *job, const struct check_config *config,
 		.memory = config->memory ?:
 					   MAX(CHECK_DEFAULT_MEMORY,
 					       roundup(config->log_limit / 3 * 8, GIB)),
+		.timeout = vm_time_limit(config),
 		.argv = job->argv.items,
 		.stdout_fd = memfd_create("report", MFD_CLOEXEC),
 		.no_stdin = true,

@@ -6,10 +6,12 @@
 #include "check/guest/tree.h"
 #include "check/power.h"
 #include "util/alloc.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 /* Each step of shrinking a hang can take verify's whole time limit. */
 #define MAX_HANGS_IN_SHRINKING 1
+#define COMPARISON_TIME (20 * NSEC_PER_SEC)
 
 struct shrinking {
 	struct power_explorer *explorer;
@@ -90,11 +92,21 @@ static struct lost_write *lost_writes(const struct power_state *state)
 static bool is_starting_state(struct session *session,
 			      const struct trial *trial)
 {
+	uint64_t deadline = clock_now() + COMPARISON_TIME, digest;
+	struct rig *rig = &session->rig;
 	bool same = !trial->present(trial->context) &&
-		    tree_stamp() == session->starting_stamp;
+		    tree_stamp() == session->starting_stamp &&
+		    tree_digest(deadline, &digest);
 
-	rig_unmount(&session->rig);
-	return same;
+	rig_unmount(rig);
+	if (same && !session->starting_digest) {
+		rig_copy(rig->scratch, rig->base, FICKLE_VIEW_CURRENT);
+		if (!rig_mount(rig, rig->scratch))
+			tree_digest(deadline + COMPARISON_TIME,
+				    &session->starting_digest);
+		rig_unmount(rig);
+	}
+	return same && digest == session->starting_digest;
 }
 
 static void examine(struct power_state *state, struct suspect *suspect)

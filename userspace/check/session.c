@@ -40,6 +40,9 @@ uint64_t session_time_left(const struct session *session)
 {
 	uint64_t now = clock_now();
 
+	if (session->config->max_states &&
+	    session->tried >= session->config->max_states)
+		return 0;
 	return now < session->deadline ? session->deadline - now : 0;
 }
 
@@ -66,6 +69,7 @@ bool session_count(struct session *session, enum family family,
 			"states that reached the module's memory limit; raise --memory");
 		return false;
 	}
+	session->tried++;
 	session->report->tried++;
 	session->report->equal += judgement->equal;
 	session_case(session, family)->tried++;

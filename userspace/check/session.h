@@ -14,8 +14,10 @@ struct session {
 	struct judge judge;
 	uint64_t started; /* the worker */
 	uint64_t deadline;
+	uint64_t tried;
 	uint64_t run_time; /* of the baseline */
 	uint64_t starting_stamp; /* tree_stamp() of the starting state */
+	uint64_t starting_digest; /* its tree_digest(), once that is needed */
 	bool acks_are_timely; /* a run went on working after one */
 	struct table groups; /* see findings_group() */
 };
@@ -27,6 +29,7 @@ struct report *session_check_all(const struct check_config *config);
 bool session_owns(const struct session *session, uint64_t number);
 uint64_t session_workers(const struct session *session);
 
+/* 0 also once --max-states is reached. */
 uint64_t session_time_left(const struct session *session);
 /* Whether there is time to shrink a finding, which gets a little grace. */
 bool session_may_shrink(const struct session *session);

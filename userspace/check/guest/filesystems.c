@@ -104,7 +104,7 @@ const struct filesystem filesystems[] = {
 		.name = "ext4",
 		.package = "e2fsprogs",
 		.mkfs_options =
-			"-q -F -E lazy_itable_init=0,lazy_journal_init=0",
+			"-q -F -b 4096 -E lazy_itable_init=0,lazy_journal_init=0",
 		.mount_options =
 			"commit=86400,noinit_itable,nodiscard,no_prefetch_block_bitmaps",
 		.min_size = 16 * MIB,

@@ -18,6 +18,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/message.h"
+#include "vm/vm.h"
 
 /* A signal handler reads these, so an entry is complete before it counts. */
 static struct setting {
@@ -120,6 +121,9 @@ void machine_enter(void)
 	machine_set("vm/dirty_writeback_centisecs", "360000");
 	machine_set("vm/dirty_expire_centisecs", "360000");
 	machine_set("kernel/pid_max", "4194304");
+	/* An emulator translates a program anew at each new address. */
+	if (vm_emulated())
+		machine_set("kernel/randomize_va_space", "0");
 }
 
 void machine_reserve_dirty_share(const char *backing_device)

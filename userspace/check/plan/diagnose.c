@@ -440,6 +440,13 @@ static void examine_cut(struct inquiry *inquiry)
 			examine_file(inquiry, file);
 		}
 	}
+	/* A file that is kept open may have had its last call long before. */
+	for (size_t i = 0; first && i < history->nr_files && i < RECENT_CALLS;
+	     i++)
+		if (!examined[i] &&
+		    (file_call(history, &history->files[i], 0)->flags &
+		     CALL_REGULAR))
+			examine_file(inquiry, &history->files[i]);
 	free(inquiry->last_write);
 	free(examined);
 }

@@ -55,7 +55,7 @@ static size_t stable_part(const char *word, size_t size)
 		return 0;
 	if (letters == size)
 		return size;
-	if (letters + strspn(word + letters, DIGITS) < size || size == 6)
+	if (letters + strspn(word + letters, DIGITS) < size)
 		return 0;
 	return letters;
 }

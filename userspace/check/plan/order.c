@@ -4,6 +4,8 @@
 
 #include "util/prng.h"
 
+#define GOLDEN_SECTION 0.3819660112501051
+
 static uint64_t common_divisor(uint64_t a, uint64_t b)
 {
 	while (b) {
@@ -24,8 +26,10 @@ void order_add(struct order *order, uint64_t size, uint64_t weight,
 	*list = (struct order_list){ .size = size, .weight = weight };
 	if (!size)
 		return;
-	list->next = size - 1;
-	list->step = size * 382 / 1000 + prng_below(&prng, size / 32 + 2);
+	list->next = order->left ? prng_below(&prng, size) : size - 1;
+	list->step = (uint64_t)((double)size * GOLDEN_SECTION);
+	if (prng_below(&prng, 2))
+		list->step = size - list->step;
 	while (common_divisor(list->step, size) != 1)
 		list->step++;
 	order->left += size;

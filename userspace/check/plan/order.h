@@ -10,8 +10,8 @@
 #define ORDER_MAX_LISTS 32
 
 /*
- * Lists take turns in proportion to their weights. Each starts at its last
- * item, and then jumps so as to spread evenly. Starts zeroed.
+ * Lists take turns in proportion to their weights. The first starts at its
+ * last item, and each jumps so as to spread evenly. Starts zeroed.
  */
 struct order {
 	struct order_list {

@@ -12,6 +12,16 @@ void state_free(struct crash_state *state)
 	*state = (struct crash_state){};
 }
 
+static void replace(struct crash_state *state, const struct crash_state *by)
+{
+	struct loss *old = state->losses;
+
+	state->cut = by->cut;
+	state->losses = by->losses;
+	state->nr_losses = by->nr_losses;
+	free(old);
+}
+
 void state_lose(struct crash_state *state, size_t write, uint64_t first,
 		uint64_t count)
 {
@@ -86,8 +96,7 @@ void state_postpone(const struct crash_plan *plan, struct crash_state *state)
 			    write->visible < next->time)
 				state_lose(&later, i, 0, write->units);
 		}
-		state_free(state);
-		*state = later;
+		replace(state, &later);
 	}
 }
 
@@ -164,8 +173,7 @@ bool state_shrink(struct crash_state *state,
 			enum shrink_answer answer = test(context, &smaller);
 
 			if (answer == SHRINK_FAILS) {
-				state_free(state);
-				*state = smaller;
+				replace(state, &smaller);
 				continue;
 			}
 			state_free(&smaller);
