@@ -1,0 +1,169 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# What each recorded run reveals, and what findings say about it.
+# test-tags: default-kernel
+# shellcheck disable=SC2016 # the scenarios expand their own variables
+# shellcheck source=selftests/lib/check.sh
+. "${0%/*}/../lib/check.sh"
+
+old_or_new='read -r word <file; test $word = new || { test $word = old && ! test -s "$FICKLE_ACKS"; }'
+
+# replace STATUS STEPS ARGUMENT...
+replace()
+{
+	check "$1" --setup 'echo old >file' --run "echo new >new; $2; echo saved" \
+		--verify "$old_or_new" --faults power "${@:3}"
+}
+
+metadata_first_shows_a_rename_without_its_data()
+{
+	replace 0 'mv new file; sync .' --runs metadata-first
+	replace 1 'mv new file; sync .' --runs metadata-first -o noauto_da_alloc
+	expect_contains "$out" 'file not synced before the rename: file'
+}
+
+an_undisturbed_run_shows_a_directory_that_was_not_synced()
+{
+	replace 1 'sync new; mv new file' --runs undisturbed --max-states 1
+	expect_contains "$out" 'directory not synced after the rename: file'
+}
+
+the_full_replace_passes()
+{
+	replace 0 'sync new; mv new file; sync .' --max-states 15 "$@"
+}
+
+# The flag says that the record is complete.
+data_first_shows_writes_out_of_order_and_shrinks_them()
+{
+	local scenario=(--setup 'echo old >record; echo old >flag; echo old >a; echo old >b'
+		--run 'for file in a record b flag; do echo new 1<>$file; done'
+		--verify 'read -r flag <flag; read -r record <record; test $flag = old -o $record = new')
+
+	check 0 "${scenario[@]}" "${undisturbed[@]}"
+	check 1 "${scenario[@]}" --faults power --runs data-first
+	expect_contains "$out" 'writes not ordered: record'
+	expect_contains "$out" 'Of 4 unflushed writes, it lost 1 and tore 0.'
+	expect_contains "$out" 'affected record, 4 KiB at offset 0: lost'
+	expect_contains "$out" 'FAIL: 1 finding'
+}
+
+a_write_tears_only_between_atomic_units()
+{
+	local scenario=(--setup 'printf %04096d 0 >file' "${undisturbed[@]}"
+		--run 'printf 1%04094d1 0 1<>file; sync -d file'
+		--verify 'read -r text <file; case $text in 0*0 | 1*1) ;; *) exit 1 ;; esac')
+
+	check 0 "${scenario[@]}"
+	check 1 "${scenario[@]}" --unit 512 --max-states 6
+	expect_contains "$out" 'torn write: file'
+}
+
+a_state_that_repair_mends_is_a_class_apart()
+{
+	check_records 1 'buffered careless 1' "${undisturbed[@]}" \
+		--repair "echo mending; '$records' buffered careful 1"
+	expect_contains "$out" '(needs-repair)'
+	expect_contains "$out" 'repair said | mending'
+	check_records 1 'buffered careless 1' "${undisturbed[@]}" --repair :
+	expect_contains "$out" '(data-loss)'
+}
+
+a_baseline_accepts_only_what_it_knows()
+{
+	local verify='! test -s "$FICKLE_ACKS" || test -s one -o -s two'
+
+	check 1 --run 'echo x >one; echo saved' --verify "$verify" "${undisturbed[@]}" --out "$scratch"
+	check 0 --run 'echo y >one; echo other' --verify "$verify" --faults power --seed 2 \
+		--baseline "$scratch/report.json"
+	expect_contains "$out" 'accepted by the baseline'
+	check 1 --run 'echo x >two; echo saved' --verify "$verify" "${undisturbed[@]}" \
+		--baseline "$scratch/report.json"
+}
+
+a_hung_verify_is_killed_and_reported()
+{
+	check 1 --run 'echo x >file' --verify 'test -e file || sleep 1000' "${undisturbed[@]}" \
+		--verify-timeout 3s
+	expect_contains "$out" '(hang): verify hangs; verify rejects the starting state'
+}
+
+# Its recovery takes a record out of the journal before it has put it in the store.
+a_second_cut_finds_an_unsafe_recovery()
+{
+	local scenario=(--setup ': >journal; : >store' "${undisturbed[@]}" --max-states 4
+		--run 'echo record >journal; sync journal; echo saved'
+		--verify 'if read -r line <journal; then
+				: >journal; sync journal; echo "$line" >>store; sync store
+			fi
+			! test -s "$FICKLE_ACKS" || test -s store')
+
+	check 0 "${scenario[@]}"
+	check 1 "${scenario[@]}" --second-cut
+	expect_contains "$out" 'While verify recovered from that, it was cut again'
+}
+
+a_lasting_fault_is_shrunk_to_the_writes_that_matter()
+{
+	check_records 1 'buffered deaf 3' --faults fsync --kind data --lasting forever \
+		--errno enospc --cache evicted --max-states 6 --verify "'$records' verify"
+	expect_contains "$out" 'failed with ENOSPC. run exited'
+}
+
+faults_keep_to_the_files_and_lines_they_are_aimed_at()
+{
+	local scenario=(--setup ': >safe; : >unsafe' "${one_write[@]}" --cache evicted
+		--run 'echo 1 >safe; sync safe || exit; echo safe; echo 1 >unsafe; sync unsafe; echo unsafe'
+		--verify 'while read -r file; do grep -q 1 $file || exit; done <"$FICKLE_ACKS"')
+
+	check 0 "${scenario[@]}" --path 'sa*'
+	check 0 "${scenario[@]}" --before safe
+	check 1 "${scenario[@]}" --after safe
+	expect_contains "$out" '2 states tried'
+	check 3 "${scenario[@]}" --path nothing
+}
+
+skipping_equal_states_changes_no_verdict()
+{
+	local all
+
+	replace 1 'sync new; mv new file' --runs undisturbed --no-skip-equal
+	count_states
+	expect_equal "$equal" 0
+	all=${out%%note:*}
+	replace 1 'sync new; mv new file' --runs undisturbed
+	count_states
+	[ "$equal" -gt 0 ]
+	expect_equal "${out%%note:*}" "$all"
+}
+
+shards_share_one_recording_and_leave_no_gap()
+{
+	local scenario=('direct careless 3' "${undisturbed[@]}" --recording "$scratch") sum=0
+
+	check_records 0 "${scenario[@]}" --record-only
+	for shard in 1/2 2/2; do
+		check_records 1 "${scenario[@]}" --shard "$shard"
+		count_states
+		sum=$((sum + tried))
+	done
+	expect_equal "$sum" 8
+	check_records 2 'direct careless 2' "${scenario[@]:1}"
+	expect_contains "$err" 'recorded with another setup, run, user or disk'
+}
+
+tap_test metadata_first_shows_a_rename_without_its_data
+tap_test an_undisturbed_run_shows_a_directory_that_was_not_synced
+tap_test the_full_replace_passes --unit 512 -o data=writeback
+tap_test the_full_replace_passes -o data=journal
+tap_test data_first_shows_writes_out_of_order_and_shrinks_them
+tap_test a_write_tears_only_between_atomic_units
+tap_test a_state_that_repair_mends_is_a_class_apart
+tap_test a_baseline_accepts_only_what_it_knows
+tap_test a_hung_verify_is_killed_and_reported
+tap_test a_second_cut_finds_an_unsafe_recovery
+tap_test a_lasting_fault_is_shrunk_to_the_writes_that_matter
+tap_test faults_keep_to_the_files_and_lines_they_are_aimed_at
+tap_test skipping_equal_states_changes_no_verdict
+tap_test shards_share_one_recording_and_leave_no_gap
+tap_done

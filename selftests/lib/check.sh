@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# For tests of "fickle check". They stop at a number of states, never at a time.
+# shellcheck shell=bash
+# shellcheck disable=SC2034 # the tests use these
+
+selftests=$(realpath "${BASH_SOURCE[0]%/*}/..")
+# shellcheck source=selftests/lib/tap.sh
+. "$selftests/lib/tap.sh"
+examples=$selftests/../examples
+records=$selftests/check/helpers/records
+
+# One failed data write, and the undisturbed run alone.
+one_write=(--faults fsync --kind data --lasting once --errno eio)
+undisturbed=(--faults power --runs undisturbed)
+
+# check STATUS ARGUMENT...: leaves the report in $out, on one line, so that wrapping hides nothing.
+check()
+{
+	local words
+
+	expect_status "$1" fickle check --budget 10m --size 512M "${@:2}"
+	read -r -d '' -a words <<<"$out" || true
+	out=${words[*]}
+}
+
+# check_records STATUS 'METHOD MANNER' ARGUMENT...
+check_records()
+{
+	check "$1" --setup "exec '$records' setup" --run "exec '$records' $2" \
+		--verify "exec '$records' verify" "${@:3}"
+}
+
+expect_lacks()
+{
+	[[ $1 != *"$2"* ]] || fail "'$2' is in: $1"
+}
+
+# Sets $tried and $equal from the report.
+count_states()
+{
+	[[ $out =~ ([0-9]+)\ states?\ tried(\ \(([0-9]+)\ equal)? ]] || fail "no count in: $out"
+	tried=${BASH_REMATCH[1]}
+	equal=${BASH_REMATCH[3]:-0}
+}

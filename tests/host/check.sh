@@ -1,0 +1,102 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# fickle check and replay from the host: refusals, VMs, jobs, and stored files.
+# shellcheck disable=SC2016 # the scenarios expand their own variables
+. selftests/lib/tap.sh
+
+unsynced=(--run 'echo x >file; echo saved' --verify '! test -s "$FICKLE_ACKS" || test -s file')
+
+refused()
+{
+	expect_status 2 fickle "${@:2}"
+	expect_contains "$err" "$1"
+	expect_equal "$(wc -l <<<"$err")" 1
+}
+
+wrong_usage_gets_one_line()
+{
+	refused 'no run command' check
+	refused 'no verify command' check --run :
+	refused 'No such file' check nowhere
+	refused 'not a folder' check examples/sqlite-full/run
+	refused 'no program named run' check examples
+	refused 'no such user' check "${unsynced[@]}" --user nobody-at-all
+	refused 'K from 1 to N' check "${unsynced[@]}" --shard 0/2
+	refused 'K from 1 to N' check "${unsynced[@]}" --shard 3/2
+	refused 'EIO or ENOSPC' check "${unsynced[@]}" --errno eio,eperm
+	refused 'power of two' check "${unsynced[@]}" --unit 1000
+	refused 'too small for xfs' check "${unsynced[@]}" --fs ext4,xfs --size 64M
+	refused zfs check "${unsynced[@]}" --fs zfs
+	refused 'give --recording' check "${unsynced[@]}" --record-only
+	refused Makefile check "${unsynced[@]}" --baseline Makefile
+	refused 'cannot hold the report' check "${unsynced[@]}" --out Makefile/out
+}
+
+a_damaged_finding_is_refused_before_any_vm()
+{
+	head -c 5000 tests/fixtures/finding-1.fickle >"$scratch/short"
+	refused truncated replay "$scratch/short"
+	refused "not a finding's file" replay tests/fixtures/report-1.json
+	refused 'a recording, not a finding' replay tests/fixtures/recording-1/*.recording
+	refused 'not a file' replay tests
+}
+
+findings_of_format_1_replay()
+{
+	expect_status 1 fickle replay tests/fixtures/finding-1.fickle
+	expect_contains "$out" 'file is lost'
+	expect_status 0 fickle replay tests/fixtures/finding-1.fickle --verify 'test ! -e file'
+	expect_status 1 fickle replay tests/fixtures/finding-1-live.fickle
+	expect_contains "$out" 'run again'
+}
+
+a_shell_opens_in_the_state()
+{
+	out=$(SHELL=/bin/sh fickle replay tests/fixtures/finding-1.fickle --shell \
+		<<<'echo "[$(ls)] [$(cat "$FICKLE_ACKS")]"')
+	expect_contains "$out" '[] [saved]'
+}
+
+# The stored run wrote "then"; today's writes "now".
+a_recording_of_format_1_is_explored()
+{
+	cp -r tests/fixtures/recording-1 "$scratch/recording"
+	WORD=now expect_status 1 fickle check --size 16M --faults power --runs undisturbed \
+		--recording "$scratch/recording" --run 'echo $WORD >file; sync file; echo saved' \
+		--verify '! grep -s then file'
+	expect_contains "$out" '| then'
+}
+
+jobs_give_one_report_and_one_file_for_each_finding()
+{
+	local flags=("${unsynced[@]}" --faults power --runs 'undisturbed,metadata-first')
+
+	expect_status 1 fickle check "${flags[@]}" --out "$scratch/one"
+	expect_status 1 fickle check "${flags[@]}" --jobs 2 --out "$scratch/two"
+	for folder in "$scratch"/{one,two}; do
+		jq -c '[.format, .verdict, .seed, .tried, .skipped, [.findings[] | .key, .states]]' \
+			"$folder/report.json" >"$folder.txt"
+		expect_equal "$(cd "$folder" && echo *.fickle)" \
+			"$(jq -r '.findings[].replay' "$folder/report.json")"
+		jq -e '.extra.states_per_second > 0 and .extra.first_finding_seconds > 0' \
+			"$folder/report.json"
+	done
+	cmp "$scratch"/{one,two}.txt
+}
+
+a_dead_vm_is_inconclusive()
+{
+	expect_status 3 fickle check --run 'echo c >/proc/sysrq-trigger' --verify : --out "$scratch" \
+		--kernel "$FICKLE_KERNEL"
+	expect_contains "$out" 'INCONCLUSIVE: the VM died'
+	expect_equal "$(jq -r .verdict "$scratch/report.json")" inconclusive
+}
+
+tap_test wrong_usage_gets_one_line
+tap_test a_damaged_finding_is_refused_before_any_vm
+tap_test findings_of_format_1_replay
+tap_test a_shell_opens_in_the_state
+tap_test a_recording_of_format_1_is_explored
+tap_test jobs_give_one_report_and_one_file_for_each_finding
+tap_test a_dead_vm_is_inconclusive
+tap_done

@@ -1,0 +1,55 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# fickle check on workloads that are big, long or slow.
+# test-tags: slow timeout=3000
+# shellcheck disable=SC2016 # the scenarios expand their own variables
+. selftests/lib/tap.sh
+
+budget=${BUDGET:-240}
+
+# The report's time includes mkfs, and the last state may end after the budget.
+check_within_budget()
+{
+	expect_status "$1" fickle check --budget "$budget" --out "$scratch" "${@:2}"
+	echo "$out"
+	jq -e ".tried > 2 and .duration_ns < $budget * 1.1e9" "$scratch/report.json"
+}
+
+a_gibibyte_is_checked()
+{
+	check_within_budget 0 \
+		--run 'for n in 1 2 3 4 5 6 7 8; do
+			dd if=/dev/zero of=$n bs=1M count=128 conv=fsync status=none && echo $n || exit
+		done' \
+		--verify 'for n in $(cat "$FICKLE_ACKS"); do
+			test $(stat -c %s $n) = 134217728 || exit
+		done'
+}
+
+a_hundred_thousand_lines_are_checked()
+{
+	check_within_budget 1 --setup ': >log' \
+		--run 'exec perl -MIO::Handle -e "\$| = 1; open F, q(>>log); F->autoflush;
+			for (1 .. 100000) { print F qq(\$_\n); F->sync if \$_ % 1000 == 1; print qq(\$_\n) }"' \
+		--verify 'test $(wc -l <log) -ge $(wc -l <"$FICKLE_ACKS")'
+	expect_equal "$(jq '[.findings[].acks_total] | max' "$scratch/report.json")" 100000
+}
+
+a_run_past_the_default_limit_is_refused()
+{
+	expect_status 2 fickle check --run 'exec dd if=/dev/zero of=file bs=1M oflag=direct' \
+		--verify : --run-timeout 20m
+	expect_contains "$err" "more than the log's limit of 1.5 GiB"
+}
+
+a_slow_recovery_is_not_a_hang()
+{
+	expect_status 0 fickle check --run 'echo x >file' --verify 'test -e file || sleep 12' \
+		--faults power --runs undisturbed
+}
+
+tap_test a_gibibyte_is_checked
+tap_test a_hundred_thousand_lines_are_checked
+tap_test a_run_past_the_default_limit_is_refused
+tap_test a_slow_recovery_is_not_a_hang
+tap_done
