@@ -18,7 +18,7 @@ $(example_programs): $(B)/%: %.c $$(wildcard $$(*D)/*.h $$(*D)/link-flags) | $(B
 		echo 'int main(void) { }' | $(CC) -xc -o $@ - $(example_libs) 2>/dev/null; then \
 		$(filter-out -MMD -MP,$(compile)) $(LDFLAGS) -o $@ $< $(B)/lib/libfickle.a $(example_libs); \
 	else \
-		echo "          left out: cannot link with $(example_libs)"; \
+		echo "  SKIP    $@: needs $(example_libs)"; \
 	fi
 
 .PHONY: examples
