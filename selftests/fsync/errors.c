@@ -102,7 +102,8 @@ static void observe_failed_block(struct __test_metadata *_metadata,
 TEST_F(error, page_content_after_a_failed_overwrite)
 {
 	OBSERVATION();
-	DOOM(PREMISE(1, 0));
+	DOOM(1);
+	ASSERT_LE(0, PREMISE(0, fickle_remove(self->subject.dev, 0)));
 	observe_failed_block(_metadata, &self->subject, 1);
 }
 
