@@ -155,7 +155,9 @@ dead_vm_is_not_a_pass()
 wrong_kernel_is_refused()
 {
 	make_suite
-	expect_status 2 fickle contracts --suite "$scratch/suite" --kernel ./no-such-kernel
+	SAMPLE=power-off expect_status 2 fickle contracts --suite "$scratch/suite" \
+		--kernel 6.12 --kernel ./no-such-kernel
+	[[ $err != *$'\n'* ]] || fail "the first kernel was run: $err"
 	expect_status 2 fickle contracts --suite "$scratch/suite" --kernel 6.1 --kernel 6.1
 }
 

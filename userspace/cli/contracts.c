@@ -132,6 +132,9 @@ static int compare(const struct suite *suite, struct matrix *matrix,
 
 	if (!machine.timeout)
 		machine.timeout = ROUND_TIMEOUT * (repeat + prove);
+	/* A mistyped kernel must not cost the runs on those before it. */
+	for (size_t k = 1; k < matrix->nr_kernels && !here && !status; k++)
+		status = check_kernel(&machine, matrix->kernels[k].name);
 	if (here)
 		run_here(suite, matrix);
 	for (size_t k = 0; k < matrix->nr_kernels && !here && !status; k++)

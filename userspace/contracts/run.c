@@ -45,6 +45,17 @@ void run_here(const struct suite *suite, struct matrix *matrix)
 	close_transcript(fd, suite, matrix, 0);
 }
 
+int check_kernel(const struct vm_spec *machine, const char *name)
+{
+	char *argv[] = { "true", NULL };
+	struct vm_spec spec = *machine;
+
+	spec.argv = argv;
+	spec.kernel = name;
+	spec.no_stdin = true;
+	return vm_run(&spec).end == VM_BAD_SPEC ? STATUS_USAGE : 0;
+}
+
 /* Why the VM's run cannot be trusted, or NULL. */
 static const char *vm_trouble(const struct vm_result *result)
 {

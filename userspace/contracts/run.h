@@ -13,6 +13,9 @@
 /* On the running kernel, which is the matrix's only one. */
 void run_here(const struct suite *suite, struct matrix *matrix);
 
+/* Returns 2, after a message, if a VM cannot have such a kernel. Otherwise 0. */
+int check_kernel(const struct vm_spec *machine, const char *name);
+
 /*
  * In a VM like @machine. A VM that fails makes @report inconclusive. Returns 0,
  * or 2 if there is no such kernel.
