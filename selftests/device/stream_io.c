@@ -222,7 +222,7 @@ TEST_F(stream, nowait_can_be_refused)
 		  contract_errno(preadv2(fd, &one, 1, -1, RWF_NOWAIT)));
 }
 
-/* @good untouched pages, and then one that cannot be used. */
+/* @good pages, of which only the first is present, and then a bad one. */
 static char *pages_and_hole(int good)
 {
 	size_t size = (size_t)good * PAGE;
@@ -231,6 +231,7 @@ static char *pages_and_hole(int good)
 
 	if (pages == MAP_FAILED || mprotect(pages + size, PAGE, PROT_NONE))
 		abort();
+	pages[0] = 1;
 	return pages;
 }
 
