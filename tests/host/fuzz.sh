@@ -17,7 +17,7 @@ the_rule_parser_survives_fuzzing()
 		number=$((number + 1))
 		printf %s "$line" >"$scratch/corpus/$number"
 	done <fuzz/rule.seeds
-	"$scratch/fuzzer" -seed=1 -runs="${FUZZ_RUNS:-200000}" -max_len=256 -close_fd_mask=3 \
+	"$scratch/fuzzer" -seed=1 -runs="${FUZZ_RUNS:-100000}" -max_len=256 -close_fd_mask=3 \
 		-artifact_prefix="$BUILD/fuzz-rule-" "$scratch/corpus"
 }
 

@@ -273,7 +273,7 @@ const struct benchmark rules_bench = {
 	.name = "rules",
 	.summary = "the cost of rules that do not match",
 	.method =
-		"As disk, on two of fickle's disks. One has 100 rules for writes, each to a block beyond those that fio touches, or each to a file.",
+		"As disk, on two of fickle's disks. One has 100 rules for writes, each to a block beyond those that fio touches, or each to a file. The disk can rule out either kind as a whole; I/O that it cannot rule out is compared with each rule.",
 	.needs = NEEDS_MODULE,
 	.run = run_rules,
 };
