@@ -155,6 +155,12 @@ static void put_facts(FILE *out, const struct finding *finding)
 	}
 	put(out, "<dt>Diagnosis</dt><dd>", finding->diagnosis, "</dd>\n");
 	put(out, "<dt>Usual fix</dt><dd>", finding->fix, "</dd>\n");
+	fputs("</dl>\n", out);
+}
+
+static void put_evidence(FILE *out, const struct finding *finding)
+{
+	fputs("<dl>\n", out);
 	put_acks(out, finding);
 	for (size_t i = 0; i < finding->nr_outputs; i++) {
 		const struct report_output *output = &finding->outputs[i];
@@ -193,6 +199,7 @@ static void put_finding(FILE *out, const struct report *report, size_t index)
 	fputs("</p>\n", out);
 	put_facts(out, finding);
 	html_timeline(out, finding);
+	put_evidence(out, finding);
 	fputs("</section>\n", out);
 }
 
