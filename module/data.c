@@ -237,10 +237,6 @@ static int without_data(struct fickle_call *call, struct fickle_op *op,
 		return fickle_refuse(
 			call, -EINVAL,
 			"a flush or a no-op has no buffer or range");
-	/* This is the whole of a plain no-op, which should cost next to nothing. */
-	if (op->type == FICKLE_OP_NOP &&
-	    !fickle_rules_cover(&call->dev->rules, FICKLE_OP_BIT(op->type)))
-		return account(call->dev, op, 0);
 
 	iov_iter_bvec(&nothing, ITER_SOURCE, NULL, 0, 0);
 	return issue(call, op, &nothing);

@@ -157,6 +157,22 @@ TEST_F(data, destroyed_device_gives_enodev)
 	EXPECT_EQ(-ENODEV, rig_call(&self->rig, FICKLE_CMD_NOP, NULL));
 }
 
+TEST(plain_no_op_is_traced_and_is_not_for_the_control_node)
+{
+	struct fickle_event event;
+	uint64_t cursor = 0;
+	struct rig rig = {};
+
+	ASSERT_EQ(0, rig_open(&rig, FICKLE_FILE, 0));
+	EXPECT_EQ(-ENOTTY, ring_call(&rig.ring, fickle_control_fd(rig.dev),
+				     FICKLE_CMD_NOP, NULL, 0));
+	ASSERT_EQ(0, fickle_set(rig.dev, FICKLE_SET_TRACE_EVENTS, 4));
+	ASSERT_EQ(0, rig_call(&rig, FICKLE_CMD_NOP, NULL));
+	ASSERT_EQ(1, fickle_trace(rig.dev, &cursor, &event, 1));
+	EXPECT_EQ(FICKLE_OP_NOP, event.op);
+	EXPECT_EQ(FICKLE_IO_COMMAND, event.io);
+}
+
 TEST(stream_has_no_offsets_and_never_waits)
 {
 	struct rig rig = {};
