@@ -5,6 +5,7 @@
 . selftests/lib/tap.sh
 
 old_release=6.1.0-50-amd64
+make -s selftests >&2
 
 btrfs_reverts_a_failed_page_on_6_1_and_keeps_it_on_6_12()
 {
