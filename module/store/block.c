@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Allocation and accounting of blocks. */
 #include <linux/err.h>
-#include <linux/mm.h>
 #include <linux/slab.h>
 
 #include "../memory.h"
@@ -11,6 +10,8 @@
 
 static struct kmem_cache *block_cache;
 static struct kmem_cache *data_cache;
+/* Overwriting frees a block for each that it needs, so keep one at hand. */
+static struct fickle_block *spare;
 
 struct fickle_block *fickle_block_alloc(void)
 {
@@ -20,12 +21,16 @@ struct fickle_block *fickle_block_alloc(void)
 	err = fickle_memory_charge(BLOCK_COST);
 	if (err)
 		return ERR_PTR(err);
+	block = xchg(&spare, NULL);
+	if (block)
+		goto found;
 	block = kmem_cache_alloc(block_cache, FICKLE_GFP_NOIO);
 	if (!block)
 		goto uncharge;
 	block->data = kmem_cache_alloc(data_cache, FICKLE_GFP_NOIO);
 	if (!block->data)
 		goto free;
+found:
 	refcount_set(&block->ref, 1);
 	return block;
 
@@ -45,19 +50,18 @@ struct fickle_block *fickle_block_copy(const struct fickle_block *block)
 	return copy;
 }
 
-void fickle_block_put(struct fickle_block *block)
+static void release(struct fickle_block *block)
 {
-	if (!block || !refcount_dec_and_test(&block->ref))
+	if (!block)
 		return;
 	kmem_cache_free(data_cache, block->data);
 	kmem_cache_free(block_cache, block);
-	fickle_memory_uncharge(BLOCK_COST);
 }
 
-const u8 *fickle_block_data(const struct fickle_block *block)
+void fickle_block_free(struct fickle_block *block)
 {
-	BUILD_BUG_ON(PAGE_SIZE < FICKLE_BLOCK_SIZE);
-	return block ? block->data : page_address(ZERO_PAGE(0));
+	release(xchg(&spare, block));
+	fickle_memory_uncharge(BLOCK_COST);
 }
 
 int __init fickle_blocks_init(void)
@@ -75,6 +79,7 @@ int __init fickle_blocks_init(void)
 
 void fickle_blocks_exit(void)
 {
+	release(spare);
 	kmem_cache_destroy(data_cache);
 	kmem_cache_destroy(block_cache);
 }

@@ -4,7 +4,7 @@
 #define FICKLE_BLOCK_H
 
 #include <linux/fickle.h>
-#include <linux/minmax.h>
+#include <linux/mm.h>
 #include <linux/refcount.h>
 
 #define FICKLE_BLOCK_SHIFT 12
@@ -59,8 +59,19 @@ static inline struct fickle_block *fickle_block_get(struct fickle_block *block)
 /* These return an error pointer on failure. A new block holds anything. */
 struct fickle_block *fickle_block_alloc(void);
 struct fickle_block *fickle_block_copy(const struct fickle_block *block);
-void fickle_block_put(struct fickle_block *block);
-const u8 *fickle_block_data(const struct fickle_block *block);
+void fickle_block_free(struct fickle_block *block);
+
+static __always_inline void fickle_block_put(struct fickle_block *block)
+{
+	if (block && refcount_dec_and_test(&block->ref))
+		fickle_block_free(block);
+}
+
+static inline const u8 *fickle_block_data(const struct fickle_block *block)
+{
+	BUILD_BUG_ON(PAGE_SIZE < FICKLE_BLOCK_SIZE);
+	return block ? block->data : page_address(ZERO_PAGE(0));
+}
 
 int fickle_blocks_init(void);
 void fickle_blocks_exit(void);

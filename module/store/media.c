@@ -12,6 +12,7 @@
 /* A node's shift, the index bits below it, is 0 if it holds blocks. */
 struct fickle_media_node {
 	refcount_t ref;
+	u64 used; /* a bit for each slot that is not NULL */
 	union {
 		struct fickle_media_node *child[SLOTS];
 		struct fickle_block *block[SLOTS];
@@ -25,6 +26,15 @@ static unsigned int slot_of(unsigned long index, unsigned int shift)
 	return (index >> shift) & (SLOTS - 1);
 }
 
+/* Takes the lowest slot from a set that is not empty. */
+static unsigned int take_slot(u64 *slots)
+{
+	unsigned int slot = __ffs64(*slots);
+
+	*slots &= *slots - 1;
+	return slot;
+}
+
 static struct fickle_media_node *node_get(struct fickle_media_node *node)
 {
 	if (node)
@@ -32,13 +42,20 @@ static struct fickle_media_node *node_get(struct fickle_media_node *node)
 	return node;
 }
 
-static void node_put(struct fickle_media_node *node, unsigned int shift)
-{
-	unsigned int i;
+static void node_free(struct fickle_media_node *node, unsigned int shift);
 
-	if (!node || !refcount_dec_and_test(&node->ref))
-		return;
-	for (i = 0; i < SLOTS; i++) {
+static __always_inline void node_put(struct fickle_media_node *node,
+				     unsigned int shift)
+{
+	if (node && refcount_dec_and_test(&node->ref))
+		node_free(node, shift);
+}
+
+static void node_free(struct fickle_media_node *node, unsigned int shift)
+{
+	while (node->used) {
+		unsigned int i = take_slot(&node->used);
+
 		if (shift)
 			node_put(node->child[i], shift - LEVEL_BITS);
 		else
@@ -53,7 +70,7 @@ static void node_put(struct fickle_media_node *node, unsigned int shift)
 static int unshare(struct fickle_media_node **link, unsigned int shift)
 {
 	struct fickle_media_node *old = *link, *node;
-	unsigned int i;
+	u64 slots;
 
 	if (old && fickle_sole_owner(&old->ref))
 		return 0;
@@ -66,7 +83,10 @@ static int unshare(struct fickle_media_node **link, unsigned int shift)
 		return -ENOMEM;
 	}
 	refcount_set(&node->ref, 1);
-	for (i = 0; old && i < SLOTS; i++) {
+	node->used = old ? old->used : 0;
+	for (slots = node->used; slots;) {
+		unsigned int i = take_slot(&slots);
+
 		if (shift)
 			node->child[i] = node_get(old->child[i]);
 		else
@@ -112,9 +132,9 @@ struct fickle_block *fickle_media_get(const struct fickle_media *media,
 int fickle_media_set(struct fickle_media *media, unsigned long index,
 		     struct fickle_block *block)
 {
-	struct fickle_media_node **link = &media->root;
+	struct fickle_media_node **link = &media->root, *node = NULL;
 	struct fickle_block *old = fickle_media_get(media, index);
-	unsigned int shift = media->shift;
+	unsigned int shift = media->shift, slot = 0;
 	int err;
 
 	if (old == block)
@@ -123,11 +143,17 @@ int fickle_media_set(struct fickle_media *media, unsigned long index,
 		err = unshare(link, shift);
 		if (err)
 			return err;
+		if (node)
+			node->used |= BIT_ULL(slot);
+		node = *link;
+		slot = slot_of(index, shift);
 		if (!shift)
 			break;
-		link = &(*link)->child[slot_of(index, shift)];
+		link = &node->child[slot];
 	}
-	(*link)->block[slot_of(index, 0)] = fickle_block_get(block);
+	node->block[slot] = fickle_block_get(block);
+	node->used &= ~BIT_ULL(slot);
+	node->used |= (u64) !!block << slot;
 	fickle_block_put(old);
 	return 0;
 }

@@ -9,6 +9,7 @@
 
 /**
  * struct fickle_cached - a block with units that are not durable
+ * @by_index: in the store's tree
  * @by_age: in the store's list
  * @block: the newest content; outside @dirty it equals the media's
  * @index: which block
@@ -19,6 +20,7 @@
  * in which an older write survives are built from the log.
  */
 struct fickle_cached {
+	struct rb_node by_index;
 	struct list_head by_age;
 	struct fickle_block *block;
 	unsigned long index;
@@ -27,8 +29,6 @@ struct fickle_cached {
 };
 
 #define SECTORS (FICKLE_BLOCK_SIZE / FICKLE_SECTOR_SIZE)
-/* Scattered entries need an xarray node each; this charges a share of one. */
-#define CACHED_COST (sizeof(struct fickle_cached) + 64)
 
 static struct kmem_cache *cached_cache;
 
@@ -42,6 +42,39 @@ static u8 units_of(const struct fickle_store *store, u64 offset, u32 length)
 	return GENMASK(end - 1, first);
 }
 
+static __always_inline struct fickle_cached *
+to_cached(const struct rb_node *node)
+{
+	return rb_entry_safe(node, struct fickle_cached, by_index);
+}
+
+/* The first entry from @index on, or NULL. */
+static __always_inline struct fickle_cached *
+cached_from(struct fickle_store *store, unsigned long index)
+{
+	struct rb_node *node = store->cache.rb_node, *above = NULL;
+
+	while (node && to_cached(node)->index != index) {
+		if (to_cached(node)->index > index)
+			above = node;
+		node = node == above ? node->rb_left : node->rb_right;
+	}
+	return to_cached(node ?: above);
+}
+
+static __always_inline struct fickle_cached *
+cached_at(struct fickle_store *store, unsigned long index)
+{
+	struct fickle_cached *cached = cached_from(store, index);
+
+	return cached && cached->index == index ? cached : NULL;
+}
+
+static bool lower_index(struct rb_node *a, const struct rb_node *b)
+{
+	return to_cached(a)->index < to_cached(b)->index;
+}
+
 static struct fickle_cached *cached_add(struct fickle_store *store,
 					unsigned long index)
 {
@@ -49,24 +82,19 @@ static struct fickle_cached *cached_add(struct fickle_store *store,
 	int err;
 
 	/* A discard must work at the limit. Data was charged in full. */
-	err = fickle_memory_charge_reserve(CACHED_COST);
+	err = fickle_memory_charge_reserve(sizeof(*cached));
 	if (err)
 		return ERR_PTR(err);
 	cached = kmem_cache_zalloc(cached_cache, FICKLE_GFP_NOIO);
-	if (!cached)
-		goto uncharge;
-	if (xa_insert(&store->cache, index, cached, FICKLE_GFP_NOIO))
-		goto free;
+	if (!cached) {
+		fickle_memory_uncharge(sizeof(*cached));
+		return ERR_PTR(-ENOMEM);
+	}
 	cached->index = index;
 	cached->born = ++store->clock;
+	rb_add(&cached->by_index, &store->cache, lower_index);
 	list_add_tail(&cached->by_age, &store->by_age);
 	return cached;
-
-free:
-	kmem_cache_free(cached_cache, cached);
-uncharge:
-	fickle_memory_uncharge(CACHED_COST);
-	return ERR_PTR(-ENOMEM);
 }
 
 /* Frees the entry if that leaves it clean. */
@@ -80,11 +108,11 @@ static void cached_set_dirty(struct fickle_store *store,
 	cached->dirty = dirty;
 	if (dirty)
 		return;
-	xa_erase(&store->cache, cached->index);
+	rb_erase(&cached->by_index, &store->cache);
 	list_del(&cached->by_age);
 	fickle_block_put(cached->block);
 	kmem_cache_free(cached_cache, cached);
-	fickle_memory_uncharge(CACHED_COST);
+	fickle_memory_uncharge(sizeof(*cached));
 }
 
 /* Copies some dirty sectors to the media. They stay marked as dirty. */
@@ -144,8 +172,8 @@ struct fickle_block *fickle_store_block(struct fickle_store *store, u32 view,
 {
 	struct fickle_cached *cached;
 
-	if (view == FICKLE_VIEW_CURRENT && store->cached_bytes) {
-		cached = xa_load(&store->cache, index);
+	if (view == FICKLE_VIEW_CURRENT) {
+		cached = cached_at(store, index);
 		if (cached)
 			return cached->block;
 	}
@@ -156,10 +184,10 @@ unsigned long fickle_store_next(struct fickle_store *store, u32 view,
 				unsigned long index)
 {
 	unsigned long next = fickle_media_next(media_of(store, view), index);
+	struct fickle_cached *cached = cached_from(store, index);
 
-	if (view == FICKLE_VIEW_CURRENT &&
-	    xa_find(&store->cache, &index, next, XA_PRESENT))
-		return index;
+	if (view == FICKLE_VIEW_CURRENT && cached)
+		return min(next, cached->index);
 	return next;
 }
 
@@ -186,7 +214,7 @@ static int write_step(struct fickle_store *store, u64 offset, const void *buf,
 		      u32 length)
 {
 	unsigned long index = fickle_block_index(offset);
-	struct fickle_cached *cached = xa_load(&store->cache, index);
+	struct fickle_cached *cached = cached_at(store, index);
 	struct fickle_block *old, *block;
 
 	old = cached ? cached->block : NULL;
@@ -262,24 +290,24 @@ int fickle_store_write(struct fickle_store *store, u64 offset, const void *buf,
 
 int fickle_store_persist(struct fickle_store *store, u64 offset, u64 length)
 {
-	struct fickle_cached *cached;
 	u64 end = offset + length;
-	unsigned long index;
 
 	lockdep_assert_held(&store->lock);
-	if (!length)
-		return 0;
-	xa_for_each_range(&store->cache, index, cached,
-			  fickle_block_index(offset),
-			  fickle_block_index(end - 1)) {
-		u64 start = max(offset, fickle_block_start(index));
-		u32 step = fickle_block_step(start, end - start);
+	while (offset < end) {
+		struct fickle_cached *cached;
+		u32 step;
 		int err;
 
+		cached = cached_from(store, fickle_block_index(offset));
+		if (!cached || fickle_block_start(cached->index) >= end)
+			break;
+		offset = max(offset, fickle_block_start(cached->index));
+		step = fickle_block_step(offset, end - offset);
 		err = cached_persist(store, cached,
-				     units_of(store, start, step));
+				     units_of(store, offset, step));
 		if (err)
 			return err;
+		offset += step;
 		cond_resched();
 	}
 	return 0;
@@ -343,7 +371,7 @@ int fickle_store_cut(struct fickle_store *store, u32 keep, u64 seed)
 int fickle_store_share(struct fickle_store *store, unsigned long index,
 		       struct fickle_block *block)
 {
-	struct fickle_cached *cached = xa_load(&store->cache, index);
+	struct fickle_cached *cached = cached_at(store, index);
 	int err;
 
 	lockdep_assert_held(&store->lock);
@@ -393,7 +421,6 @@ struct fickle_store *fickle_store_create(u64 size, u32 unit)
 	store->size = size;
 	store->unit = unit;
 	fickle_media_init(&store->media, fickle_block_index(size));
-	xa_init(&store->cache);
 	INIT_LIST_HEAD(&store->by_age);
 	xa_init(&store->log.records);
 	return store;
@@ -405,7 +432,6 @@ void fickle_store_destroy(struct fickle_store *store)
 		return;
 	fickle_log_clear(&store->log);
 	drop_cache(store);
-	xa_destroy(&store->cache);
 	fickle_media_clear(&store->media);
 	mutex_destroy(&store->lock);
 	kfree(store);

@@ -6,7 +6,7 @@
 #include <linux/fickle.h>
 #include <linux/list.h>
 #include <linux/mutex.h>
-#include <linux/xarray.h>
+#include <linux/rbtree.h>
 
 #include "log.h"
 #include "media.h"
@@ -20,7 +20,8 @@
  * @unit: the atomic unit; fixed
  * @off: the power is cut. The device fails its I/O; the store does not check.
  * @media: what is durable
- * @cache: block number to the newest content that is not
+ * @cache: by block number, the newest content that is not. Each flush empties
+ *	it, and an xarray would build and free its nodes every time.
  * @by_age: the same entries, in the order in which they became dirty
  * @clock: ticks when one does
  * @cached_bytes: the size of the dirty units
@@ -34,7 +35,7 @@ struct fickle_store {
 	u32 unit;
 	bool off;
 	struct fickle_media media;
-	struct xarray cache;
+	struct rb_root cache;
 	struct list_head by_age;
 	u64 clock;
 	u64 cached_bytes;
