@@ -185,6 +185,20 @@ static inline u64 fickle_setting(const struct fickle_device *dev,
 	return READ_ONCE(dev->settings[key]);
 }
 
+/*
+ * Shows @op to the rules; call it once for each operation. Returns 1 and fills
+ * @fault if one fires, and 0 if none does. Without @can_park, a delay or hold
+ * that is due gives -EAGAIN and nothing is counted. Does not sleep.
+ */
+static inline int fickle_rules_check(struct fickle_device *dev,
+				     struct fickle_op *op, bool can_park,
+				     struct fickle_fault *fault)
+{
+	if (!fickle_rules_near(&dev->rules, op))
+		return 0;
+	return fickle_rules_search(dev, op, can_park, fault);
+}
+
 int fickle_settings_init(struct fickle_call *call, struct fickle_device *dev,
 			 const struct fickle_settings *given);
 void fickle_settings_get(struct fickle_device *dev,

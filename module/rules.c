@@ -126,18 +126,13 @@ static int count_and_fire(struct fickle_device *dev, struct fickle_op *op,
 	return fired;
 }
 
-int fickle_rules_check(struct fickle_device *dev, struct fickle_op *op,
-		       bool can_park, struct fickle_fault *fault)
+int fickle_rules_search(struct fickle_device *dev, struct fickle_op *op,
+			bool can_park, struct fickle_fault *fault)
 {
-	struct fickle_rules *rules = &dev->rules;
 	int ret;
 
-	if (!fickle_rules_cover(rules, FICKLE_OP_BIT(op->type)))
-		return 0;
 	spin_lock(&dev->lock);
-	if (!overlaps(op->offset, op->length, rules->first, rules->last))
-		ret = 0;
-	else if (!can_park && would_park(dev, op))
+	if (!can_park && would_park(dev, op))
 		ret = -EAGAIN;
 	else
 		ret = count_and_fire(dev, op, fault);
@@ -152,11 +147,10 @@ static void summarise_and_unlock(struct fickle_device *dev)
 	__releases(&dev->lock)
 {
 	struct fickle_rules *rules = &dev->rules;
-	u32 ops = 0, parking_ops = 0, count = 0;
+	u32 ops = 0, parking_ops = 0, file_ops = 0, count = 0;
+	u64 first = U64_MAX, last = 0;
 	struct rule *rule;
 
-	rules->first = U64_MAX;
-	rules->last = 0;
 	list_for_each_entry(rule, &rules->list, link) {
 		const struct fickle_rule *spec = &rule->spec;
 
@@ -165,10 +159,16 @@ static void summarise_and_unlock(struct fickle_device *dev)
 		if (parks(spec))
 			parking_ops |= spec->ops;
 		/* A file's range says nothing about where it is on the disk. */
-		rules->first = min(rules->first, spec->ino ? 0 : spec->offset);
-		rules->last =
-			max(rules->last, spec->ino ? U64_MAX : rule->last);
+		if (spec->ino) {
+			file_ops |= spec->ops;
+			continue;
+		}
+		first = min(first, spec->offset);
+		last = max(last, rule->last);
 	}
+	WRITE_ONCE(rules->first, fickle_zone(first));
+	WRITE_ONCE(rules->last, fickle_zone(last));
+	WRITE_ONCE(rules->file_ops, file_ops);
 	WRITE_ONCE(rules->ops, ops);
 	WRITE_ONCE(rules->parking_ops, parking_ops);
 	atomic64_set(&dev->stats[FICKLE_STAT_RULES], count);

@@ -5,6 +5,7 @@
 
 #include <linux/fickle.h>
 #include <linux/list.h>
+#include <linux/minmax.h>
 
 #include "op.h"
 
@@ -16,16 +17,18 @@ struct fickle_device;
  * @last_id: the newest rule's
  * @ops: operations that any rule matches; read without the lock
  * @parking_ops: those that any rule delays or holds; likewise
- * @first: no rule matches an operation that ends below this byte
- * @last: or one that starts above this
+ * @file_ops: those that any rule for a file matches; likewise
+ * @first: no other rule matches an operation that ends below this zone; likewise
+ * @last: or one that starts above this one; likewise
  */
 struct fickle_rules {
 	struct list_head list;
 	u32 last_id;
 	u32 ops;
 	u32 parking_ops;
-	u64 first;
-	u64 last;
+	u32 file_ops;
+	unsigned long first;
+	unsigned long last;
 };
 
 /* What a rule that fired asks for; the fields are struct fickle_rule's. */
@@ -50,19 +53,42 @@ static inline bool fickle_rules_cover(const struct fickle_rules *rules, u32 ops)
 	return READ_ONCE(rules->ops) & ops;
 }
 
-/* Could a rule delay or hold one of them? */
+/* Where a byte is, coarsely enough to be read and written in one access. */
+static inline unsigned long fickle_zone(u64 offset)
+{
+	return min_t(u64, offset / FICKLE_BLOCK_SIZE, ULONG_MAX);
+}
+
+static inline bool fickle_rules_for_files(const struct fickle_rules *rules,
+					  const struct fickle_op *op)
+{
+	return READ_ONCE(rules->file_ops) & FICKLE_OP_BIT(op->type);
+}
+
+/* Could a rule match an operation of this type, range and owner? */
+static inline bool fickle_rules_near(const struct fickle_rules *rules,
+				     const struct fickle_op *op)
+{
+	u64 last = op->offset + op->length - 1;
+
+	if (!fickle_rules_cover(rules, FICKLE_OP_BIT(op->type)))
+		return false;
+	if (op->owner.ino && fickle_rules_for_files(rules, op))
+		return true;
+	return !op->length ||
+	       (fickle_zone(last) >= READ_ONCE(rules->first) &&
+		fickle_zone(op->offset) <= READ_ONCE(rules->last));
+}
+
+/* Could a rule delay or hold one of these FICKLE_OP_BIT()s? */
 static inline bool fickle_rules_park(const struct fickle_rules *rules, u32 ops)
 {
 	return READ_ONCE(rules->parking_ops) & ops;
 }
 
-/*
- * Shows @op to the rules; call it once for each operation. Returns 1 and fills
- * @fault if one fires, and 0 if none does. Without @can_park, a delay or hold
- * that is due gives -EAGAIN and nothing is counted. Does not sleep.
- */
-int fickle_rules_check(struct fickle_device *dev, struct fickle_op *op,
-		       bool can_park, struct fickle_fault *fault);
+/* The slow part of fickle_rules_check(). */
+int fickle_rules_search(struct fickle_device *dev, struct fickle_op *op,
+			bool can_park, struct fickle_fault *fault);
 
 bool fickle_rule_covers(const struct fickle_rule *rule,
 			const struct fickle_owner *owner);

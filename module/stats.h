@@ -15,16 +15,16 @@ static inline u64 fickle_stat(struct fickle_device *dev, enum fickle_stat stat)
  * barrier of the atomic operation pairs with the one in wait.c: either the
  * waiter sees the new value, or the change sees the waiter.
  */
-static inline void fickle_stat_add(struct fickle_device *dev,
-				   enum fickle_stat stat, s64 amount)
+static __always_inline void fickle_stat_add(struct fickle_device *dev,
+					    enum fickle_stat stat, s64 amount)
 {
 	atomic64_add_return(amount, &dev->stats[stat]);
 	if (unlikely(test_bit(stat, dev->watched)))
 		fickle_waits_check(dev);
 }
 
-static inline void fickle_stat_set(struct fickle_device *dev,
-				   enum fickle_stat stat, u64 value)
+static __always_inline void fickle_stat_set(struct fickle_device *dev,
+					    enum fickle_stat stat, u64 value)
 {
 	atomic64_xchg(&dev->stats[stat], value);
 	if (unlikely(test_bit(stat, dev->watched)))
@@ -32,8 +32,25 @@ static inline void fickle_stat_set(struct fickle_device *dev,
 }
 
 /* Traces and counts a finished operation. @result is bytes or -errno. */
-void fickle_op_done(struct fickle_device *dev, const struct fickle_op *op,
-		    s64 result);
+static __always_inline void fickle_op_done(struct fickle_device *dev,
+					   const struct fickle_op *op,
+					   s64 result)
+{
+	/* The count of each operation has that operation's number. */
+	BUILD_BUG_ON((int)FICKLE_STAT_NOPS != (int)FICKLE_OP_NOP);
+
+	/* The count comes last, so that whoever waits for it sees the rest. */
+	if (fickle_tracing(&dev->trace))
+		fickle_trace_add(dev, op, result);
+	if (result < 0)
+		fickle_stat_add(dev, FICKLE_STAT_ERRORS, 1);
+	else if (op->type == FICKLE_OP_READ)
+		fickle_stat_add(dev, FICKLE_STAT_READ_BYTES, result);
+	else if (op->type == FICKLE_OP_WRITE)
+		fickle_stat_add(dev, FICKLE_STAT_WRITE_BYTES, result);
+	if (op->type <= FICKLE_OP_NOP)
+		fickle_stat_add(dev, (enum fickle_stat)op->type, 1);
+}
 
 /* Counts, and tells the kernel log, that @limit spoiled an operation. */
 void fickle_starved(struct fickle_device *dev, const char *limit);

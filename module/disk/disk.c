@@ -8,22 +8,6 @@
 #include "../stats.h"
 #include "disk.h"
 
-static void mirror(struct fickle_device *dev, enum fickle_stat stat, u64 value)
-{
-	if (fickle_stat(dev, stat) != value)
-		fickle_stat_set(dev, stat, value);
-}
-
-void fickle_disk_unlock(struct fickle_device *dev)
-{
-	struct fickle_store *store = dev->store;
-
-	mirror(dev, FICKLE_STAT_CACHED_BYTES, store->cached_bytes);
-	mirror(dev, FICKLE_STAT_LOG_BYTES, store->log.bytes);
-	mirror(dev, FICKLE_STAT_LOG_ENTRIES, store->log.count);
-	mutex_unlock(&store->lock);
-}
-
 /* The block layer lets no open in after del_gendisk(), so the device exists. */
 static int disk_open(FICKLE_DISK_OPEN_ARGS)
 {

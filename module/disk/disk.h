@@ -6,6 +6,7 @@
 #include <linux/blk_types.h>
 
 #include "../node.h"
+#include "../stats.h"
 #include "../store/store.h"
 
 #define FICKLE_DISK_OPEN_WHY "the disk is open or mounted"
@@ -37,8 +38,23 @@ static inline struct fickle_disk *to_disk(struct fickle_device *dev)
 	return container_of(dev, struct fickle_disk, dev);
 }
 
+static __always_inline void fickle_mirror(struct fickle_device *dev,
+					  enum fickle_stat stat, u64 value)
+{
+	if (fickle_stat(dev, stat) != value)
+		fickle_stat_set(dev, stat, value);
+}
+
 /* Unlocks the store, bringing the statistics that mirror it up to date. */
-void fickle_disk_unlock(struct fickle_device *dev);
+static __always_inline void fickle_disk_unlock(struct fickle_device *dev)
+{
+	struct fickle_store *store = dev->store;
+
+	fickle_mirror(dev, FICKLE_STAT_CACHED_BYTES, store->cached_bytes);
+	fickle_mirror(dev, FICKLE_STAT_LOG_BYTES, store->log.bytes);
+	fickle_mirror(dev, FICKLE_STAT_LOG_ENTRIES, store->log.count);
+	mutex_unlock(&store->lock);
+}
 
 void fickle_disk_submit_bio(struct bio *bio);
 int fickle_disk_cut(struct fickle_device *dev, u32 keep, u64 seed);
@@ -68,7 +84,24 @@ struct fickle_run {
 };
 
 /* The FICKLE_IO_* that the bio's flags alone tell. */
-u32 fickle_bio_kind(struct bio *bio);
+static inline u32 fickle_bio_kind(struct bio *bio)
+{
+	const blk_opf_t direct = REQ_SYNC | REQ_IDLE;
+	u32 io = 0;
+
+	if (bio->bi_opf & REQ_FUA)
+		io |= FICKLE_IO_FUA;
+	if (bio->bi_opf & REQ_NOWAIT)
+		io |= FICKLE_IO_NOWAIT;
+	if (bio_op(bio) == REQ_OP_DISCARD || bio_op(bio) == REQ_OP_WRITE_ZEROES)
+		io |= FICKLE_IO_ZEROES;
+	if (bio->bi_opf & REQ_META)
+		io |= FICKLE_IO_META;
+	else if (bio_op(bio) == REQ_OP_WRITE &&
+		 (bio->bi_opf & direct) == direct)
+		io |= FICKLE_IO_DIRECT;
+	return io;
+}
 
 /* Takes the next run from @iter; false at the end. The bio is in flight. */
 bool fickle_bio_next_run(struct bio *bio, struct bvec_iter *iter,

@@ -5,25 +5,6 @@
 
 #include "disk.h"
 
-u32 fickle_bio_kind(struct bio *bio)
-{
-	const blk_opf_t direct = REQ_SYNC | REQ_IDLE;
-	u32 io = 0;
-
-	if (bio->bi_opf & REQ_FUA)
-		io |= FICKLE_IO_FUA;
-	if (bio->bi_opf & REQ_NOWAIT)
-		io |= FICKLE_IO_NOWAIT;
-	if (bio_op(bio) == REQ_OP_DISCARD || bio_op(bio) == REQ_OP_WRITE_ZEROES)
-		io |= FICKLE_IO_ZEROES;
-	if (bio->bi_opf & REQ_META)
-		io |= FICKLE_IO_META;
-	else if (bio_op(bio) == REQ_OP_WRITE &&
-		 (bio->bi_opf & direct) == direct)
-		io |= FICKLE_IO_DIRECT;
-	return io;
-}
-
 /*
  * Writeback, or the lock on a folio that is being read, holds off truncation.
  * Without them the folio is somebody's buffer, such as a mapping of another file.

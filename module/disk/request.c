@@ -66,7 +66,8 @@ static void find_owner(struct request_step *step)
 	}
 }
 
-static void describe(struct request_step *step, bool flush)
+/* Returns false if no rule can match, and then may leave the owner out. */
+static bool describe(struct request_step *step, bool flush)
 {
 	struct fickle_device *dev = &step->disk->dev;
 	struct fickle_op *op = &step->op;
@@ -76,14 +77,18 @@ static void describe(struct request_step *step, bool flush)
 	if (flush) {
 		op->type = FICKLE_OP_FLUSH;
 		op->io &= FICKLE_IO_META | FICKLE_IO_NOWAIT;
-		return;
+		return true;
 	}
 	op->type = op_is_write(bio_op(bio)) ? FICKLE_OP_WRITE : FICKLE_OP_READ;
 	op->offset = bio->bi_iter.bi_sector << SECTOR_SHIFT;
 	op->length = bio->bi_iter.bi_size;
-	if (fickle_rules_cover(&dev->rules, FICKLE_OP_BIT(op->type)) ||
-	    fickle_tracing(&dev->trace))
+	if (!fickle_rules_near(&dev->rules, op) &&
+	    !fickle_rules_for_files(&dev->rules, op) &&
+	    !fickle_tracing(&dev->trace))
+		return false;
+	if (!(op->io & FICKLE_IO_OWNERLESS))
 		find_owner(step);
+	return true;
 }
 
 static void log_submission(struct request_step *step, struct fickle_log *log)
@@ -131,7 +136,8 @@ static void read_bio(struct fickle_store *store, struct bio *bio, u64 offset)
 }
 
 /* Writes the first @length bytes to the cache. */
-static int write_bio(struct request_step *step, u64 length, u64 *stored)
+static __always_inline int write_bio(struct request_step *step, u64 length,
+				     u64 *stored)
 {
 	struct fickle_store *store = step->disk->dev.store;
 	u64 offset = step->op.offset;
@@ -163,7 +169,8 @@ static int starve(struct request_step *step, int err)
 	return err == -ENOSPC ? err : -EIO;
 }
 
-static int complete_step(struct request_step *step, u64 stored, int err)
+static __always_inline int complete_step(struct request_step *step, u64 stored,
+					 int err)
 {
 	struct fickle_device *dev = &step->disk->dev;
 
@@ -175,7 +182,7 @@ static int complete_step(struct request_step *step, u64 stored, int err)
 }
 
 /* Fails with @err, though a write leaves up to @bytes of its start behind. */
-static int fail_step(struct request_step *step, int err, u64 bytes)
+static noinline int fail_step(struct request_step *step, int err, u64 bytes)
 {
 	const struct fickle_op *op = &step->op;
 	u64 unit = step->disk->dev.store->unit, stored = 0;
@@ -191,7 +198,7 @@ static int fail_step(struct request_step *step, int err, u64 bytes)
 	return complete_step(step, stored, err);
 }
 
-static int perform_step(struct request_step *step)
+static __always_inline int perform_step(struct request_step *step)
 {
 	struct fickle_device *dev = &step->disk->dev;
 	bool honest = !fickle_setting(dev, FICKLE_SET_IGNORE_FLUSH);
@@ -259,8 +266,8 @@ int fickle_disk_cut(struct fickle_device *dev, u32 keep, u64 seed)
 
 static void resume_step(struct fickle_parked *parked, int err);
 
-static int park_step(struct request_step *step,
-		     const struct fickle_fault *fault)
+static noinline int park_step(struct request_step *step,
+			      const struct fickle_fault *fault)
 {
 	struct parked_step *parked = kzalloc(sizeof(*parked), FICKLE_GFP_NOIO);
 	int err;
@@ -285,15 +292,15 @@ static int submit_step(struct fickle_disk *disk, struct bio *bio, bool flush)
 	struct request_step step = { .disk = disk, .bio = bio };
 	struct fickle_store *store = disk->dev.store;
 	struct fickle_fault fault;
+	bool ruled = describe(&step, flush);
 
-	describe(&step, flush);
 	if (store->off || !fickle_device_live(&disk->dev))
 		return complete_step(&step, 0, -EIO);
 	step.clock = store->clock;
 	if (store->log.recording && step.op.type != FICKLE_OP_READ)
 		log_submission(&step, &store->log);
 
-	if (!fickle_rules_check(&disk->dev, &step.op, true, &fault))
+	if (!ruled || !fickle_rules_check(&disk->dev, &step.op, true, &fault))
 		return perform_step(&step);
 	if (fickle_fault_parks(&fault))
 		return park_step(&step, &fault);
@@ -307,8 +314,8 @@ static int submit_step(struct fickle_disk *disk, struct bio *bio, bool flush)
  * Given the @result of what went before, submits the bio's data if that is still
  * to do, unlocks the store, and ends the bio unless it is parked.
  */
-static void go_on(struct fickle_disk *disk, struct bio *bio, int result,
-		  bool data_to_do)
+static __always_inline void go_on(struct fickle_disk *disk, struct bio *bio,
+				  int result, bool data_to_do)
 {
 	if (!result && data_to_do && bio->bi_iter.bi_size)
 		result = submit_step(disk, bio, false);
