@@ -18,12 +18,12 @@ btrfs_reverts_a_failed_page_on_6_1_and_keeps_it_on_6_12()
 failed_fsync_cuts_its_link_only_on_the_newer_release()
 {
 	# Debian's archive drops old releases.
-	make -s module KERNEL=$old_release >/dev/null 2>"$scratch/why" || {
+	make -s module KERNEL="$old_release" >/dev/null 2>"$scratch/why" || {
 		! [ -d "${XDG_CACHE_HOME:-$HOME/.cache}/fickle/kernels/$old_release" ] ||
 			fail "$(cat "$scratch/why")"
 		skip "$old_release cannot be fetched"
 	}
-	expect_status 1 fickle contracts --kernel $old_release --kernel 6.1 cuts_a_soft_link
+	expect_status 1 fickle contracts --kernel "$old_release" --kernel 6.1 cuts_a_soft_link
 	expect_contains "$out" "io_uring/failed_fsync.ext4.cuts_a_soft_link (promised by io_uring_enter(2))
   $old_release  broken: linked_request=runs
   6.1             linked_request=ECANCELED"
