@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
+#include "devices.h"
 #include "contract.h"
 #include "util/macros.h"
 
@@ -42,17 +43,6 @@ static int exists(const char *name)
 
 	fickle_close(dev);
 	return !err;
-}
-
-static int count_devices(void)
-{
-	struct fickle_info info;
-	uint64_t cursor = 0;
-	int count = 0;
-
-	while (fickle_devices(&cursor, &info, 1) == 1)
-		count++;
-	return count;
 }
 
 TEST_F(any, loading_makes_a_device_of_this_type)

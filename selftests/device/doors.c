@@ -7,6 +7,7 @@
 #include <sys/ioctl.h>
 
 #include "aside.h"
+#include "devices.h"
 #include "kselftest_harness.h"
 #include "nobody.h"
 #include "ring.h"
@@ -406,17 +407,6 @@ TEST_F(doors, wrong_type_of_device_is_refused_alike)
 				    request->args.target.dev =
 					    for_streams ? disk : stream);
 	}
-}
-
-static int count_devices(void)
-{
-	struct fickle_info info;
-	uint64_t cursor = 0;
-	int count = 0;
-
-	while (fickle_devices(&cursor, &info, 1) == 1)
-		count++;
-	return count;
 }
 
 static void try_everything(struct __test_metadata *_metadata,
