@@ -59,6 +59,17 @@ a_write_tears_only_between_atomic_units()
 	expect_contains "$out" 'torn write: file'
 }
 
+a_fault_lasts_as_long_as_was_asked()
+{
+	local scenario=(--setup ': >one; : >two' --faults fsync --kind data --errno eio --cache kept
+		--run 'echo 1 >>one; sync one || { echo 2 >>two; sync two || echo both; }'
+		--verify '! grep both "$FICKLE_ACKS"')
+
+	check 0 "${scenario[@]}" --lasting once,until-sync
+	check 1 "${scenario[@]}" --lasting forever
+	expect_contains "$out" 'and so did 1 more'
+}
+
 a_state_that_repair_mends_is_a_class_apart()
 {
 	check_records 1 'buffered careless 1' "${undisturbed[@]}" \
@@ -105,9 +116,11 @@ a_second_cut_finds_an_unsafe_recovery()
 
 a_lasting_fault_is_shrunk_to_the_writes_that_matter()
 {
-	check_records 1 'buffered deaf 3' --faults fsync --kind data --lasting forever \
-		--errno enospc --cache evicted --max-states 6 --verify "'$records' verify"
-	expect_contains "$out" 'failed with ENOSPC. run exited'
+	check 1 --setup ': >one; : >two' --faults fsync --kind data --lasting forever --errno enospc \
+		--cache evicted --run 'echo 1 >>one; sync one; echo 2 >>two; sync two || echo both; echo 1' \
+		--verify '! test -s "$FICKLE_ACKS" || grep -q 1 one'
+	expect_lacks "$out" '| both'
+	expect_contains "$out" 'A write to one, 4 KiB at 0, failed with ENOSPC. run exited'
 }
 
 faults_keep_to_the_files_and_lines_they_are_aimed_at()
@@ -162,6 +175,7 @@ tap_test a_state_that_repair_mends_is_a_class_apart
 tap_test a_baseline_accepts_only_what_it_knows
 tap_test a_hung_verify_is_killed_and_reported
 tap_test a_second_cut_finds_an_unsafe_recovery
+tap_test a_fault_lasts_as_long_as_was_asked
 tap_test a_lasting_fault_is_shrunk_to_the_writes_that_matter
 tap_test faults_keep_to_the_files_and_lines_they_are_aimed_at
 tap_test skipping_equal_states_changes_no_verdict

@@ -12,6 +12,7 @@ writing_by()
 	expect_contains "$out" 'file not synced: data'
 	check_records 1 "$1 deaf 1" "${one_write[@]}" --cache evicted
 	expect_contains "$out" 'data, 4 KiB at offset 0: failed'
+	[ "$1" = uring ] || expect_contains "$out" 'acknowledged after a failed sync: data'
 	check_records 0 "$1 careful 1" --kind data --lasting once --errno eio --cache evicted \
 		--runs data-first
 	expect_contains "$out" ' 0 skipped'

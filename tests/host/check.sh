@@ -84,6 +84,18 @@ jobs_give_one_report_and_one_file_for_each_finding()
 	cmp "$scratch"/{one,two}.txt
 }
 
+a_killed_check_leaves_no_recording()
+{
+	local pid
+
+	TMPDIR=$scratch fickle check "${unsynced[@]}" --run 'sleep 1000' --jobs 2 &
+	pid=$!
+	until pgrep -P "$pid" >/dev/null; do sleep 0.1; done
+	compgen -G "$scratch/fickle-check-*"
+	kill "$pid"
+	timeout 60 sh -c 'while test -e "$0"/fickle-check-*; do sleep 0.1; done' "$scratch"
+}
+
 a_dead_vm_is_inconclusive()
 {
 	expect_status 3 fickle check --run 'echo c >/proc/sysrq-trigger' --verify : --out "$scratch" \
@@ -98,5 +110,6 @@ tap_test findings_of_format_1_replay
 tap_test a_shell_opens_in_the_state
 tap_test a_recording_of_format_1_is_explored
 tap_test jobs_give_one_report_and_one_file_for_each_finding
+tap_test a_killed_check_leaves_no_recording
 tap_test a_dead_vm_is_inconclusive
 tap_done

@@ -7,12 +7,12 @@
 
 budget=${BUDGET:-240}
 
-# The report's time includes mkfs, and the last state may end after the budget.
+# The last state may end after the budget.
 check_within_budget()
 {
 	expect_status "$1" fickle check --budget "$budget" --out "$scratch" "${@:2}"
 	echo "$out"
-	jq -e ".tried > 2 and .duration_ns < $budget * 1.1e9" "$scratch/report.json"
+	jq -e ".tried > 2 and .duration_ns / 1e9 - .extra.setup_seconds < $budget * 1.1" "$scratch/report.json"
 }
 
 a_gibibyte_is_checked()

@@ -163,6 +163,36 @@ TEST_F(cut, an_acknowledgement_before_the_failed_sync_is_not_blamed)
 	EXPECT_EQ(CAUSE_ERROR_MISHANDLED, cause_with(self, NULL, 0, 0));
 }
 
+TEST_F(cut, a_retried_sync_is_named_though_no_acknowledgement_follows)
+{
+	made_output(&self->history, "saved\n");
+	made_call(&self->history, CALL_SYNC, 2, 9, "heap", NULL)->error = EIO;
+	made_call(&self->history, CALL_SYNC, 2, 9, "heap", NULL);
+	self->evidence.faulted = true;
+	EXPECT_EQ(CAUSE_SYNC_RETRIED, cause_with(self, NULL, 0, 0));
+}
+
+TEST_F(cut, an_unsynced_log_comes_before_a_rename_from_long_ago)
+{
+	made_call(&self->history, CALL_CREATE, 2, 0, "log", NULL);
+	made_call(&self->history, CALL_RENAME, 3, 9, "current", "new");
+	made_output(&self->history, "1\n");
+	made_output(&self->history, "2\n");
+	made_call(&self->history, CALL_EXISTS, 2, 9, "log", NULL);
+	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_with(self, "log", 2, 0));
+	ASSERT_EQ(2, self->diagnosis.nr_facts);
+	EXPECT_EQ(CAUSE_RENAME_UNDONE, self->diagnosis.facts[1].cause);
+}
+
+TEST_F(cut, of_two_undone_renames_the_later_comes_first)
+{
+	made_call(&self->history, CALL_RENAME, 2, 9, "index", "a");
+	made_call(&self->history, CALL_RENAME, 3, 9, "main", "b");
+	made_output(&self->history, "committed\n");
+	EXPECT_EQ(CAUSE_RENAME_UNDONE, cause_with(self, NULL, 0, 0));
+	EXPECT_STREQ("main", self->diagnosis.facts[0].path);
+}
+
 /* Baselines hold these, so a change here breaks users' CI. */
 TEST(what_varies_between_runs_is_left_out_of_a_pattern)
 {

@@ -42,7 +42,9 @@ static void add_speed(struct report *report)
 {
 	double seconds = (double)report->duration_ns / NSEC_PER_SEC, first = 0;
 
-	if (!report->tried || !report->duration_ns)
+	seconds -= json_object_get_double(
+		json_object_object_get(report->extra, "setup_seconds"));
+	if (!report->tried || seconds <= 0)
 		return;
 	for (size_t i = 0; i < report->nr_findings; i++) {
 		double after = json_object_get_double(json_object_object_get(
@@ -54,14 +56,15 @@ static void add_speed(struct report *report)
 	json_set_real(report->extra, "states_per_second",
 		      (double)report->tried / seconds);
 	if (!report->nr_findings) {
-		report_note(report, "%.1f states a second",
+		report_note(report, "after setup, %.2f states a second",
 			    (double)report->tried / seconds);
 		return;
 	}
 	json_set_real(report->extra, "first_finding_seconds", first);
-	report_note(report,
-		    "%.1f states a second; the first finding came after %.1f s",
-		    (double)report->tried / seconds, first);
+	report_note(
+		report,
+		"after setup, %.2f states a second, and %.1f s to the first finding",
+		(double)report->tried / seconds, first);
 }
 
 static void add_remarks(const struct check_config *config,

@@ -11,8 +11,6 @@
 #include "check/guest/machine.h"
 #include "check/guest/tracer.h"
 
-/* Before the fault fires, only O_DIRECT and O_DSYNC writes can report it. */
-#define WATCHED_WRITES 20000
 #define MAX_EVICTIONS 8
 
 struct injector {
@@ -21,7 +19,7 @@ struct injector {
 	const struct history *history;
 	int64_t hits_before;
 	struct fickle_rule rule;
-	uint64_t births, namesakes, writes;
+	uint64_t births, namesakes;
 	unsigned int evictions;
 	bool armed, widened, healed;
 };
@@ -135,9 +133,7 @@ static void react(void *context, const struct effect *effect)
 
 static bool wants_write(void *context)
 {
-	struct injector *injector = context;
-
-	return ++injector->writes <= WATCHED_WRITES || injector->fault->direct;
+	return true;
 }
 
 void fault_run_set_acks(const struct fault_run *run)
@@ -159,7 +155,9 @@ void fault_run(struct rig *rig, const struct fault *fault,
 	};
 	struct tracer tracer = { .history = &run->history,
 				 .disk = disk,
-				 .wants_write = wants_write,
+				 .wants_write = fault->watch_writes ?
+							wants_write :
+							NULL,
 				 .react = react,
 				 .context = &injector };
 	struct phase phase = { .kind = PHASE_RUN,

@@ -97,14 +97,17 @@ uint64_t *findings_group(struct session *session, const struct suspect *suspect)
 static char *make_title(const struct suspect *suspect)
 {
 	const struct fact *fact = &suspect->diagnosis.facts[0];
-	const char *start = "";
+	const char *start = "", *doubt = "";
 
 	if (class_of(suspect)->title)
 		return xstrdup(class_of(suspect)->title);
 	if (suspect->judgement->outcome == OUTCOME_HANG)
 		start = "verify hangs; ";
-	return xasprintf("%s%s%s%s", start, causes[fact->cause].title,
-			 fact->path ? ": " : "", fact->path ?: "");
+	for (size_t i = 1; i < suspect->diagnosis.nr_facts; i++)
+		if (strcmp(fact[i].pattern, fact->pattern) != 0)
+			doubt = " (the likeliest of several causes)";
+	return xasprintf("%s%s%s%s%s", start, causes[fact->cause].title,
+			 fact->path ? ": " : "", fact->path ?: "", doubt);
 }
 
 static char *make_diagnosis(const struct suspect *suspect)

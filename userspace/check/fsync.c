@@ -245,6 +245,15 @@ static bool choose(struct fsync_explorer *explorer, struct attempt *attempt,
 	return attempt->with_cut || queued;
 }
 
+static const char *why_not_judged(const struct fault_run *run)
+{
+	if (run->spoiled)
+		return "runs that reached the module's memory limit";
+	if (run->run.end == PHASE_TIMED_OUT)
+		return "runs that reached --run-timeout before the fault fired";
+	return "runs in which the fault did not fire";
+}
+
 bool fsync_step(struct fsync_explorer *explorer)
 {
 	struct attempt *attempt = &explorer->attempts[0];
@@ -256,12 +265,9 @@ bool fsync_step(struct fsync_explorer *explorer)
 		return false;
 	attempt_run(attempt);
 	if (!can_be_judged(attempt)) {
-		report_skip(
-			session->report,
-			attempt->with_cut ? nr_caches(explorer) : 1, "%s",
-			attempt->run.spoiled ?
-				"runs that reached the module's memory limit" :
-				"runs in which the fault did not fire");
+		report_skip(session->report,
+			    attempt->with_cut ? nr_caches(explorer) : 1, "%s",
+			    why_not_judged(&attempt->run));
 		return true;
 	}
 	if (attempt->with_cut) {

@@ -59,6 +59,9 @@ static void examine(struct attempt *attempt, enum view view,
 				  attempt->session->rig.base,
 		.rerun = on_disk ? NULL : &attempt->fault,
 	};
+	/* What a cut loses besides is no cause of a loss that needs no cut. */
+	if (is_rejected(attempt, VIEW_AFTER) && !attempt->remounted)
+		on_disk = false;
 	suspect_diagnose(attempt->session, suspect, on_disk ? &trial : NULL);
 }
 

@@ -2,6 +2,7 @@
 /* Workers send reports on standard output, and save findings straight to --out. */
 #include "check/jobs.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -142,6 +143,30 @@ static int remove_one(const char *path, const struct stat *found, int type,
 	return remove(path);
 }
 
+static void remove_folder(const char *path)
+{
+	nftw(path, remove_one, 2, FTW_DEPTH | FTW_PHYS);
+}
+
+/* Recordings can be gigabytes, and a signal leaves us no chance to tidy up. */
+static void remove_when_we_end(const char *path)
+{
+	int ends[2];
+	char byte;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return;
+	if (!fork()) {
+		setsid();
+		close(ends[1]);
+		close_range(STDIN_FILENO, STDERR_FILENO, 0);
+		if (!read(ends[0], &byte, 1))
+			remove_folder(path);
+		_exit(0);
+	}
+	close(ends[0]);
+}
+
 static char *make_shared_folder(void)
 {
 	char *path = xasprintf("%s/fickle-check-XXXXXX",
@@ -150,6 +175,7 @@ static char *make_shared_folder(void)
 	if (!mkdtemp(path))
 		die(STATUS_USAGE, "%s: %m; name a folder with --recording",
 		    path);
+	remove_when_we_end(path);
 	return path;
 }
 
@@ -181,7 +207,7 @@ int jobs_run(const struct check_config *config, struct report *report)
 		strlist_free(&jobs[i].argv);
 	}
 	if (shared)
-		nftw(shared, remove_one, 2, FTW_DEPTH | FTW_PHYS);
+		remove_folder(shared);
 	free(shared);
 	free(vms);
 	free(jobs);

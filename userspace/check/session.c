@@ -125,7 +125,7 @@ static uint64_t check_one(struct session *session, const struct filesystem *fs,
 	char *mkfs = options_for(&config->mkfs_options, fs->name, " ");
 	char *mount = options_for(&config->mount_options, fs->name, ",");
 	struct rig *rig = &session->rig;
-	uint64_t start;
+	uint64_t start = clock_now();
 
 	rig->scenario = &config->scenario;
 	rig->spec = (struct disk_spec){ fs, mkfs, mount, config->size,
@@ -136,6 +136,7 @@ static uint64_t check_one(struct session *session, const struct filesystem *fs,
 	rig_open(rig);
 	rig_set_up(rig);
 	rig->log_limit = MIN(config->log_limit, rig_free_memory() / 8 * 7);
+	session->started += clock_now() - start;
 	start = clock_now();
 	session->deadline = start + budget;
 	explore(session);
@@ -149,7 +150,7 @@ static uint64_t check_one(struct session *session, const struct filesystem *fs,
 
 struct report *session_check_all(const struct check_config *config)
 {
-	uint64_t started = clock_now(), budget = config->budget;
+	uint64_t began = clock_now(), started = began, budget = config->budget;
 	struct report *report = report_new("check");
 
 	for (unsigned int left = config->filesystems; left; left &= left - 1) {
@@ -160,10 +161,13 @@ struct report *session_check_all(const struct check_config *config)
 					  &filesystems[__builtin_ctz(left)],
 					  budget / __builtin_popcount(left));
 
+		started = session.started;
 		/* One that overran does not take the others' shares. */
 		budget -= MIN(used, budget / __builtin_popcount(left));
 	}
-	report->duration_ns = clock_now() - started;
+	report->duration_ns = clock_now() - began;
+	json_set_real(report->extra, "setup_seconds",
+		      (double)(started - began) / NSEC_PER_SEC);
 	progress_clear();
 	return report;
 }

@@ -12,7 +12,7 @@ struct session {
 	struct report *report;
 	struct rig rig;
 	struct judge judge;
-	uint64_t started; /* the worker */
+	uint64_t started; /* the worker, had each setup taken no time */
 	uint64_t deadline;
 	uint64_t tried;
 	uint64_t run_time; /* of the baseline */

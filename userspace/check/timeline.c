@@ -9,7 +9,7 @@
 #include "util/units.h"
 
 #define MAX_FILES 50
-#define AFTER_FAILURE 100
+#define AFTER_FAILURE 8
 
 static const char *whose(const struct fickle_log_entry *entry)
 {

@@ -60,6 +60,7 @@ static const struct archive_field fields[] = {
 	NUMBER("fault-from-line", fault.from_line),
 	NUMBER("fault-until-line", fault.until_line),
 	NUMBER("fault-limit", fault.limit),
+	NUMBER("fault-watch-writes", fault.watch_writes),
 	{},
 };
 

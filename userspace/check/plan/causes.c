@@ -8,6 +8,9 @@
 			"fsync the file, and check the result, before acknowledging." \
 	}
 
+#define NO_SECOND_SYNC \
+	"Take a failed sync for the loss of all that was written since the last good one: stop and recover, or write it all again. A second sync succeeds without writing anything."
+
 const struct cause_info causes[] = {
 	[CAUSE_STARTING_STATE] = {
 		"starting-state",
@@ -17,7 +20,12 @@ const struct cause_info causes[] = {
 	[CAUSE_ACK_AFTER_FAILED_SYNC] = {
 		"ack-after-failed-sync",
 		"acknowledged after a failed sync",
-		"Take a failed sync for the loss of all that was written since the last good one: stop and recover, or write it all again. A second sync succeeds without writing anything.",
+		NO_SECOND_SYNC,
+	},
+	[CAUSE_SYNC_RETRIED] = {
+		"failed-sync-retried",
+		"a failed sync was tried again",
+		NO_SECOND_SYNC,
 	},
 	[CAUSE_RENAMED_UNSYNCED] = {
 		"file-not-synced-before-rename",

@@ -26,6 +26,7 @@ struct inquiry {
 	const struct call *sync_all; /* the last sync(2) before the ack */
 	size_t *last_write; /* of each file: its position plus 1, or 0 */
 	char *ack; /* the last one, or NULL */
+	bool stale; /* the call being examined precedes an earlier one too */
 };
 
 static __printf(4, 5) void add_fact(struct inquiry *inquiry, enum cause cause,
@@ -49,6 +50,13 @@ static __printf(4, 5) void add_fact(struct inquiry *inquiry, enum cause cause,
 	fact->cause = cause;
 	fact->path = path ? xstrdup(path) : NULL;
 	fact->pattern = pattern;
+	/*
+	 * Recent calls are examined first. An old change of a name is seldom
+	 * what the last acknowledgement promised.
+	 */
+	fact->rank = (size_t)MAX_FACTS *
+			     (inquiry->stale ? CAUSE_CREATE_UNDONE : cause) +
+		     diagnosis->nr_facts - 1;
 	va_start(args, fmt);
 	fact->text = xvasprintf(fmt, args);
 	va_end(args);
@@ -97,8 +105,16 @@ static const struct call *examine_errors(struct inquiry *inquiry)
 		if (!call->error)
 			continue;
 		next = history_acks_before(history, call->position);
-		if (next >= inquiry->evidence->acks)
+		if (next >= inquiry->evidence->acks) {
+			if (was_retried(history, call, SIZE_MAX))
+				add_fact(
+					inquiry, CAUSE_SYNC_RETRIED,
+					last_name(history, call),
+					"A sync of %s failed with %s, and a later one succeeded.",
+					call_path(history, call),
+					format_errno((int)call->error).text);
 			return call;
+		}
 		ack = history_ack(history, next);
 		add_fact(
 			inquiry, CAUSE_ACK_AFTER_FAILED_SYNC,
@@ -365,6 +381,8 @@ static void examine_name(struct inquiry *inquiry, const struct call *call)
 
 	if (!is_undone(inquiry, call))
 		return;
+	inquiry->stale = history_acks_before(history, call->position) + 1 <
+			 inquiry->evidence->acks;
 	if (call->kind == CALL_RENAME)
 		add_fact(
 			inquiry, CAUSE_RENAME_UNDONE, path,
@@ -380,6 +398,7 @@ static void examine_name(struct inquiry *inquiry, const struct call *call)
 			inquiry, CAUSE_CREATE_UNDONE, path,
 			"%s was created, but the directory was not synced before \"%s\" was acknowledged, and the cut removed the name.",
 			path, inquiry->ack);
+	inquiry->stale = false;
 }
 
 static void find_landmarks(struct inquiry *inquiry)
@@ -476,7 +495,7 @@ static int by_likelihood(const void *left, const void *right)
 {
 	const struct fact *a = left, *b = right;
 
-	return (int)a->cause - (int)b->cause ?: strcmp(a->pattern, b->pattern);
+	return (a->rank > b->rank) - (a->rank < b->rank);
 }
 
 void diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)

@@ -9,6 +9,7 @@
 enum cause {
 	CAUSE_STARTING_STATE,
 	CAUSE_ACK_AFTER_FAILED_SYNC,
+	CAUSE_SYNC_RETRIED,
 	CAUSE_RENAMED_UNSYNCED,
 	CAUSE_WRITE_UNSYNCED,
 	CAUSE_TORN,
@@ -18,8 +19,8 @@ enum cause {
 	CAUSE_NEVER_SYNCED,
 	CAUSE_CREATE_UNDONE,
 	CAUSE_TRUNCATED,
-	CAUSE_SIZE_BEFORE_DATA,
 	CAUSE_STALE_SYNC,
+	CAUSE_SIZE_BEFORE_DATA,
 	CAUSE_ERROR_MISHANDLED,
 	CAUSE_ERROR_UNSEEN,
 	CAUSE_UNKNOWN,
@@ -38,6 +39,7 @@ struct fact {
 	char *path; /* NULL if no one file is meant */
 	char *pattern; /* of the path, or "" */
 	char *text;
+	size_t rank; /* the lowest is the likeliest cause */
 };
 
 /* At least one fact, the likeliest cause first; one for a cause and pattern. */

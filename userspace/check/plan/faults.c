@@ -84,6 +84,19 @@ static bool kind_of(const struct fickle_log_entry *entry, enum fault_kind *kind)
 	return true;
 }
 
+/* Pausing at each write is dear, and a buffered one reports nothing. */
+static bool writes_may_report(const struct history *history)
+{
+	for (size_t i = 0; i < history->nr_calls; i++)
+		if (history->calls[i].flags & CALL_SYNCHRONOUS)
+			return true;
+	for (size_t i = 0; i < history->nr_entries; i++)
+		if (history->entries[i].io & FICKLE_IO_DIRECT)
+			return true;
+	/* The calls after a ring's failed sync are all that shows it. */
+	return history->unseen & UNSEEN_RING;
+}
+
 static void find_targets(struct fault_source *source,
 			 const struct history *history, const struct span *span)
 {
@@ -92,6 +105,7 @@ static void find_targets(struct fault_source *source,
 	uint64_t last_request[NR_FAULT_KINDS] = {};
 	size_t first = 0, end = history->nr_entries;
 	bool *aimed = span_files(span, history);
+	bool watch_writes = writes_may_report(history);
 	struct table blocks = {};
 
 	if (span->from_line)
@@ -107,6 +121,7 @@ static void find_targets(struct fault_source *source,
 			.until_line = span->until_line,
 			.direct = entry->io & FICKLE_IO_DIRECT,
 			.confined = span->paths,
+			.watch_writes = watch_writes,
 		};
 		bool new_request;
 

@@ -47,6 +47,7 @@ struct fault {
 	uint64_t nth;
 	uint64_t from_line, until_line;
 	uint64_t limit; /* the most requests to fail; 0 for no limit */
+	uint64_t watch_writes; /* a write, not only a sync, may report it */
 	bool direct; /* count only O_DIRECT writes */
 	bool confined; /* a lasting fault stays with its file */
 };

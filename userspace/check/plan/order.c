@@ -24,15 +24,14 @@ void order_add(struct order *order, uint64_t size, uint64_t weight,
 	struct prng prng = { seed + order->nr_lists++ };
 
 	*list = (struct order_list){ .size = size, .weight = weight };
-	if (!size)
-		return;
-	list->next = order->left ? prng_below(&prng, size) : size - 1;
-	list->step = (uint64_t)((double)size * GOLDEN_SECTION);
-	if (prng_below(&prng, 2))
-		list->step = size - list->step;
-	while (common_divisor(list->step, size) != 1)
-		list->step++;
+	list->ring = size - (size && !order->left);
 	order->left += size;
+	if (!list->ring)
+		return;
+	list->next = prng_below(&prng, list->ring);
+	list->step = (uint64_t)((double)list->ring * GOLDEN_SECTION);
+	while (common_divisor(list->step, list->ring) != 1)
+		list->step++;
 }
 
 bool order_next(struct order *order, size_t *list, uint64_t *item)
@@ -51,8 +50,12 @@ bool order_next(struct order *order, size_t *list, uint64_t *item)
 	if (!best)
 		return false;
 	*list = best - order->lists;
-	*item = best->next;
-	best->next = (best->next + best->step) % best->size;
+	if (!best->taken && best->ring < best->size) {
+		*item = best->ring;
+	} else {
+		*item = best->next;
+		best->next = (best->next + best->step) % best->ring;
+	}
 	best->taken++;
 	order->left--;
 	return true;

@@ -11,11 +11,12 @@
 
 /*
  * Lists take turns in proportion to their weights. The first starts at its
- * last item, and each jumps so as to spread evenly. Starts zeroed.
+ * last item; each goes on from a seeded place in even jumps. Starts zeroed.
  */
 struct order {
 	struct order_list {
-		uint64_t size, weight, taken, step, next;
+		uint64_t size, weight, taken;
+		uint64_t ring, step, next; /* all items, or all but the last */
 	} lists[ORDER_MAX_LISTS];
 	size_t nr_lists;
 	uint64_t left;
