@@ -69,13 +69,26 @@ void fickle_waits_check(struct fickle_device *dev)
 	} while (resume_all(&taken));
 }
 
+/* The gauges and the bits in @watched both change under the device's lock. */
+static void gauges_changed(struct fickle_device *dev)
+{
+	int kind;
+
+	for (kind = 0; kind < FICKLE_PARK_KINDS; kind++) {
+		if (test_bit(gauges[kind], dev->watched)) {
+			fickle_waits_check(dev);
+			return;
+		}
+	}
+}
+
 /* Waits for a gauge to fall end after the work that it stood for is done. */
 static int resume_and_tell(struct fickle_device *dev, struct list_head *taken)
 {
 	int resumed = resume_all(taken);
 
 	if (resumed)
-		fickle_waits_check(dev);
+		gauges_changed(dev);
 	return resumed;
 }
 
@@ -213,7 +226,7 @@ int fickle_park(struct fickle_device *dev, struct fickle_parked *parked)
 	if (over)
 		parked->resume(parked, min(over, 0));
 	else if (!err)
-		fickle_waits_check(dev);
+		gauges_changed(dev);
 	else if (err == -ENOSPC)
 		fickle_starved(dev, FICKLE_LIMIT_WHY(FICKLE_MAX_PARKED,
 						     "parked operations"));
@@ -230,7 +243,7 @@ bool fickle_unpark(struct fickle_device *dev, struct fickle_parked *parked)
 	spin_unlock(&dev->lock);
 	if (list_empty(&taken))
 		return false;
-	fickle_waits_check(dev);
+	gauges_changed(dev);
 	return true;
 }
 
