@@ -40,6 +40,7 @@ FIXTURE_TEARDOWN(disk)
 	fickle_inject(self->dev, &(struct fickle_rule){ __VA_ARGS__ })
 #define FAIL_WITH(errno) .action = FICKLE_ACTION_ERRNO, .error = (errno)
 #define HOLD .action = FICKLE_ACTION_HOLD
+#define NAMES(limit) (strstr(fickle_error(), limit) != NULL)
 #define DURABLE(offset, length) \
 	raw_peek(self->dev, FICKLE_VIEW_DURABLE, offset, length)
 #define AWAIT(stat, value) \

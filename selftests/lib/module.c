@@ -2,6 +2,7 @@
 /* The module as a whole. */
 #include <fcntl.h>
 #include <fickle.h>
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,6 +11,7 @@
 
 #include "contract_output.h"
 #include "module.h"
+#include "util/clock.h"
 
 uint64_t module_memory_used(void)
 {
@@ -20,6 +22,16 @@ uint64_t module_memory_used(void)
 		abort();
 	close(control);
 	return api.memory_used;
+}
+
+bool module_memory_returns_to(uint64_t used)
+{
+	uint64_t end = clock_now() + 60 * NSEC_PER_SEC;
+
+	/* A worker tears rings down, and no event tells when that is over. */
+	while (module_memory_used() > used && clock_now() < end)
+		sched_yield();
+	return module_memory_used() <= used;
 }
 
 int knob_set(const char *path, const char *format, ...)

@@ -3,9 +3,12 @@
 #ifndef SELFTESTS_MODULE_H
 #define SELFTESTS_MODULE_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 uint64_t module_memory_used(void);
+/* False if the module still holds more than @used at the time limit. */
+bool module_memory_returns_to(uint64_t used);
 
 /* These return 0 or a negative errno. A limit of 0 is the default. */
 int module_limit_memory(unsigned int mib);
