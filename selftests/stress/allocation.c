@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Fails each allocation and user copy in the life of a device in turn. */
+/* test-tags: debug-kernel */
+#include <fcntl.h>
+
+#include "contract.h"
+#include "module.h"
+#include "raw_disk.h"
+#include "stress.h"
+
+#define LOST 1
+
+static char data[3 * RAW_BLOCK] __attribute__((aligned(RAW_BLOCK)));
+
+static void use_stream(struct fickle_dev *dev, int fd)
+{
+	fickle_feed(dev, data, sizeof(data), 0);
+	if (read(fd, data, RAW_BLOCK) > 0 && write(fd, data, sizeof(data)) > 0)
+		fickle_drain_output(dev, data, sizeof(data));
+}
+
+static void use_log(struct fickle_dev *dev)
+{
+	struct fickle_log_range range = { .length = 512 };
+	int marks = fickle_open_marks(dev, 0);
+
+	if (write(marks, "line\n", 5) > 0 && !fickle_stop_log(dev) &&
+	    !fickle_read_log(dev, &range, data) &&
+	    !fickle_copy_from(dev, dev, FICKLE_VIEW_LOG_BASE) &&
+	    !fickle_apply_log(dev, dev, &range, 1))
+		fickle_write_store(dev, 1 << 29, data, 512);
+	close(marks);
+}
+
+static bool is_durable(struct fickle_dev *dev)
+{
+	return raw_peek(dev, FICKLE_VIEW_DURABLE, 0, 512 + sizeof(data)) == 'A';
+}
+
+/* Steps may fail, but what was synced must then be there. */
+static int life_cycle(unsigned int type)
+{
+	struct fickle_rule delay = { .ops = FICKLE_OP_BIT(FICKLE_OP_WRITE),
+				     .count = 1,
+				     .action = FICKLE_ACTION_DELAY };
+	struct fickle_settings settings = {};
+	struct fickle_dev *dev;
+	int fd, result = 0;
+
+	fickle_settings_put(&settings, FICKLE_SET_TRACE_EVENTS, 16);
+	if (type != FICKLE_STREAM)
+		fickle_settings_put(&settings, FICKLE_SET_UNIT, 512);
+	if (fickle_create(&dev, type, NULL, &settings, 0))
+		return 0;
+	fickle_inject(dev, &delay);
+	fickle_wait_for(dev, FICKLE_STAT_RULES, 0, 1, 0);
+	fickle_start_log(dev, 0, 0);
+	fd = fickle_open(dev, O_RDWR | (type == FICKLE_DISK ? O_DIRECT :
+							      O_NONBLOCK));
+	memset(data, 'A', sizeof(data));
+	if (type == FICKLE_STREAM) {
+		use_stream(dev, fd);
+	} else if (pwrite(fd, data, 512, 0) == 512 &&
+		   pwrite(fd, data, sizeof(data), 512) == sizeof(data) &&
+		   !fsync(fd)) {
+		/* The one failure may strike a look, but not two. */
+		if (!is_durable(dev))
+			result = is_durable(dev) ? 0 : LOST;
+		if (pwrite(fd, data, sizeof(data), 1 << 20) > 0)
+			fickle_cut_power(dev, FICKLE_KEEP_RANDOM, 1);
+	}
+	close(fd);
+	if (type == FICKLE_DISK)
+		use_log(dev);
+	fickle_close(dev);
+	return result;
+}
+
+FIXTURE(each)
+{
+	int knob;
+};
+
+FIXTURE_VARIANT(each)
+{
+	unsigned int type;
+};
+
+FIXTURE_VARIANT_ADD(each, stream){ FICKLE_STREAM };
+FIXTURE_VARIANT_ADD(each, file){ FICKLE_FILE };
+FIXTURE_VARIANT_ADD(each, disk){ FICKLE_DISK };
+
+FIXTURE_SETUP(each)
+{
+	self->knob = open("/proc/thread-self/fail-nth", O_RDWR);
+	REQUIRE(!allocations_fail(0), "the kernel cannot fail allocations");
+}
+
+FIXTURE_TEARDOWN(each)
+{
+	close(self->knob);
+}
+
+TEST_F_TIMEOUT(each, failed_allocation_loses_and_leaks_nothing, STRESS_TIMEOUT)
+{
+	uint64_t used = module_memory_used();
+	char left[16] = "0";
+	int nth, result;
+
+	/* The count is back at 0 if the failure happened. */
+	for (nth = 1; left[0] == '0'; nth++) {
+		ASSERT_LT(0, dprintf(self->knob, "%d", nth));
+		result = life_cycle(variant->type);
+		/* A failure that is still to come may strike these too. */
+		if (pread(self->knob, left, sizeof(left), 0) < 0)
+			left[0] = '1';
+		ASSERT_TRUE(write(self->knob, "0", 1) == 1 || errno == EFAULT);
+		ASSERT_EQ(0, result);
+		ASSERT_TRUE(module_memory_returns_to(used))
+		{
+			TH_LOG("after failing allocation %d", nth);
+		}
+	}
+	TH_LOG("failed each of %d allocations", nth - 2);
+	EXPECT_LT(10, nth);
+}
+
+TEST_HARNESS_MAIN
