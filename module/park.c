@@ -228,8 +228,7 @@ int fickle_park(struct fickle_device *dev, struct fickle_parked *parked)
 	else if (!err)
 		gauges_changed(dev);
 	else if (err == -ENOSPC)
-		fickle_starved(dev, FICKLE_LIMIT_WHY(FICKLE_MAX_PARKED,
-						     "parked operations"));
+		fickle_starved(dev, FICKLE_PARKED_WHY);
 	return err;
 }
 
