@@ -1,0 +1,247 @@
+.. SPDX-License-Identifier: GPL-2.0-only
+.. Written by "scripts/run-examples table".
+
+.. list-table:: Verdicts, and states tried/skipped, on Linux 6.12.122+deb12-amd64
+   :header-rows: 1
+
+   * - Example
+     - power, ext4
+     - power, XFS
+     - power, Btrfs
+     - fsync, ext4
+     - fsync, XFS
+     - fsync, Btrfs
+   * - replace-no-fsync
+     - | **loses data**
+       | 30/147
+     - | **loses data**
+       | 13/0
+     - | **loses data**
+       | 30/231
+     - | **loses data**
+       | 13/28
+     - | no fault fired
+       | 0/0
+     - | no fault fired
+       | 0/0
+   * - replace-file-fsync
+     - | **loses data**
+       | 30/384
+     - | **loses data**
+       | 22/0
+     - | **loses data**
+       | 30/451
+     - | **loses data**
+       | 13/370
+     - | **loses data**
+       | 13/100
+     - | **loses data**
+       | 12/209
+   * - replace-atomic
+     - | pass
+       | 30/518
+     - | pass
+       | 26/0
+     - | pass
+       | 30/603
+     - | pass
+       | 13/676
+     - | pass
+       | 13/172
+     - | pass
+       | 12/426
+   * - fsync-retry
+     - | pass
+       | 30/157
+     - | pass
+       | 18/0
+     - | pass
+       | 30/324
+     - | **loses data**
+       | 13/244
+     - | **loses data**
+       | 13/100
+     - | **loses data**
+       | 12/209
+   * - fsync-exit
+     - | pass
+       | 30/157
+     - | pass
+       | 18/0
+     - | pass
+       | 30/324
+     - | pass
+       | 13/244
+     - | pass
+       | 13/100
+     - | pass
+       | 12/209
+   * - sqlite-full
+     - | **loses data**
+       | 30/780
+     - | **loses data**
+       | 30/304
+     - | **loses data**
+       | 30/2002
+     - | **loses data**
+       | 13/766
+     - | **loses data**
+       | 13/370
+     - | **loses data**
+       | 13/1450
+   * - sqlite-extra
+     - | pass
+       | 30/956
+     - | pass
+       | 30/316
+     - | pass
+       | 30/2224
+     - | pass
+       | 13/1216
+     - | pass
+       | 13/478
+     - | pass
+       | 13/1774
+   * - sqlite-wal
+     - | pass
+       | 30/1306
+     - | pass
+       | 30/261
+     - | pass
+       | 30/2057
+     - | pass
+       | 13/928
+     - | pass
+       | 13/460
+     - | pass
+       | 13/1198
+   * - leveldb-no-sync
+     - | **loses data**
+       | 30/1165
+     - | **loses data**
+       | 30/101
+     - | **loses data**
+       | 30/1277
+     - | pass
+       | 13/892
+     - | pass
+       | 13/280
+     - | **loses data**
+       | 12/642
+   * - leveldb-sync
+     - | pass
+       | 30/1349
+     - | pass
+       | 30/115
+     - | pass
+       | 30/1802
+     - | pass
+       | 13/1252
+     - | pass
+       | 13/442
+     - | pass
+       | 12/966
+   * - git-default
+     - | **loses data**
+       | 15/2170
+     - | **loses data**
+       | 15/252
+     - | **loses data**
+       | 15/2862
+     - | **loses data**
+       | 7/176
+     - | **loses data**
+       | 7/68
+     - | no fault fired
+       | 0/0
+   * - git-fsync
+     - | pass
+       | 15/3743
+     - | pass
+       | 15/385
+     - | pass
+       | 15/4418
+     - | pass
+       | 7/2660
+     - | pass
+       | 7/716
+     - | pass
+       | 6/1293
+   * - git-fsync-branch
+     - | **loses data**
+       | 15/3751
+     - | **loses data**
+       | 15/382
+     - | **loses data**
+       | 15/4418
+     - | **loses data**
+       | 7/2660
+     - | **loses data**
+       | 7/716
+     - | **loses data**
+       | 6/1293
+   * - git-fsync-commit-a
+     - | pass
+       | 15/2993
+     - | **loses data**
+       | 15/341
+     - | pass
+       | 15/3754
+     - | **loses data**
+       | 7/1994
+     - | **loses data**
+       | 7/500
+     - | pass
+       | 6/861
+   * - redis-everysec
+     - | **loses data**
+       | 12/695
+     - | **loses data**
+       | 12/66
+     - | **loses data**
+       | 12/807
+     - | **loses data**
+       | 6/627
+     - | **loses data**
+       | 7/194
+     - | pass
+       | 6/321
+   * - redis-always
+     - | *needs repair*
+       | 150/632
+     - | pass
+       | 47/0
+     - | pass
+       | 150/1026
+     - | *needs repair*
+       | 7/806
+     - | *needs repair*
+       | 7/302
+     - | pass
+       | 6/645
+   * - postgresql-retry
+     - | pass
+       | 9/3650
+     - | pass
+       | 9/972
+     - | pass
+       | 9/6550
+     - | **loses data**
+       | 4/16
+     - | **loses data**
+       | 4/16
+     - | **loses data**
+       | 4/16
+   * - postgresql-panic
+     - | pass
+       | 9/3594
+     - | pass
+       | 9/972
+     - | pass
+       | 9/6586
+     - | pass
+       | 4/16
+     - | pass
+       | 4/16
+     - | pass
+       | 4/16
