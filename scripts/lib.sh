@@ -44,7 +44,7 @@ debian_sources()
 {
 	apt-get indextargets --no-release-info --format '$(REPO_URI) $(RELEASE)' \
 		'Identifier: Packages' 'Component: main' |
-		grep -E ' (bookworm|oldstable|oldoldstable)(-updates|-security)?$' | sort -u
+		grep -v ^cdrom: | grep -E ' (bookworm|oldstable|oldoldstable)(-updates|-security)?$' | sort -u
 }
 
 # apt_open host|SUITE: make apt-get and apt-cache use fresh lists of their own, for the host's
@@ -58,7 +58,7 @@ apt_open()
 		die "packaged kernels are fetched on Debian 12 only; name a kernel build folder instead"
 	sources=$(debian_sources) || die "apt has no Debian mirror; add one to its sources"
 	if [ "$1" != host ]; then
-		sources="$(awk '$2 !~ /-/ { print $1; exit }' <<<"$sources") $1"
+		sources=$(awk -v suite="$1" '$2 !~ /-/ { print $1, suite }' <<<"$sources")
 	fi
 
 	lock "$state.lock"
@@ -73,9 +73,13 @@ apt_open()
 	printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success \
 		>"$state/no-hooks.conf"
 	if [ -z "$(find "$state" -maxdepth 1 -name updated -mmin -60)" ]; then
-		apt-get "${apt_options[@]}" -qq --error-on=any update >&2 ||
+		# Others name their suites as Debian does, and fail here for want of its signature.
+		if apt-get "${apt_options[@]}" -qq --error-on=any update >"$state/log" 2>&1; then
+			touch "$state/updated"
+		elif ! compgen -G "$state/lists/*_Packages*" >/dev/null; then
+			cat "$state/log" >&2
 			give_up "cannot read Debian's package lists; check the network and try again"
-		touch "$state/updated"
+		fi
 	fi
 }
 
