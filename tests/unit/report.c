@@ -264,6 +264,46 @@ TEST_F(reports, only_new_findings_fail)
 	report_free(baseline);
 }
 
+TEST_F(reports, a_known_key_does_not_hide_a_new_suspect)
+{
+	struct report *report = self->report, *baseline = report_new("check");
+	struct report *job = report_new("check");
+
+	finding_add_suspect(add(baseline, "log"), "not-synced:log");
+	finding_add_suspect(add(report, "log"), "not-synced:log");
+	report_apply_baseline(report, baseline);
+	EXPECT_EQ(STATUS_OK, report_status(report));
+	finding_add_suspect(add(job, "log"), "truncated:db");
+	report_merge(report, job);
+	report_apply_baseline(report, baseline);
+	EXPECT_EQ(STATUS_FINDINGS, report_status(report));
+	report_free(baseline);
+}
+
+TEST_F(reports, a_baseline_cannot_accept_that_nothing_was_judged)
+{
+	struct report *report = self->report, *baseline = report_new("check");
+
+	add(baseline, "unmountable");
+	add(report, "unmountable")->inconclusive = true;
+	report->tried = 2;
+	report_apply_baseline(report, baseline);
+	EXPECT_EQ(STATUS_OK, report_status(report));
+	report->tried = 1;
+	report_apply_baseline(report, baseline);
+	EXPECT_EQ(STATUS_INCONCLUSIVE, report_status(report));
+	report_free(baseline);
+}
+
+TEST_F(reports, an_old_report_goes_unless_it_is_the_baseline)
+{
+	ASSERT_EQ(0, report_save(self->report, self->folder));
+	report_clear_folder(self->folder, self->folder);
+	EXPECT_EQ(0, access(self->path, F_OK));
+	report_clear_folder(self->folder, SAMPLE);
+	EXPECT_EQ(-1, access(self->path, F_OK));
+}
+
 TEST_F(reports, doubt_is_never_a_pass)
 {
 	struct report *report = self->report;

@@ -86,6 +86,8 @@ static int prepare_folders(const struct check_config *config)
 {
 	if (config->out && report_prepare_folder(config->out))
 		return STATUS_USAGE;
+	if (config->out && !config->record_only)
+		report_clear_folder(config->out, config->baseline);
 	if (config->recording && make_folders(config->recording))
 		return fail(STATUS_USAGE,
 			    "%s: %m; choose another folder with --recording",

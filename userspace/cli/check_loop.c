@@ -142,6 +142,8 @@ static int run(int argc, char **argv)
 			return STATUS_USAGE;
 	}
 	status = out ? report_prepare_folder(out) : 0;
+	if (out && !status)
+		report_clear_folder(out, baseline_path);
 	if (!status)
 		status = vm_needed(kernel) ? check_in_vm() :
 					     check_here(baseline);

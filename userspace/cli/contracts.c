@@ -129,6 +129,8 @@ static int compare(const struct suite *suite, struct matrix *matrix,
 		status = report_prepare_folder(out);
 	if (status)
 		return status;
+	if (out)
+		report_clear_folder(out, baseline.path);
 
 	if (!machine.timeout)
 		machine.timeout = ROUND_TIMEOUT * (repeat + prove);

@@ -261,6 +261,42 @@ static void swap_findings(struct finding *a, struct finding *b)
 	*b = finding;
 }
 
+static struct json_object *suspects_of(const struct finding *finding)
+{
+	struct json_object *list =
+		json_object_object_get(finding->extra, "suspects");
+
+	return json_object_is_type(list, json_type_array) ? list : NULL;
+}
+
+/* NULL past the last. */
+static const char *suspect_at(const struct finding *finding, size_t index)
+{
+	struct json_object *list = suspects_of(finding);
+
+	if (!list)
+		return NULL;
+	return json_object_get_string(json_object_array_get_idx(list, index));
+}
+
+static bool has_suspect(const struct finding *finding, const char *wanted)
+{
+	const char *suspect;
+
+	for (size_t i = 0; (suspect = suspect_at(finding, i)); i++)
+		if (!strcmp(suspect, wanted))
+			return true;
+	return false;
+}
+
+void finding_add_suspect(struct finding *finding, const char *suspect)
+{
+	if (!suspects_of(finding))
+		json_set(finding->extra, "suspects", json_new_array());
+	if (!has_suspect(finding, suspect))
+		json_append(suspects_of(finding), json_new_text(suspect));
+}
+
 static void merge_finding(struct report *whole, struct finding *from)
 {
 	struct finding *into = report_find(whole, from->key) ?:
@@ -270,6 +306,8 @@ static void merge_finding(struct report *whole, struct finding *from)
 	if (!into->key || (into->inconclusive && !from->inconclusive))
 		swap_findings(into, from);
 	into->states = states;
+	for (size_t i = 0; suspect_at(from, i); i++)
+		finding_add_suspect(into, suspect_at(from, i));
 }
 
 static void merge_case(struct report *whole, struct report_case *from)
@@ -331,13 +369,46 @@ void report_merge(struct report *whole, struct report *part)
 	report_free(part);
 }
 
+static bool any_has_suspect(const struct report *report, const char *suspect)
+{
+	for (size_t i = 0; i < report->nr_findings; i++)
+		if (has_suspect(report->findings[i], suspect))
+			return true;
+	return false;
+}
+
+static bool is_accepted(struct report *report, const struct finding *finding,
+			const struct report *baseline)
+{
+	const struct finding *known = report_find(baseline, finding->key);
+	const char *suspect;
+
+	if (!known || !suspects_of(known))
+		return known;
+	for (size_t i = 0; (suspect = suspect_at(finding, i)); i++) {
+		if (any_has_suspect(baseline, suspect))
+			continue;
+		report_note(report, "the baseline has %s, but not with %s",
+			    finding->key, suspect);
+		return false;
+	}
+	return true;
+}
+
 void report_apply_baseline(struct report *report, const struct report *baseline)
 {
+	uint64_t unjudged = 0;
 	size_t gone = 0;
 
-	for (size_t i = 0; i < report->nr_findings; i++)
-		report->findings[i]->accepted =
-			report_find(baseline, report->findings[i]->key);
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		struct finding *finding = report->findings[i];
+
+		finding->accepted = is_accepted(report, finding, baseline);
+		if (finding->accepted && finding->inconclusive)
+			unjudged += finding->states;
+	}
+	if (unjudged && unjudged >= report->tried)
+		report_inconclusive(report, "no state could be judged");
 	for (size_t i = 0; i < baseline->nr_findings; i++)
 		gone += !report_find(report, baseline->findings[i]->key);
 	if (gone)

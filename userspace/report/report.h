@@ -196,7 +196,13 @@ enum status report_status(const struct report *report);
  */
 void report_merge(struct report *whole, struct report *part);
 
-/* Accepts the findings whose keys @baseline has. */
+/*
+ * A key names only the likeliest cause, which may be a bystander. The others
+ * that were seen with it are its suspects, kept in @extra.
+ */
+void finding_add_suspect(struct finding *finding, const char *suspect);
+
+/* Accepts the findings whose keys, and all of whose suspects, @baseline has. */
 void report_apply_baseline(struct report *report,
 			   const struct report *baseline);
 
@@ -218,6 +224,8 @@ void report_write_html(const struct report *report, FILE *out);
  * report_save(), it returns 0, or STATUS_USAGE after a message.
  */
 int report_prepare_folder(const char *folder);
+/* Removes an earlier report, unless it is the @baseline, which may be NULL. */
+void report_clear_folder(const char *folder, const char *baseline);
 /* Writes report.json, junit.xml and report.html. */
 int report_save(const struct report *report, const char *folder);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Puts a report into its folder, in every format. */
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "report/progress.h"
@@ -25,6 +26,30 @@ int report_prepare_folder(const char *folder)
 			"%s: cannot hold the report: %m; choose another folder with --out",
 			folder);
 	return STATUS_OK;
+}
+
+static bool same_file(const char *one, const char *other)
+{
+	struct stat a, b;
+
+	return !stat(one, &a) && !stat(other, &b) && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+/* A run that ends without a report must not leave an old pass for CI to show. */
+void report_clear_folder(const char *folder, const char *baseline)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+		char *path = xasprintf("%s/%s", folder, formats[i].name);
+
+		if (formats[i].write == report_write_json && baseline &&
+		    (same_file(baseline, path) || same_file(baseline, folder)))
+			warning("%s will be replaced, so the next run will accept what this one finds; keep the baseline outside --out",
+				path);
+		else
+			unlink(path);
+		free(path);
+	}
 }
 
 int report_save(const struct report *report, const char *folder)
