@@ -82,6 +82,23 @@ acknowledgements_held_in_a_buffer_get_a_warning()
 	expect_contains "$out" 'warning: all acknowledgements came at exit'
 }
 
+lines_in_one_write_get_a_warning_though_work_follows()
+{
+	check 0 --run 'echo x >file; sync file .; printf "saved\\nsaved\\n"; echo x >other' \
+		--verify "$saved" "${undisturbed[@]}" --max-states 1
+	expect_contains "$out" 'warning: acknowledgements came late'
+}
+
+a_path_that_owns_no_write_is_inconclusive()
+{
+	check 3 --setup ': >idle' --run 'echo x >file; sync file' --verify : --path idle
+	expect_contains "$out" "matches none of run's files"
+	# Compressed data is written from pages that are not the file's.
+	check 3 --run 'head -c 64k /dev/zero >file; sync file' --verify : --path file \
+		--fs btrfs --mount-options compress-force
+	expect_contains "$out" 'no write is known to belong'
+}
+
 a_part_of_a_line_acknowledges_nothing()
 {
 	check 0 --run 'echo x >file; printf saved' --verify "$saved" "${undisturbed[@]}"
@@ -117,6 +134,8 @@ tap_test a_run_without_requests_has_no_fault_to_fire
 tap_test a_fault_that_misses_is_not_a_pass
 tap_test a_run_that_writes_nothing_is_inconclusive
 tap_test acknowledgements_held_in_a_buffer_get_a_warning
+tap_test lines_in_one_write_get_a_warning_though_work_follows
+tap_test a_path_that_owns_no_write_is_inconclusive
 tap_test a_part_of_a_line_acknowledges_nothing
 tap_test a_verify_that_accepts_anything_gets_a_warning
 tap_test background_writeback_is_off_and_comes_back

@@ -26,6 +26,7 @@ wrong_usage_gets_one_line()
 	refused 'EIO or ENOSPC' check "${unsynced[@]}" --errno eio,eperm
 	refused 'power of two' check "${unsynced[@]}" --unit 1000
 	refused 'too small for xfs' check "${unsynced[@]}" --fs ext4,xfs --size 64M
+	refused 'is empty' check --run : --verify ''
 	refused zfs check "${unsynced[@]}" --fs zfs
 	refused 'give --recording' check "${unsynced[@]}" --record-only
 	refused Makefile check "${unsynced[@]}" --baseline Makefile

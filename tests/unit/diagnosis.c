@@ -208,6 +208,7 @@ TEST(what_varies_between_runs_is_left_out_of_a_pattern)
 		{ "save.aXbYcz", "save.*" },
 		{ "tmpk_3fj2a", "tmp*" },
 		{ "file.tmp", "file.tmp" },
+		{ "a.550e8400-beef-41d4-a716-446655440000.db", "a.*.db" },
 		{ ".git/objects/ab/cdef0123456789", ".git/objects/*/*" },
 		{ "data/base/5/16384", "data/base/*/*" },
 	};

@@ -166,15 +166,18 @@ void baseline_record(struct session *session, struct recording *recording,
 	share(session, recording);
 }
 
+/* All lines in one write, or several in one that is the size of a buffer. */
 static bool comes_in_blocks(const struct history *history)
 {
-	for (size_t i = 0; i < history->nr_acks; i++) {
-		const struct fickle_log_entry *mark =
-			&history->entries[history->acks[i].position];
+	for (size_t i = 1; i < history->nr_acks; i++) {
+		size_t position = history->acks[i].position;
+		uint64_t length = history->entries[position].length;
 
-		if (mark->length % STDIO_BLOCK == 0 &&
-		    i + 1 < history->nr_acks &&
-		    history->acks[i + 1].position == history->acks[i].position)
+		if (position != history->acks[i - 1].position)
+			continue;
+		if (length % STDIO_BLOCK == 0 || length > 4 * STDIO_BLOCK ||
+		    (i == history->nr_acks - 1 &&
+		     position == history->acks[0].position))
 			return true;
 	}
 	return false;

@@ -234,18 +234,12 @@ static void take_in_sequence(struct exploration *all)
 
 static bool aims_at_a_file(struct exploration *all)
 {
-	const struct history *history =
-		&all->recordings[RUN_UNDISTURBED].history;
-	bool *files = span_files(&all->span, history), any = !all->span.paths;
+	const char *doubt = span_doubt(
+		&all->span, &all->recordings[RUN_UNDISTURBED].history);
 
-	for (size_t i = 0; i < history->nr_files; i++)
-		any |= files[i];
-	free(files);
-	if (!any)
-		report_inconclusive(
-			all->session->report,
-			"--path matches none of run's files, so no fault can fire; names start at its working directory");
-	return any;
+	if (doubt)
+		report_inconclusive(all->session->report, "%s", doubt);
+	return !doubt;
 }
 
 static void record_only(struct exploration *all)

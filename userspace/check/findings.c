@@ -199,6 +199,8 @@ static void save(struct session *session, const struct suspect *suspect,
 		.folder = rig->scenario->folder,
 		.has_folder = rig->scenario->has_folder,
 		.user = rig->scenario->user,
+		.uid = rig->scenario->uid,
+		.gid = rig->scenario->gid,
 		.run_limit = rig->limits[PHASE_RUN],
 		.verify_limit = rig->limits[PHASE_VERIFY],
 		.last_pid = sandbox_last_pid(),
@@ -257,6 +259,23 @@ static void describe(struct session *session, const struct suspect *suspect,
 		      (double)(clock_now() - session->started) / NSEC_PER_SEC);
 }
 
+static void add_suspects(struct finding *finding, const struct suspect *suspect)
+{
+	const struct diagnosis *diagnosis = &suspect->diagnosis;
+
+	for (size_t i = 0; i < diagnosis->nr_facts; i++) {
+		const struct fact *fact = &diagnosis->facts[i];
+		char *raw = xasprintf("%s:%s", causes[fact->cause].key,
+				      fact->pattern);
+		char *name = text_line(raw);
+
+		if (!class_of(suspect)->title)
+			finding_add_suspect(finding, name);
+		free(name);
+		free(raw);
+	}
+}
+
 struct finding *findings_add(struct session *session,
 			     const struct suspect *suspect)
 {
@@ -265,6 +284,7 @@ struct finding *findings_add(struct session *session,
 
 	if (finding) {
 		finding->states++;
+		add_suspects(finding, suspect);
 		return finding;
 	}
 	key = make_key(session, suspect);
@@ -274,6 +294,7 @@ struct finding *findings_add(struct session *session,
 	free(title);
 	free(key);
 	describe(session, suspect, finding);
+	add_suspects(finding, suspect);
 	if (session->config->out)
 		save(session, suspect, finding);
 	session_publish(session->config, session->report);

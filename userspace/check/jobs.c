@@ -121,6 +121,10 @@ static void gather(const struct check_config *config, struct report *report,
 		report_inconclusive(report,
 				    "the check ended early, with status %d",
 				    result->status);
+	if (result->warned)
+		report_warn(
+			report,
+			"the kernel reported a bug of its own during the check; standard error has its message");
 	if (part) {
 		drop_duplicates(report, part, config->out);
 		report_merge(report, part);

@@ -88,8 +88,9 @@ static bool is_mended(struct judge *judge, const struct trial *trial,
 {
 	struct phase_result again;
 
+	/* A live state has no copy: another run might leave a sound one. */
 	if (!scenario_has(judge->rig->scenario, PHASE_REPAIR) ||
-	    !present_again(judge, trial))
+	    (trial->live ? !judge->rig->mounted : !present_again(judge, trial)))
 		return false;
 	rig_phase(judge->rig, PHASE_REPAIR, &judgement->repair);
 	judgement->repaired = true;

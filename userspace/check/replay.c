@@ -2,6 +2,7 @@
 /* Runs verify, or a shell, on the very disk that a check found. */
 #include "check/replay.h"
 
+#include <pwd.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +22,7 @@
 #include "vm/vm.h"
 
 #define UNPACKED CHECK_ROOT "/scenario"
-#define NOT_RUNNABLE 126 /* and above: the shell's statuses for that */
+#define NOT_RUNNABLE 126 /* the shell's statuses for that */
 #define NOT_FOUND 127
 
 static void put_row(const char *label, const char *text)
@@ -67,6 +68,8 @@ static int find_scenario(const struct replay_config *config,
 	int status;
 
 	scenario->user = file->user;
+	if (file->user && file->uid && !getpwnam(file->user))
+		scenario->user = "0";
 	if (!folder)
 		memcpy(scenario->commands, file->commands,
 		       sizeof(file->commands));
@@ -87,6 +90,13 @@ static int find_scenario(const struct replay_config *config,
 		}
 	}
 	status = scenario_load(scenario, folder);
+	/* A name has other numbers on another machine, and the disk has these. */
+	if (file->user && file->uid && file->uid != scenario->uid) {
+		scenario->user = file->user;
+		scenario->uid = file->uid;
+		scenario->gid = file->gid;
+		scenario->nr_groups = 0;
+	}
 	if (!status && !folder && !access(file->folder, X_OK)) {
 		free(scenario->folder);
 		scenario->folder = xstrdup(file->folder);
@@ -154,7 +164,20 @@ static int open_shell(struct rig *rig)
 	return STATUS_OK;
 }
 
-static int run_verify(struct rig *rig, const struct finding_file *file)
+/* The same verify on the same disk should fail as it did. */
+static bool fails_otherwise(const struct replay_config *config,
+			    const struct finding_file *file,
+			    const struct phase_result *result)
+{
+	if (result->end != PHASE_EXITED ||
+	    (uint64_t)result->status == file->verify_status)
+		return false;
+	return result->status == NOT_RUNNABLE || result->status == NOT_FOUND ||
+	       !(file->rerun || config->verify || config->scenario);
+}
+
+static int run_verify(struct rig *rig, const struct replay_config *config,
+		      const struct finding_file *file)
 {
 	struct phase_result result;
 	int status = STATUS_FINDINGS;
@@ -166,11 +189,8 @@ static int run_verify(struct rig *rig, const struct finding_file *file)
 	if (phase_succeeded(&result)) {
 		puts("DID NOT RECUR: verify accepts the state");
 		status = STATUS_OK;
-	} else if (result.end == PHASE_EXITED &&
-		   (result.status == NOT_RUNNABLE ||
-		    result.status == NOT_FOUND) &&
-		   (uint64_t)result.status != file->verify_status) {
-		printf("INCONCLUSIVE: verify %s; a program that it needs is missing here\n",
+	} else if (fails_otherwise(config, file, &result)) {
+		printf("INCONCLUSIVE: verify %s, which it did not before; something that it needs may be missing here\n",
 		       ending);
 		status = STATUS_INCONCLUSIVE;
 	} else {
@@ -209,7 +229,7 @@ static int replay_here(const struct replay_config *config,
 	status = file->rerun ? rerun(&rig, file) : mount_state(&rig, file);
 	if (!status)
 		status = config->shell ? open_shell(&rig) :
-					 run_verify(&rig, file);
+					 run_verify(&rig, config, file);
 	rig_close(&rig);
 	return status;
 }

@@ -102,7 +102,12 @@ static int find_user(struct scenario *scenario)
 static int require(const struct scenario *scenario, enum phase_kind kind)
 {
 	const char *name = phase_names[kind];
+	const char *command = scenario->commands[kind];
 
+	/* Usually an unset variable, and the shell would call it a success. */
+	if (command && !command[strspn(command, " \t\r\n")])
+		return fail(STATUS_USAGE, "--%s is empty; give it a command",
+			    name);
 	if (scenario_has(scenario, kind))
 		return 0;
 	if (scenario->has_folder)

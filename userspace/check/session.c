@@ -7,6 +7,7 @@
 #include <sys/param.h>
 
 #include "check/explore.h"
+#include "check/guest/machine.h"
 #include "report/progress.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -153,6 +154,10 @@ struct report *session_check_all(const struct check_config *config)
 	uint64_t began = clock_now(), started = began, budget = config->budget;
 	struct report *report = report_new("check");
 
+	/* One that is missing must not cost the findings of those before it. */
+	machine_enter();
+	for (unsigned int left = config->filesystems; left; left &= left - 1)
+		filesystem_require_mkfs(&filesystems[__builtin_ctz(left)]);
 	for (unsigned int left = config->filesystems; left; left &= left - 1) {
 		struct session session = { .config = config,
 					   .report = report,

@@ -147,7 +147,9 @@ struct vm_result vm_run(const struct vm_spec *spec)
 			 machine.release);
 		explain(&attempt, spec, machine.kvm);
 		result = attempt.result;
-		if (result.end == VM_WARNED && spec->tolerate_warnings)
+		result.warned = result.end == VM_WARNED &&
+				spec->tolerate_warnings;
+		if (result.warned)
 			result.end = VM_EXITED;
 		free(attempt.failure);
 	}

@@ -54,6 +54,7 @@ enum vm_end {
 struct vm_result {
 	enum vm_end end;
 	int status; /* with VM_EXITED and VM_WARNED; 128 + N for signal N */
+	bool warned; /* the end would be VM_WARNED, but for tolerate_warnings */
 	char release[65]; /* of the kernel; empty if none was found */
 };
 

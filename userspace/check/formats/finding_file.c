@@ -40,6 +40,8 @@ static const struct archive_field fields[] = {
 	NUMBER("unit", unit),
 	TEXT("folder", folder),
 	TEXT("user", user),
+	NUMBER("uid", uid),
+	NUMBER("gid", gid),
 	TEXT("setup", commands[PHASE_SETUP]),
 	TEXT("run", commands[PHASE_RUN]),
 	TEXT("verify", commands[PHASE_VERIFY]),

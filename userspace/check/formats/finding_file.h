@@ -18,6 +18,7 @@ struct finding_file {
 	const char *filesystem, *mount_options;
 	uint64_t size, unit;
 	const char *folder, *user;
+	uint64_t uid, gid; /* of @user, as the disk has them; or 0 */
 	const char *commands[NR_PHASES];
 	uint64_t has_folder;
 	uint64_t run_limit, verify_limit;

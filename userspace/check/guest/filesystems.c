@@ -149,6 +149,25 @@ const struct filesystem *filesystem_find(const char *name)
 	return NULL;
 }
 
+void filesystem_require_mkfs(const struct filesystem *fs)
+{
+	struct strlist folders = {};
+	bool found = false;
+
+	strlist_split(&folders, getenv("PATH") ?: "", ":");
+	for (size_t i = 0; i < folders.count && !found; i++) {
+		char *path =
+			xasprintf("%s/mkfs.%s", folders.items[i], fs->name);
+
+		found = !access(path, X_OK);
+		free(path);
+	}
+	strlist_free(&folders);
+	if (!found)
+		die(STATUS_USAGE, "mkfs.%s: not found; install %s", fs->name,
+		    fs->package);
+}
+
 void filesystem_prepare(const struct filesystem *fs)
 {
 	/* This loads its module, without which its sysctl does not exist. */

@@ -41,7 +41,8 @@ struct disk_spec {
 	uint64_t size, unit;
 };
 
-/* These two end the program with a message if they fail. */
+/* These end the program with a message if they fail. */
+void filesystem_require_mkfs(const struct filesystem *fs);
 void filesystem_prepare(const struct filesystem *fs);
 void filesystem_make(const struct disk_spec *spec, const char *device);
 

@@ -80,3 +80,38 @@ bool span_has_owner(const struct span *span, const struct history *history,
 	owner = history_owner(history, entry);
 	return owner && files[owner - history->files];
 }
+
+const char *span_doubt(const struct span *span, const struct history *history)
+{
+	bool *files = span_files(span, history);
+	bool owned = false, used = false, unseen = false;
+
+	for (size_t i = 0; i < history->nr_entries; i++) {
+		const struct fickle_log_entry *entry = &history->entries[i];
+
+		if (entry->op != FICKLE_OP_WRITE || !entry_is_data(entry))
+			continue;
+		owned |= span_has_owner(span, history, files, entry);
+		unseen |= !entry->ino;
+	}
+	for (size_t i = 0; i < history->nr_files; i++) {
+		const struct history_file *file = &history->files[i];
+
+		for (size_t j = 0; files[i] && j < file->count; j++) {
+			const struct call *call = file_call(history, file, j);
+
+			used |= call->kind != CALL_EXISTS;
+			unseen |= call->kind == CALL_SYNC &&
+				  (call->flags & CALL_REGULAR);
+		}
+	}
+	free(files);
+	if (!span->paths || owned)
+		return NULL;
+	if (!used)
+		return "--path matches none of run's files, so no fault can fire; names start at its working directory";
+	/* A file that is changed and never written back is still lost by a cut. */
+	if (unseen)
+		return "no write is known to belong to the files of --path, so no fault can be aimed at them; leave it out";
+	return NULL;
+}

@@ -29,4 +29,7 @@ bool *span_files(const struct span *span, const struct history *history);
 bool span_has_owner(const struct span *span, const struct history *history,
 		    const bool *files, const struct fickle_log_entry *entry);
 
+/* Why faults aimed at the span's files could not tell anything; or NULL. */
+const char *span_doubt(const struct span *span, const struct history *history);
+
 #endif

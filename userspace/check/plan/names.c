@@ -60,6 +60,16 @@ static size_t stable_part(const char *word, size_t size)
 	return letters;
 }
 
+#define UUID_SHAPE "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx"
+
+static bool starts_with_uuid(const char *text)
+{
+	for (const char *shape = UUID_SHAPE; *shape; shape++, text++)
+		if (*shape == '-' ? *text != '-' : !isxdigit(*text))
+			return false;
+	return true;
+}
+
 static void put_part(FILE *out, const char *part, size_t size)
 {
 	const char *end = part + size;
@@ -69,6 +79,11 @@ static void put_part(FILE *out, const char *part, size_t size)
 
 		if (!word) {
 			fputc(*part++, out);
+			continue;
+		}
+		if (starts_with_uuid(part)) {
+			fputc('*', out);
+			part += strlen(UUID_SHAPE);
 			continue;
 		}
 		if (!strncmp(part, "tmp", 3) && part + 3 < end) {
