@@ -2,11 +2,15 @@
 /* Random reads by pread, Linux AIO and io_uring, at several queue depths. */
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <linux/aio_abi.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "bench/fixture.h"
+#include "util/file.h"
 #include "util/prng.h"
 #include "util/units.h"
 
@@ -173,6 +177,23 @@ static const struct engine {
 	{ "SQPOLL", .work = use_ring, .ring_flags = IORING_SETUP_SQPOLL },
 };
 
+static bool poller_lives(void)
+{
+	glob_t threads = {};
+	bool found = false;
+	char *name;
+
+	glob("/proc/self/task/*/comm", 0, NULL, &threads);
+	for (size_t i = 0; i < threads.gl_pathc && !found; i++) {
+		if (read_file(threads.gl_pathv[i], KIB, &name, NULL))
+			continue;
+		found = strstr(name, "iou-sqp");
+		free(name);
+	}
+	globfree(&threads);
+	return found;
+}
+
 static struct tally sample(struct queue *queue, const struct engine *engine)
 {
 	struct iovec all = { queue->buffers, (size_t)queue->depth * BLOCK };
@@ -186,11 +207,10 @@ static struct tally sample(struct queue *queue, const struct engine *engine)
 		must_errno(io_uring_register_buffers(&queue->ring, &all, 1),
 			   "io_uring_register");
 	tally = measure(engine->work, queue);
-	/* A ring is torn down later, and its thread would spin in the next sample. */
-	while ((engine->ring_flags & IORING_SETUP_SQPOLL) &&
-	       !poller_sleeps(&queue->ring))
-		usleep(1000);
 	io_uring_queue_exit(&queue->ring);
+	/* A ring is torn down later, and its thread would spin in the next sample. */
+	while (poller_lives())
+		usleep(1000);
 	return tally;
 }
 
