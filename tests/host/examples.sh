@@ -63,7 +63,7 @@ tap_test a_missed_or_absent_finding_fails
 
 subset=(--quick)
 [ -z "${FICKLE_TEST_ALL-}" ] || subset=()
-scripts/run-examples check "${subset[@]}" >"$tap_scratch/verdicts" 2> >(sed 's/^/# /')
+scripts/run-examples check "${subset[@]}" 2>&1 >"$tap_scratch/verdicts" | sed 's/^/# /'
 tap_test test -s "$tap_scratch/verdicts"
 while read -r cell; do
 	tap_test has_verdict "$cell"
