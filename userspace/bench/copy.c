@@ -60,8 +60,9 @@ static long by_zerocopy(struct transfer *transfer, off_t offset, size_t size)
 
 	/* The pages in flight count as locked memory until they are received. */
 	if (sent < 0 && errno == ENOBUFS) {
-		if (!poll(&(struct pollfd){ .fd = transfer->sender }, 1,
-			  PATIENCE_MS))
+		struct pollfd notices = { .fd = transfer->sender };
+
+		if (!poll(&notices, 1, PATIENCE_MS))
 			bench_skip(
 				"MSG_ZEROCOPY cannot pin its pages; raise 'ulimit -l'");
 		sent = 0;
