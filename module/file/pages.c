@@ -86,8 +86,7 @@ bool fickle_page_busy(struct fickle_file *file, unsigned long index)
 	       xa_get_mark(&file->pages, index, FICKLE_PAGE_IN_WRITEBACK);
 }
 
-/* Drops the pages that are not busy, and returns how many. */
-int fickle_file_evict(struct fickle_file *file, struct fickle_span span)
+static int evict(struct fickle_file *file, struct fickle_span span, u64 most)
 {
 	struct fickle_op op = { .type = FICKLE_OP_EVICT };
 	unsigned long index;
@@ -98,7 +97,8 @@ int fickle_file_evict(struct fickle_file *file, struct fickle_span span)
 	xa_for_each_range(&file->pages, index, page, span.first, span.last) {
 		if (!fickle_page_busy(file, index)) {
 			fickle_page_drop(file, index);
-			op.detail++;
+			if (++op.detail == most)
+				break;
 		}
 		cond_resched();
 	}
@@ -108,14 +108,20 @@ int fickle_file_evict(struct fickle_file *file, struct fickle_span span)
 	return min_t(u64, op.detail, INT_MAX);
 }
 
+/* Drops the pages that are not busy, and returns how many. */
+int fickle_file_evict(struct fickle_file *file, struct fickle_span span)
+{
+	return evict(file, span, U64_MAX);
+}
+
 /* Clean pages give way when memory is short. True if there were any. */
 bool fickle_file_reclaim(struct fickle_file *file)
 {
 	struct fickle_device *dev = &file->dev;
+	s64 clean = fickle_stat(dev, FICKLE_STAT_PAGES) -
+		    fickle_stat(dev, FICKLE_STAT_DIRTY_PAGES) -
+		    fickle_stat(dev, FICKLE_STAT_WRITEBACK_PAGES);
 
-	/* Spare a cache that is all dirty the search. */
-	if (fickle_stat(dev, FICKLE_STAT_PAGES) ==
-	    fickle_stat(dev, FICKLE_STAT_DIRTY_PAGES))
-		return false;
-	return fickle_file_evict(file, fickle_file_span(file, 0, 0));
+	/* A sync comes here for each page: search no further than need be. */
+	return clean > 0 && evict(file, fickle_file_span(file, 0, 0), clean);
 }

@@ -129,6 +129,24 @@ struct fickle_block *fickle_media_get(const struct fickle_media *media,
 	return node ? node->block[slot_of(index, 0)] : NULL;
 }
 
+/* Frees the nodes on a private path that hold nothing, so no search meets them. */
+static void prune(struct fickle_media_node **link, unsigned int shift,
+		  unsigned long index)
+{
+	struct fickle_media_node *node = *link;
+	unsigned int slot = slot_of(index, shift);
+
+	if (shift) {
+		prune(&node->child[slot], shift - LEVEL_BITS, index);
+		if (!node->child[slot])
+			node->used &= ~BIT_ULL(slot);
+	}
+	if (node->used)
+		return;
+	*link = NULL;
+	node_put(node, shift);
+}
+
 int fickle_media_set(struct fickle_media *media, unsigned long index,
 		     struct fickle_block *block)
 {
@@ -155,6 +173,8 @@ int fickle_media_set(struct fickle_media *media, unsigned long index,
 	node->used &= ~BIT_ULL(slot);
 	node->used |= (u64) !!block << slot;
 	fickle_block_put(old);
+	if (!node->used)
+		prune(&media->root, media->shift, index);
 	return 0;
 }
 

@@ -92,4 +92,16 @@ TEST_F(tight, a_full_disk_can_be_emptied_by_a_discard)
 	EXPECT_EQ(0, raw_write(RAW, 0, RAW_MAX_LENGTH, 'B'));
 }
 
+TEST_F(tight, a_discard_gives_back_the_tree_with_the_data)
+{
+	uint64_t empty = module_memory_used();
+
+	for (uint64_t offset = 0; offset < DISK_SIZE; offset += MIB)
+		ASSERT_EQ(0, raw_write(RAW, offset, BLOCK, 'A'));
+	ASSERT_EQ(0, raw_flush(RAW));
+	ASSERT_EQ(0, raw_zero(RAW, BLKDISCARD, 0, DISK_SIZE));
+	ASSERT_EQ(0, raw_flush(RAW));
+	EXPECT_GE(empty, module_memory_used());
+}
+
 TEST_HARNESS_MAIN
