@@ -49,7 +49,7 @@ static struct miscdevice control_node = {
 	.mode = 0600,
 };
 
-static int __init create_default(u32 type, const char *name)
+static void __init create_default(u32 type, const char *name)
 {
 	struct fickle_create args = {
 		.type = type,
@@ -66,13 +66,11 @@ static int __init create_default(u32 type, const char *name)
 	}
 	strscpy(args.name, name, sizeof(args.name));
 	dev = fickle_device_create(&call, &args);
-	if (IS_ERR(dev)) {
-		pr_err("cannot create %s: %s (%pe)\n", name,
-		       call.why ?: "it failed", dev);
-		return PTR_ERR(dev);
-	}
-	fickle_device_put(dev);
-	return 0;
+	if (IS_ERR(dev))
+		pr_warn("cannot create %s: %s (%pe)\n", name,
+			call.why ?: "it failed", dev);
+	else
+		fickle_device_put(dev);
 }
 
 static int __init fickle_init(void)
@@ -92,15 +90,16 @@ static int __init fickle_init(void)
 	err = fickle_nodes_init();
 	if (err)
 		goto uring;
-	for (i = 0; !err && defaults && i < ARRAY_SIZE(default_devices); i++)
-		err = create_default(default_devices[i].type,
-				     default_devices[i].name);
-	if (!err)
-		err = misc_register(&control_node);
-	if (!err)
-		return 0;
+	err = misc_register(&control_node);
+	if (err)
+		goto nodes;
+	/* A node may be open by now, so the load must not fail any more. */
+	for (i = 0; defaults && i < ARRAY_SIZE(default_devices); i++)
+		create_default(default_devices[i].type,
+			       default_devices[i].name);
+	return 0;
 
-	fickle_devices_exit();
+nodes:
 	fickle_nodes_exit();
 uring:
 	fickle_uring_exit();
