@@ -74,6 +74,14 @@ static int account(struct fickle_device *dev, const struct fickle_op *op,
 	return result;
 }
 
+static int fail(struct fickle_device *dev, struct file *file,
+		const struct fickle_op *op, int err)
+{
+	if (dev->type->failed)
+		dev->type->failed(file, op, err);
+	return err;
+}
+
 static bool transfer_attempt(struct fickle_parked_call *pending)
 {
 	struct transfer *transfer =
@@ -94,6 +102,8 @@ static int transfer_finish(struct fickle_parked_call *pending, int err)
 	if (!transfer->performed && !err)
 		result = perform(pending->dev, transfer->file, &transfer->op,
 				 &transfer->iter);
+	else if (!transfer->performed)
+		fail(pending->dev, transfer->file, &transfer->op, err);
 	fickle_unpin(&transfer->pin);
 	account(pending->dev, &transfer->op, result);
 	kfree(transfer);
@@ -147,11 +157,18 @@ static int issue(struct fickle_call *call, struct fickle_op *op,
 	struct fickle_fault fault;
 	ssize_t result;
 
+	if (op->type != FICKLE_OP_NOP && dev->type->usable) {
+		result = dev->type->usable(call->file);
+		if (result)
+			return account(dev, op, result);
+	}
 	if (fickle_rules_check(dev, op, true, &fault) > 0) {
 		call->rule = op->rule;
 		switch (fault.action) {
 		case FICKLE_ACTION_ERRNO:
-			return account(dev, op, -(ssize_t)fault.error);
+			return account(dev, op,
+				       fail(dev, call->file, op,
+					    -(int)fault.error));
 		case FICKLE_ACTION_SHORT:
 			iov_iter_truncate(iter, fault.bytes);
 			break;

@@ -71,6 +71,8 @@ struct fickle_setting_spec {
  * @refresh: optional; brings lazily kept statistics up to date. May sleep.
  * @cut: with a store: cuts the power, or returns -EALREADY
  * @restore: with a store: restores it
+ * @usable: optional; fails a data command before the rules can count it
+ * @failed: optional; told of a data command that a fault kept from @perform
  * @perform: character devices: does the read, write or sync of a data command.
  *	The caller has applied the rules for @op itself, and accounts for it.
  *	It never waits for the far end, and @iter may be a bvec in any task.
@@ -99,6 +101,8 @@ struct fickle_device_type {
 	void (*refresh)(struct fickle_device *dev);
 	int (*cut)(struct fickle_device *dev, u32 keep, u64 seed);
 	int (*restore)(struct fickle_call *call);
+	int (*usable)(struct file *file);
+	void (*failed)(struct file *file, const struct fickle_op *op, int err);
 	ssize_t (*perform)(struct file *file, struct fickle_op *op,
 			   struct iov_iter *iter);
 };

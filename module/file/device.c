@@ -103,5 +103,6 @@ const struct fickle_device_type fickle_file_type = {
 	.check_rule = file_check_rule,
 	.cut = fickle_file_cut,
 	.restore = fickle_file_restore,
+	.usable = fickle_file_usable,
 	.perform = fickle_file_perform,
 };

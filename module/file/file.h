@@ -90,6 +90,7 @@ static inline void fickle_file_unlock(struct fickle_file *file)
 /* fops.c */
 extern const struct file_operations fickle_file_fops;
 int fickle_file_open(struct fickle_device *dev, struct file *filp);
+int fickle_file_usable(struct file *filp);
 ssize_t fickle_file_perform(struct file *filp, struct fickle_op *op,
 			    struct iov_iter *iter);
 

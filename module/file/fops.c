@@ -82,6 +82,15 @@ static int file_fsync(struct file *filp, loff_t start, loff_t end, int datasync)
 	return err;
 }
 
+static bool fills_a_later_page(struct fickle_file *file, u64 offset, u64 length)
+{
+	u64 end = offset + length;
+
+	return fickle_block_offset(end) &&
+	       fickle_block_index(end) != fickle_block_index(offset) &&
+	       !xa_load(&file->pages, fickle_block_index(end));
+}
+
 /* Refuses a read or write before any of it is done. @flags are IOCB_*. */
 static int check_call(struct fickle_opener *opener, const struct fickle_op *op,
 		      const struct iov_iter *iter, int flags)
@@ -105,6 +114,12 @@ static int check_call(struct fickle_opener *opener, const struct fickle_op *op,
 	    (flags & IOCB_DIRECT || (writing && flags & IOCB_DSYNC)) &&
 	    (fickle_rules_park(&file->dev.rules, SLOW_OPS) ||
 	     !list_empty(&file->in_flight)))
+		return -EAGAIN;
+	/* Nor may a write change some pages, and then say that it did nothing. */
+	if (op->io & FICKLE_IO_NOWAIT && writing &&
+	    fickle_rules_park(&file->dev.rules,
+			      FICKLE_OP_BIT(FICKLE_OP_FILL)) &&
+	    fills_a_later_page(file, op->offset, iov_iter_count(iter)))
 		return -EAGAIN;
 	return 0;
 }
@@ -190,6 +205,17 @@ static ssize_t file_read_iter(struct kiocb *iocb, struct iov_iter *to)
 static ssize_t file_write_iter(struct kiocb *iocb, struct iov_iter *from)
 {
 	return rw_call(iocb, from, FICKLE_OP_WRITE);
+}
+
+int fickle_file_usable(struct file *filp)
+{
+	struct fickle_opener *opener = to_opener(filp);
+	int err;
+
+	fickle_file_lock(opener->file);
+	err = fickle_opener_check(opener);
+	fickle_file_unlock(opener->file);
+	return err;
 }
 
 /* A data command obeys the descriptor's O_DIRECT, O_DSYNC and O_APPEND. */

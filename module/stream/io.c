@@ -131,7 +131,7 @@ static void keep_to_model(struct fickle_transfer *t, const struct fickle_op *op,
 	if (err == -EAGAIN) {
 		t->news.due = reads ? ~FICKLE_READY_OUT :
 				      ~(FICKLE_READY_IN | FICKLE_READY_PRI);
-		if (!(op->io & FICKLE_IO_NOWAIT))
+		if (!(op->io & (FICKLE_IO_NOWAIT | FICKLE_IO_COMMAND)))
 			WRITE_ONCE(s->dev.off_model, true);
 	} else if (!err && reads && op->length && !t->left) {
 		if (!s->ended || s->input.used)
@@ -189,6 +189,19 @@ ssize_t fickle_stream_write(struct kiocb *iocb, struct iov_iter *from)
 {
 	return stream_call(iocb, from, FICKLE_OP_WRITE,
 			   FICKLE_STAT_WRITE_BYTES);
+}
+
+void fickle_stream_failed(struct file *file, const struct fickle_op *op,
+			  int err)
+{
+	struct fickle_transfer t = { .s = fickle_file_stream(file) };
+
+	if (op->type != FICKLE_OP_READ && op->type != FICKLE_OP_WRITE)
+		return;
+	mutex_lock(&t.s->lock);
+	t.s->pretend &= ~direction(op);
+	keep_to_model(&t, op, err);
+	fickle_stream_unlock(t.s, &t.news);
 }
 
 ssize_t fickle_stream_perform(struct file *file, struct fickle_op *op,

@@ -226,5 +226,6 @@ const struct fickle_device_type fickle_stream_type = {
 	.check_rule = stream_check_rule,
 	.configured = stream_configured,
 	.refresh = fickle_stream_count_pollers,
+	.failed = fickle_stream_failed,
 	.perform = fickle_stream_perform,
 };

@@ -169,6 +169,8 @@ void fickle_stream_init_polling(struct fickle_stream *s);
 /* io.c */
 ssize_t fickle_stream_read(struct kiocb *iocb, struct iov_iter *to);
 ssize_t fickle_stream_write(struct kiocb *iocb, struct iov_iter *from);
+void fickle_stream_failed(struct file *file, const struct fickle_op *op,
+			  int err);
 ssize_t fickle_stream_perform(struct file *file, struct fickle_op *op,
 			      struct iov_iter *iter);
 

@@ -257,4 +257,17 @@ TEST_F(file, any_mix_of_calls_reads_back_as_an_array_would)
 	}
 }
 
+TEST_F(file, a_write_that_gets_eagain_has_changed_no_page)
+{
+	struct fickle_rule hold = { .action = FICKLE_ACTION_HOLD };
+	static char data[FICKLE_BLOCK_SIZE + 100];
+	struct iovec vector = { data, sizeof(data) };
+
+	ASSERT_LE(0, fickle_evict(self->dev, 0, 0, 0));
+	ASSERT_LT(0, inject_on(self->dev, OP(FILL), hold));
+	EXPECT_EQ(-EAGAIN, contract_errno(pwritev2(self->fd, &vector, 1, 0,
+						   RWF_NOWAIT)));
+	EXPECT_EQ(0, STAT(DIRTY_PAGES));
+}
+
 TEST_HARNESS_MAIN

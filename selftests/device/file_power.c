@@ -230,4 +230,16 @@ TEST_F(file, cuts_and_destruction_race_with_delayed_io)
 	}
 }
 
+TEST_F(file, a_command_on_a_descriptor_from_before_a_cut_meets_no_rule)
+{
+	struct fickle_rule cut = { .action = FICKLE_ACTION_CUT };
+	int old = subject_open(&self->subject, 0), rule;
+
+	ASSERT_EQ(0, subject_crash(&self->subject));
+	rule = inject_on(self->dev, OP(SYNC), cut);
+	EXPECT_EQ(-EIO, fickle_full_sync(old));
+	EXPECT_EQ(0, fickle_hits(self->dev, rule));
+	close(old);
+}
+
 TEST_HARNESS_MAIN

@@ -333,4 +333,25 @@ TEST_F(disk, a_full_trace_keeps_the_newest_and_counts_the_rest)
 	EXPECT_EQ(7, fickle_stat(self->dev, FICKLE_STAT_TRACE_DROPPED));
 }
 
+TEST(eagain_injected_into_a_command_is_followed_by_a_wake_up)
+{
+	struct fickle_rule again = { .ops = READS, FAIL_WITH(EAGAIN) };
+	char byte;
+	struct fickle_io io = { .buf = (uintptr_t)&byte, .length = 1 };
+	struct fickle_dev *stream;
+	struct fickle_info info;
+	int64_t wakes;
+
+	ASSERT_EQ(0, fickle_create(&stream, FICKLE_STREAM, NULL, NULL, 0));
+	ASSERT_LE(0, fickle_feed(stream, "x", 1, 0));
+	ASSERT_LT(0, fickle_inject(stream, &again));
+	wakes = fickle_stat(stream, FICKLE_STAT_WAKES);
+	EXPECT_EQ(-EAGAIN, fickle_command(fickle_open(stream, O_RDONLY),
+					  FICKLE_CMD_READ, &io, sizeof(io)));
+	ASSERT_EQ(0, fickle_get_info(stream, &info));
+	EXPECT_EQ(wakes + 1, info.stats[FICKLE_STAT_WAKES]);
+	EXPECT_FALSE(info.state & FICKLE_STATE_OFF_MODEL);
+	fickle_close(stream);
+}
+
 TEST_HARNESS_MAIN
