@@ -64,7 +64,7 @@ the_library_exports_what_it_released_and_declares()
 {
 	nm -D --defined-only "$BUILD/lib/libfickle.so" | awk '/ T /{ print $3 }' | sort >"$scratch/exported"
 	grep -v '^#' tests/fixtures/libfickle.txt | sort | diff - "$scratch/exported"
-	grep -v '^static' userspace/libfickle/fickle.h | grep '^[a-z]' | grep -o 'fickle_[a-z_]*(' |
+	grep -v '^static' userspace/libfickle/fickle.h | grep '^[a-z]' | grep -o 'fickle_[a-z_0-9]*(' |
 		tr -d '(' | sort | diff - <(cut -d@ -f1 "$scratch/exported" | sort)
 }
 
