@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The module as a whole. */
+#include <dirent.h>
 #include <fcntl.h>
 #include <fickle.h>
 #include <sched.h>
@@ -62,6 +63,24 @@ int allocations_fail(unsigned int percent)
 		       knob_set(FAILSLAB "ignore-gfp-wait", "N") ?:
 		       knob_set(FAILSLAB "times", "-1")		 ?:
 		       knob_set(FAILSLAB "probability", "%u", percent);
+}
+
+void allocations_recover(void)
+{
+	DIR *folder = opendir(FICKLE_DEVICE_DIR);
+	struct dirent *node;
+
+	allocations_fail(0);
+	while (folder && (node = readdir(folder))) {
+		int fd = openat(dirfd(folder), node->d_name, O_RDONLY);
+
+		if (fd >= 0)
+			close(fd);
+		else if (errno == ENODEV || errno == ENXIO)
+			unlinkat(dirfd(folder), node->d_name, 0);
+	}
+	if (folder)
+		closedir(folder);
 }
 
 int module_load(void)

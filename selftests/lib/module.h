@@ -25,6 +25,9 @@ int module_unload(void);
  */
 int allocations_fail(unsigned int percent);
 
+/* Ends that, and removes the nodes that devtmpfs had no memory to remove. */
+void allocations_recover(void);
+
 /* Writes a number or a word to a file in /proc or /sys. */
 __attribute__((format(printf, 2, 3))) int knob_set(const char *path,
 						   const char *format, ...);

@@ -99,6 +99,7 @@ FIXTURE_SETUP(each)
 FIXTURE_TEARDOWN(each)
 {
 	close(self->knob);
+	allocations_recover();
 }
 
 TEST_F_TIMEOUT(each, failed_allocation_loses_and_leaks_nothing, STRESS_TIMEOUT)

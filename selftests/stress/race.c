@@ -208,7 +208,7 @@ FIXTURE_SETUP(workers)
 
 FIXTURE_TEARDOWN(workers)
 {
-	allocations_fail(0);
+	allocations_recover();
 }
 
 TEST_F_TIMEOUT(workers, nothing_hangs_or_leaks_and_flushed_data_reads_back,
