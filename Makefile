@@ -17,6 +17,8 @@ ifeq ($(SANITIZE),1)
 B := build/sanitize
 TOP := ../..
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Under the sanitizers GCC 12 takes an array of structs for its first member.
+warnings_off := -Wno-stringop-overflow
 else
 B := build
 TOP := ..
@@ -26,7 +28,7 @@ endif
 DATA := $(B)/lib/fickle
 
 includes := -D_GNU_SOURCE -Iuserspace -Iuserspace/libfickle -Imodule/include/uapi
-warnings := -Wall -Wextra -Wno-unused-parameter $(WERROR)
+warnings := -Wall -Wextra -Wno-unused-parameter $(warnings_off) $(WERROR)
 compile = $(CC) -std=gnu11 -pthread $(includes) $(warnings) $(CPPFLAGS) $(CFLAGS) $(sanitizers) \
 	$(flags) -MMD -MP
 link = $(CC) -pthread $(CFLAGS) $(sanitizers) $(flags) $(LDFLAGS)

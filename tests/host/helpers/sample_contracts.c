@@ -15,6 +15,8 @@ TEST(promise)
 {
 	PROMISE("sample(7)");
 	REQUIRE(!told("skip"), "no such feature");
+	/* ASan would catch it, and exit as a failed test does. */
+	signal(SIGSEGV, SIG_DFL);
 	if (told("crash"))
 		raise(SIGSEGV);
 	if (told("kill-harness")) {
