@@ -29,6 +29,9 @@ FIXTURE_SETUP(module)
 {
 	REQUIRE(getenv("FICKLE_MODULE"),
 		"FICKLE_MODULE does not name fickle.ko");
+	/* A test that failed may have left it out, and another would wait for ever. */
+	if (access(FICKLE_CONTROL_PATH, F_OK))
+		ASSERT_EQ(0, module_load());
 }
 
 FIXTURE_TEARDOWN(module)
