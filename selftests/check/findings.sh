@@ -138,13 +138,13 @@ faults_keep_to_the_files_and_lines_they_are_aimed_at()
 
 skipping_equal_states_changes_no_verdict()
 {
-	local all
+	local scenario=('sync new; mv new file' --runs undisturbed --recording "$scratch") all
 
-	replace 1 'sync new; mv new file' --runs undisturbed --no-skip-equal
+	replace 1 "${scenario[@]}" --no-skip-equal
 	count_states
 	expect_equal "$equal" 0
 	all=${out%%note:*}
-	replace 1 'sync new; mv new file' --runs undisturbed
+	replace 1 "${scenario[@]}"
 	count_states
 	[ "$equal" -gt 0 ]
 	expect_equal "${out%%note:*}" "$all"

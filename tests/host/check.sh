@@ -68,21 +68,33 @@ a_recording_of_format_1_is_explored()
 	expect_contains "$out" '| then'
 }
 
+# check_unsynced FOLDER FLAG...
+check_unsynced()
+{
+	local report=$scratch/$1/report.json
+
+	expect_status 1 fickle check "${unsynced[@]}" --faults power --runs undisturbed,metadata-first \
+		--out "$scratch/$1" "${@:2}"
+	expect_equal "$(jq -r '.findings[].key' "$report")" ext4/power/data-loss/file-not-synced:file
+	expect_equal "$(cd "$scratch/$1" && echo *.fickle)" "$(jq -r '.findings[].replay' "$report")"
+	jq -e '.extra.states_per_second > 0 and .extra.first_finding_seconds > 0' "$report"
+}
+
 jobs_give_one_report_and_one_file_for_each_finding()
 {
-	local flags=("${unsynced[@]}" --faults power --runs 'undisturbed,metadata-first')
+	check_unsynced out --jobs 2
+}
 
-	expect_status 1 fickle check "${flags[@]}" --out "$scratch/one"
-	expect_status 1 fickle check "${flags[@]}" --jobs 2 --out "$scratch/two"
-	for folder in "$scratch"/{one,two}; do
-		jq -c '[.format, .verdict, .seed, .tried, .skipped, [.findings[] | .key, .states]]' \
-			"$folder/report.json" >"$folder.txt"
-		expect_equal "$(cd "$folder" && echo *.fickle)" \
-			"$(jq -r '.findings[].replay' "$folder/report.json")"
-		jq -e '.extra.states_per_second > 0 and .extra.first_finding_seconds > 0' \
-			"$folder/report.json"
-	done
-	cmp "$scratch"/{one,two}.txt
+# Counts compare only within one recording: a write in the same clock tick as the file's creation
+# leaves mtime alone, and so that run has a journal commit fewer.
+jobs_try_the_same_states_as_one()
+{
+	local counts='[.format, .verdict, .seed, .tried, .skipped, [.findings[] | .key, .states]]'
+
+	check_unsynced two --recording "$scratch/runs" --jobs 2
+	check_unsynced one --recording "$scratch/runs"
+	expect_equal "$(jq -c "$counts" "$scratch/two/report.json")" \
+		"$(jq -c "$counts" "$scratch/one/report.json")"
 }
 
 a_killed_check_leaves_no_recording()
@@ -111,6 +123,7 @@ tap_test findings_of_format_1_replay
 tap_test a_shell_opens_in_the_state
 tap_test a_recording_of_format_1_is_explored
 tap_test jobs_give_one_report_and_one_file_for_each_finding
+tap_test jobs_try_the_same_states_as_one
 tap_test a_killed_check_leaves_no_recording
 tap_test a_dead_vm_is_inconclusive
 tap_done
