@@ -20,6 +20,21 @@ a_program_is_fed_drained_and_hung_up_on()
 	refused "limit of 64MiB" feed s --reopen --file /dev/zero
 }
 
+# The listing is larger than a pipe, so the second write comes while it is being printed.
+a_trace_does_not_chase_a_busy_program()
+{
+	local rest
+
+	device stream s --trace-events 8000
+	dd if=/dev/zero of="$dev" bs=1 count=3000 status=none
+	rest=$(fickle trace s | {
+		read -r _
+		printf %77s '' >"$dev"
+		tail -n 1
+	})
+	expect_contains "$rest" 'write 1 at 2999'
+}
+
 a_failed_writeback_is_lost_at_eviction()
 {
 	device file f --size 64k
@@ -33,5 +48,6 @@ a_failed_writeback_is_lost_at_eviction()
 }
 
 tap_test a_program_is_fed_drained_and_hung_up_on
+tap_test a_trace_does_not_chase_a_busy_program
 tap_test a_failed_writeback_is_lost_at_eviction
 tap_done

@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "device/display.h"
+#include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -71,11 +72,11 @@ static struct json_object *event_to_json(const struct fickle_event *event)
 }
 
 /* Prints the events after @since, and moves it on. Returns libfickle's result. */
-static int print_batch(struct device *device, uint64_t *printed)
+static int print_batch(struct device *device, struct fickle_event *events,
+		       unsigned int room, uint64_t *printed)
 {
-	struct fickle_event events[LIST_BATCH];
 	uint64_t cursor = since + 1;
-	int got = fickle_trace(device->handle, &cursor, events, LIST_BATCH);
+	int got = fickle_trace(device->handle, &cursor, events, room);
 
 	for (int i = 0; i < got; since = events[i++].seq) {
 		uint64_t gap = events[i].seq - since - 1;
@@ -99,19 +100,25 @@ static int print_batch(struct device *device, uint64_t *printed)
 static int print_trace(struct device *device, char **operands)
 {
 	const char *name = device->info.name;
+	unsigned int room =
+		device->info.settings.value[FICKLE_SET_TRACE_EVENTS];
+	struct fickle_event *events;
 	uint64_t printed = 0;
 	int got;
 
-	if (!device->info.settings.value[FICKLE_SET_TRACE_EVENTS])
+	if (!room)
 		return fail(
 			STATUS_USAGE,
 			"%s: its trace is off; run 'fickle trace %s --start' first",
 			name, name);
+	/* All in one read: a busy program makes events faster than they print. */
+	events = xcalloc(room, sizeof(*events));
 	do {
-		got = print_batch(device, &printed);
+		got = print_batch(device, events, room, &printed);
 		if (!got && following && !fflush(stdout))
 			usleep(FOLLOW_INTERVAL_US);
-	} while ((got > 0 || (!got && following)) && !ferror(stdout));
+	} while (following && got >= 0 && !ferror(stdout));
+	free(events);
 	if (as_json)
 		json_list_end(stdout, printed);
 	return following && got == -ENODEV ? STATUS_OK :
