@@ -89,8 +89,38 @@ the_log_makes_clones_and_exports()
 	expect_blocks "$dev" ABC
 }
 
+# probed NAME ARGUMENT...: as udev does, holds the new disk open while fickle fills it.
+probed()
+{
+	local maker disk
+
+	fickle "${@:2}" &
+	maker=$!
+	until { exec {disk}<"/dev/fickle/$1"; } 2>/dev/null; do
+		kill -0 "$maker" || test -b "/dev/fickle/$1"
+	done
+	while kill -0 "$maker" 2>/dev/null && ! fickle wait "$1" waiting --timeout 50ms; do :; done
+	exec {disk}<&-
+	wait "$maker"
+	own "$1"
+}
+
+a_new_disk_is_filled_though_udev_opens_it()
+{
+	yes | head -c 16M >"$scratch/image"
+	device disk d --size 16m
+	fickle log d --start
+	dd if="$scratch/image" of="$dev" bs=4k oflag=direct status=none
+	fickle log d --stop
+	cd "$scratch"
+	probed filled "$@"
+	cmp "$scratch/image" /dev/fickle/filled
+}
+
 tap_test only_the_nth_write_fails_and_the_trace_shows_it
 tap_test a_held_write_waits_for_its_release
 tap_test a_rule_aims_at_a_range_of_a_file_and_restore_names_the_mount
 tap_test the_log_makes_clones_and_exports
+tap_test a_new_disk_is_filled_though_udev_opens_it create disk filled --image image
+tap_test a_new_disk_is_filled_though_udev_opens_it clone d filled --apply 0-4095
 tap_done

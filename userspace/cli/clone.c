@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* fickle clone: a copy-on-write copy of a disk, with chosen writes of its log. */
+#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,14 +38,26 @@ static const char *parse_spans(const struct opt *opt, const char *text)
 	return good ? NULL : "not a list of log entries; write it like 0-5,7";
 }
 
+static int apply_write(struct fickle_dev *clone, struct device *source,
+		       const struct fickle_log_entry *entry)
+{
+	struct fickle_log_range range = fickle_entry_range(
+		entry, source->info.settings.value[FICKLE_SET_UNIT]);
+	int result, tries = 0;
+
+	do {
+		result = fickle_apply_log(clone, source->handle, &range, 1);
+	} while (device_outwait_udev(clone, result, &tries));
+	return device_result(result == -EBUSY ? fickle_name(clone) :
+						source->info.name,
+			     result);
+}
+
 static int apply_span(struct fickle_dev *clone, struct device *source,
 		      const struct span *span)
 {
-	uint32_t unit = source->info.settings.value[FICKLE_SET_UNIT];
-
 	for (uint64_t cursor = span->first; cursor <= span->last;) {
 		struct fickle_log_entry entry;
-		struct fickle_log_range range;
 		int result =
 			fickle_log_entries(source->handle, &cursor, &entry, 1);
 
@@ -54,13 +67,11 @@ static int apply_span(struct fickle_dev *clone, struct device *source,
 				    "; see 'fickle log %s'",
 				    source->info.name, cursor,
 				    source->info.name);
-		if (result > 0 && entry.op == FICKLE_OP_WRITE && entry.stored) {
-			range = fickle_entry_range(&entry, unit);
-			result = fickle_apply_log(clone, source->handle, &range,
-						  1);
-		}
 		if (result < 0)
 			return device_result(source->info.name, result);
+		if (entry.op == FICKLE_OP_WRITE && entry.stored &&
+		    apply_write(clone, source, &entry))
+			return STATUS_USAGE;
 	}
 	return STATUS_OK;
 }

@@ -114,6 +114,16 @@ int device_run(char **argv, unsigned int types,
 	return status;
 }
 
+bool device_outwait_udev(struct fickle_dev *disk, int result, int *tries)
+{
+	enum { UDEV_MS = 10000, UDEV_TRIES = 5 };
+
+	if (result != -EBUSY || ++*tries > UDEV_TRIES)
+		return false;
+	fickle_wait_for(disk, FICKLE_STAT_OPEN, 0, 0, UDEV_MS);
+	return true;
+}
+
 char *device_mount_point(const struct device *device)
 {
 	dev_t number = makedev(device->info.major, device->info.minor);

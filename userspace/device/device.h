@@ -35,6 +35,13 @@ int device_run(char **argv, unsigned int types,
 /* Takes a result of libfickle, and explains it if it is a failure. */
 int device_result(const char *name, int64_t result);
 
+/*
+ * udev opens a new disk for a moment, and an open disk cannot be filled. If that
+ * explains @result, waits for the close and returns true: try again. *@tries
+ * starts at 0.
+ */
+bool device_outwait_udev(struct fickle_dev *disk, int result, int *tries);
+
 /* Where the disk is mounted, as a new string, or NULL. */
 char *device_mount_point(const struct device *device);
 

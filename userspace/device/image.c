@@ -66,6 +66,18 @@ int image_save(struct device *device, enum fickle_view view, const char *path)
 	return status;
 }
 
+static int load_block(struct fickle_dev *disk, uint64_t offset,
+		      const char *block)
+{
+	int result, tries = 0;
+
+	do {
+		result = fickle_write_store(disk, offset, block,
+					    FICKLE_BLOCK_SIZE);
+	} while (device_outwait_udev(disk, result, &tries));
+	return result;
+}
+
 /* Blocks of zeroes are left out: on the disk they would take memory. */
 static int load_chunk(struct fickle_dev *disk, uint64_t offset,
 		      const char *chunk, size_t size)
@@ -75,8 +87,7 @@ static int load_chunk(struct fickle_dev *disk, uint64_t offset,
 
 	for (size_t at = 0; at < size && result >= 0; at += sizeof(zeroes))
 		if (memcmp(chunk + at, zeroes, sizeof(zeroes)) != 0)
-			result = fickle_write_store(disk, offset + at,
-						    chunk + at, sizeof(zeroes));
+			result = load_block(disk, offset + at, chunk + at);
 	return device_result(fickle_name(disk), result);
 }
 
