@@ -77,6 +77,14 @@ a_mistake_is_named_and_changes_nothing()
 	expect_equal "$(fickle list --json)" "$before"
 }
 
+no_option_is_dropped_in_silence()
+{
+	device stream s
+	fickle inject s --op read --short 1
+	fickle inject s --op read --short 2
+	refused "$@"
+}
+
 an_unprivileged_user_is_told_why()
 {
 	local command
@@ -90,5 +98,13 @@ tap_test a_device_stays_until_it_is_destroyed
 tap_test a_setting_overrides_its_preset
 tap_test every_setting_is_shown_as_it_is_typed
 tap_test a_mistake_is_named_and_changes_nothing
+tap_test no_option_is_dropped_in_silence "given twice" inject s --remove 1 --remove 2
+tap_test no_option_is_dropped_in_silence "given twice" inject s --op write --hold --path a --path b
+tap_test no_option_is_dropped_in_silence "given twice" release s --id 1 --id 2
+tap_test no_option_is_dropped_in_silence "given twice" wait s hits --rule 1 --rule 2 --timeout 0
+tap_test no_option_is_dropped_in_silence "given twice" feed s --file /etc/passwd --file /dev/null
+tap_test no_option_is_dropped_in_silence "given twice" feed s --raise in --raise out
+tap_test no_option_is_dropped_in_silence "given twice" set s --end-mask in --end-mask hup
+tap_test no_option_is_dropped_in_silence "--json goes with" inject s --clear --json
 tap_test an_unprivileged_user_is_told_why
 tap_done

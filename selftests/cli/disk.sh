@@ -89,6 +89,15 @@ the_log_makes_clones_and_exports()
 	expect_blocks "$dev" ABC
 }
 
+a_stored_part_that_is_not_whole_units_is_warned_of()
+{
+	device disk d --size 1m --unit 1k
+	expect_status 0 fickle inject d --op write --errno EIO --stored 512
+	expect_contains "$err" 'whole units of 1KiB'
+	expect_status 0 fickle inject d --op write --errno EIO --stored 2k
+	expect_equal "$err" ''
+}
+
 # probed NAME ARGUMENT...: as udev does, holds the new disk open while fickle fills it.
 probed()
 {
@@ -121,6 +130,7 @@ tap_test only_the_nth_write_fails_and_the_trace_shows_it
 tap_test a_held_write_waits_for_its_release
 tap_test a_rule_aims_at_a_range_of_a_file_and_restore_names_the_mount
 tap_test the_log_makes_clones_and_exports
+tap_test a_stored_part_that_is_not_whole_units_is_warned_of
 tap_test a_new_disk_is_filled_though_udev_opens_it create disk filled --image image
 tap_test a_new_disk_is_filled_though_udev_opens_it clone d filled --apply 0-4095
 tap_done

@@ -94,6 +94,8 @@ TEST(a_rule_that_cannot_mean_what_it_says_is_refused)
 		{ "--op write --hold --cut",
 		  "--hold and --cut are both actions" },
 		{ "--op write --hold --keep all", "--keep goes with --cut" },
+		{ "--op write --cut --keep all --seed 7",
+		  "--seed goes with --probability or --keep random" },
 		{ "--op write --errno 0", "not an errno" },
 		{ "--op write --hold --probability 0", "would never fire" },
 		{ "--op write --hold --count 0", "at least 1" },

@@ -18,7 +18,7 @@ static bool end, closing, hang_up, reopen, lose_wake, masked;
 
 static const char *store(const struct opt *opt, const char *text)
 {
-	return field_parse(opt, text, &step);
+	return refuse_repeat(opt) ?: field_parse(opt, text, &step);
 }
 
 static int read_input(char **data, size_t *size)
@@ -82,7 +82,7 @@ static int run(int argc, char **argv)
 
 static const struct opt options[] = {
 	{ "file", "FILE", "feed this instead of TEXT; - is standard input",
-	  .string = &path },
+	  ONCE(.string = &path) },
 	{ "end", NULL, "end the input after these bytes", .flag = &end },
 	{ "close", NULL, "stop accepting output", .flag = &closing },
 	{ "hang-up", NULL, "both --end and --close", .flag = &hang_up },

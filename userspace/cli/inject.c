@@ -6,12 +6,24 @@
 
 #include "cli/commands.h"
 #include "device/display.h"
+#include "device/field.h"
 #include "device/rule.h"
+#include "util/units.h"
 
 static struct fickle_rule rule;
 static const char *path;
 static uint64_t to_remove;
 static bool listing, clearing, as_json;
+
+static void warn_of_part_unit(const struct device *device)
+{
+	uint64_t unit = device->info.settings.value[FICKLE_SET_UNIT];
+
+	if (rule.action == FICKLE_ACTION_ERRNO && unit && rule.bytes % unit)
+		warning("%s: a write tears only into whole units of %s, so --stored %s is rounded down; 'fickle create --unit' sets the unit",
+			device->info.name, format_exact_size(unit).text,
+			format_exact_size(rule.bytes).text);
+}
 
 static int add(struct device *device, char **operands)
 {
@@ -24,6 +36,7 @@ static int add(struct device *device, char **operands)
 	if (id < 0)
 		return device_result(device->info.name, id);
 	rule.id = id;
+	warn_of_part_unit(device);
 	if (as_json)
 		json_print(rule_to_json(&rule));
 	else
@@ -65,6 +78,9 @@ static int run(int argc, char **argv)
 		return fail(
 			STATUS_USAGE,
 			"inject: give a rule, --list, --remove or --clear, but only one");
+	if (as_json && (clearing || to_remove))
+		return fail(STATUS_USAGE,
+			    "inject: --json goes with a rule or --list");
 	if (listing)
 		return device_run(argv, ON_ANY, list);
 	if (clearing || to_remove)
@@ -79,12 +95,12 @@ static int run(int argc, char **argv)
 
 static const struct opt options[] = {
 	{ "path", "FILE", "match the cached data of this file on a disk",
-	  .string = &path },
+	  ONCE(.string = &path) },
 	{ .include = rule_options },
 	{ "list", NULL, "list the rules with their matches and hits",
 	  .flag = &listing },
-	{ "remove", "ID", "remove one rule", .count = &to_remove, .min = 1,
-	  .max = UINT32_MAX },
+	{ "remove", "ID", "remove one rule",
+	  ONCE(.count = &to_remove, .min = 1, .max = UINT32_MAX) },
 	{ "clear", NULL, "remove all rules", .flag = &clearing },
 	JSON_OPTION(&as_json),
 	{},

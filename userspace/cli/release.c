@@ -5,6 +5,7 @@
 
 #include "cli/commands.h"
 #include "device/device.h"
+#include "device/field.h"
 
 static uint64_t id;
 static int error;
@@ -31,7 +32,7 @@ static int run(int argc, char **argv)
 
 static const struct opt options[] = {
 	{ "id", "N", "only this one, as 'fickle show' numbers them",
-	  .count = &id, .min = 1 },
+	  ONCE(.count = &id, .min = 1) },
 	{ "errno", "ERRNO", "fail them with this instead", .error = &error },
 	{},
 };

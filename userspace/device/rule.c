@@ -58,7 +58,8 @@ const struct opt rule_options[] = {
 
 	{ "errno", "ERRNO", "action: fail with EIO, ENOSPC or any other",
 	  FIELD(error, ERRNO, ACTION(ERRNO)), .min = 1 },
-	{ "stored", "SIZE", "...but store this much of the failed write",
+	{ "stored", "SIZE",
+	  "...but store this much of the failed write, in whole units",
 	  FIELD(bytes, SIZE, WITH(ERRNO)) },
 	{ "short", "SIZE", "action: move at most this much, which may be 0",
 	  FIELD(bytes, SIZE, ACTION(SHORT)) },
@@ -137,6 +138,10 @@ static char *choose_action(struct fickle_rule *rule)
 	if (!rule->action)
 		return xstrdup(
 			"the rule has no action; add --errno, --short, --delay, --hold or --cut");
+	if (rule->seed && !rule->probability &&
+	    rule->keep != FICKLE_KEEP_RANDOM)
+		return xstrdup(
+			"--seed goes with --probability or --keep random");
 	return NULL;
 }
 

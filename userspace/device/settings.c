@@ -32,6 +32,8 @@ static const char *store(const struct opt *opt, const char *text)
 	const struct setting *setting = opt->context;
 
 	draft.given |= 1ULL << setting->key;
+	if (setting->field.type == FIELD_MASK)
+		return refuse_repeat(opt) ?: field_parse(opt, text, &draft);
 	return field_parse(opt, text, &draft);
 }
 
