@@ -62,6 +62,31 @@ scripts_work_as_they_were_saved()
 	expect_contains "$out" 'file: No such file'
 }
 
+# a_script_that_cannot_run_is_named CAUSE FILE CONTENT
+a_script_that_cannot_run_is_named()
+{
+	printf %b "$3" >"$scratch/$2"
+	test -f "$scratch/verify" || echo : >"$scratch/verify"
+	check 2 "$scratch" --run 'echo x >file' "${undisturbed[@]}" --max-states 1
+	expect_contains "$err" "$scratch/$2: $1"
+}
+
+a_program_too_large_to_copy_is_told_the_limit()
+{
+	truncate -s 257M "$scratch/setup"
+	check 2 "$scratch" --run : --verify :
+	expect_contains "$err" 'limit of 256MiB'
+}
+
+# setup_is_understood CONTENT [WARNING]: the script must reach its "exit 7".
+setup_is_understood()
+{
+	printf %b "$1" >"$scratch/setup"
+	check 2 "$scratch" --run : --verify :
+	expect_contains "$err" 'setup exited with status 7'
+	if [ $# = 2 ]; then expect_contains "$err" "$2"; else expect_lacks "$err" warning; fi
+}
+
 a_broken_scenario_gets_status_2()
 {
 	check 2 --run 'echo x >file' --verify : "${@:2}"
@@ -78,6 +103,16 @@ tap_test an_owner_that_cannot_be_known_is_not_guessed
 tap_test another_user_can_write_and_reopen_its_output
 tap_test a_temporary_name_is_found_again_in_each_run
 tap_test scripts_work_as_they_were_saved
+tap_test a_script_that_cannot_run_is_named 'names no interpreter' setup.py 'import os\n'
+tap_test a_script_that_cannot_run_is_named 'empty' verify '\xef\xbb\xbf\r\n'
+tap_test a_script_that_cannot_run_is_named 'saved as UTF-16' setup '\xff\xfe:\x00\n\x00'
+tap_test a_script_that_cannot_run_is_named 'saved as UTF-16' setup ':\x00\n\x00'
+tap_test a_script_that_cannot_run_is_named 'would not be run' Setup.SH :
+tap_test a_script_that_cannot_run_is_named 'would not be run' repair.sh.txt :
+tap_test a_program_too_large_to_copy_is_told_the_limit
+tap_test setup_is_understood '\x23 CR alone\rexit 7\r'
+tap_test setup_is_understood '\n  \x23!/bin/bash\n[[ -v BASH ]] && exit 7\n'
+tap_test setup_is_understood ': LF\n: CRLF\r\nexit 7\n' 'line 2 ends in CRLF'
 tap_test a_broken_scenario_gets_status_2 'setup exited with status 3' --setup 'exit 3'
 tap_test a_broken_scenario_gets_status_2 'by their whole path' --run ./program
 tap_test a_broken_scenario_gets_status_2 '| why not' --verify 'echo why not; exit 1'

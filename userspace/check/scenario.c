@@ -2,8 +2,10 @@
 /* Finds a scenario's programs and its user. */
 #include "check/scenario.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -19,6 +21,7 @@
 #include "util/units.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define BLANKS " \t\r\n"
 #define MAX_MENDED (256 * MIB)
 
 const char *const phase_names[NR_PHASES] = { "setup", "run", "verify",
@@ -40,6 +43,84 @@ static int find_folder(struct scenario *scenario, const char *folder)
 			"%s: not a folder; name the folder that holds run and verify",
 			folder);
 	return 0;
+}
+
+static const char *skip_mark(const char *text)
+{
+	size_t length = strlen(BYTE_ORDER_MARK);
+
+	return strncmp(text, BYTE_ORDER_MARK, length) ? text : text + length;
+}
+
+static const char *first_word(const char *text)
+{
+	text = skip_mark(text);
+	return text + strspn(text, BLANKS);
+}
+
+static ssize_t read_start(const char *path, char *start, size_t room)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t size;
+
+	if (fd < 0)
+		return -1;
+	size = read(fd, start, room);
+	close(fd);
+	return size;
+}
+
+/* Refuses what the shell would be handed, and might well call a success. */
+static int check_start(const char *path, enum phase_kind kind)
+{
+	char start[4 * KIB] = {};
+	ssize_t size = read_start(path, start, sizeof(start) - 1);
+	const char *word;
+
+	if (size < 0)
+		return fail(STATUS_USAGE,
+			    "%s: %m; it must be a readable program", path);
+	word = first_word(start);
+	if (!strncmp(start, "\xff\xfe", 2) || !strncmp(start, "\xfe\xff", 2) ||
+	    (size >= 2 && !start[0] != !start[1]))
+		return fail(STATUS_USAGE,
+			    "%s: saved as UTF-16; save it as UTF-8", path);
+	if (word == start + size) {
+		if (kind != PHASE_RUN && kind != PHASE_VERIFY)
+			return 0;
+		return fail(STATUS_USAGE, "%s: empty; it must be a program",
+			    path);
+	}
+	if (!fnmatch("*.py", path, 0) && strncmp(word, "#!", 2) != 0)
+		return fail(
+			STATUS_USAGE,
+			"%s: names no interpreter; make its first line #!/usr/bin/env python3",
+			path);
+	return 0;
+}
+
+/* A phase that is optional would otherwise be left out without a word. */
+static int refuse_misnamed(const char *folder, const char *name)
+{
+	char *pattern = xasprintf("%s?(.@(sh|py|bash)?(.txt))", name);
+	DIR *listing = opendir(folder);
+	const struct dirent *entry;
+	struct stat found;
+	int status = 0;
+
+	while (listing && !status && (entry = readdir(listing)))
+		if (!fnmatch(pattern, entry->d_name,
+			     FNM_EXTMATCH | FNM_CASEFOLD) &&
+		    !fstatat(dirfd(listing), entry->d_name, &found, 0) &&
+		    S_ISREG(found.st_mode))
+			status = fail(
+				STATUS_USAGE,
+				"%s/%s: would not be run; name it %s, %s.sh or %s.py",
+				folder, entry->d_name, name, name, name);
+	if (listing)
+		closedir(listing);
+	free(pattern);
+	return status;
 }
 
 /* Takes NAME, or else a script NAME.sh or NAME.py. */
@@ -66,9 +147,9 @@ static int find_file(struct scenario *scenario, enum phase_kind kind)
 				      "%s: not a file; it must be a program",
 				      path);
 		scenario->files[kind] = path;
-		return status;
+		return status ?: check_start(path, kind);
 	}
-	return 0;
+	return refuse_misnamed(scenario->folder, phase_names[kind]);
 }
 
 static int find_user(struct scenario *scenario)
@@ -105,7 +186,7 @@ static int require(const struct scenario *scenario, enum phase_kind kind)
 	const char *command = scenario->commands[kind];
 
 	/* Usually an unset variable, and the shell would call it a success. */
-	if (command && !command[strspn(command, " \t\r\n")])
+	if (command && !command[strspn(command, BLANKS)])
 		return fail(STATUS_USAGE, "--%s is empty; give it a command",
 			    name);
 	if (scenario_has(scenario, kind))
@@ -131,61 +212,83 @@ int scenario_load(struct scenario *scenario, const char *folder)
 	return scenario->user ? find_user(scenario) : 0;
 }
 
-/* Returns the new size. Only a file whose first line ends so is CRLF text. */
-static size_t mend_text(char *text, size_t size)
+/* It may be meant, as in a here-document for a network protocol. */
+static void warn_of_stray_crlf(const char *path, const char *text)
 {
-	const char *newline = memchr(text, '\n', size);
-	bool crlf = newline && newline > text && newline[-1] == '\r';
-	size_t from = 0, to = 0;
+	const char *stray = strstr(text, "\r\n");
+	size_t line = 1;
 
-	if (memchr(text, '\0', size))
-		return size;
-	if (!strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-		from = strlen(BYTE_ORDER_MARK);
-	for (; from < size; from++)
-		if (!crlf || text[from] != '\r' || text[from + 1] != '\n')
-			text[to++] = text[from];
-	return to;
+	if (!stray)
+		return;
+	for (; text < stray; text++)
+		line += *text == '\n';
+	warning("%s: line %zu ends in CRLF and the first does not, so the CR is kept; save the file with one kind of line end",
+		path, line);
 }
 
-static bool is_runnable_binary(const char *path, bool runnable)
+/* Returns whether it changed @text. The first line says how lines end. */
+static bool mend_text(const char *path, char *text, size_t *size)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char start[4] = {};
+	const char *from = first_word(text), *newline;
+	size_t old_size = *size;
+	bool crlf, lone_cr;
+	char *to = text;
 
-	if (fd < 0)
+	if (memchr(text, '\0', old_size))
 		return false;
-	runnable &= read(fd, start, sizeof(start)) == sizeof(start);
-	close(fd);
-	return runnable && !memcmp(start, "\177ELF", sizeof(start));
+	/* The kernel looks for #! in the first two bytes alone. */
+	if (strncmp(from, "#!", 2) != 0)
+		from = skip_mark(text);
+	newline = strchr(from, '\n');
+	crlf = newline && newline > from && newline[-1] == '\r';
+	lone_cr = !newline && strchr(from, '\r');
+	if (newline && !crlf)
+		warn_of_stray_crlf(path, text);
+	for (; *from; from++) {
+		if (lone_cr && *from == '\r')
+			*to++ = '\n';
+		else if (!crlf || *from != '\r' || from[1] != '\n')
+			*to++ = *from;
+	}
+	*size = to - text;
+	return lone_cr || *size != old_size;
+}
+
+static bool is_binary(const char *path)
+{
+	char start[4];
+
+	return read_start(path, start, sizeof(start)) == sizeof(start) &&
+	       !memcmp(start, "\177ELF", sizeof(start));
 }
 
 /* The copy takes the file's place, so that $0 still leads to the folder. */
 static void mend_file(const char *path, const char *name)
 {
-	size_t size, mended;
 	char *text, *copy;
 	struct stat found;
 	bool runnable;
+	size_t size;
 	int fd;
 
 	runnable = !stat(path, &found) && (found.st_mode & 0005) == 0005;
-	if (is_runnable_binary(path, runnable))
+	if (runnable && is_binary(path))
 		return;
-	if (read_file(path, MAX_MENDED, &text, &size))
+	if (read_file(path, MAX_MENDED, &text, &size)) {
+		if (errno == EFBIG)
+			die(STATUS_USAGE,
+			    "%s: over the limit of %s for a script, or for a program that not everyone may run; try chmod a+rx",
+			    path, format_exact_size(MAX_MENDED).text);
 		die(STATUS_USAGE, "%s: %m; it must be a readable program",
 		    path);
-	if (!strncmp(text, "\xff\xfe", 2) || !strncmp(text, "\xfe\xff", 2))
-		die(STATUS_USAGE, "%s: saved as UTF-16; save it as UTF-8",
-		    path);
-	mended = mend_text(text, size);
-	if (runnable && mended == size) {
+	}
+	if (!mend_text(path, text, &size) && runnable) {
 		free(text);
 		return;
 	}
 	copy = xasprintf(CHECK_ROOT "/mended-%s", name);
 	fd = open(copy, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0700);
-	if (fd < 0 || write_all(fd, text, mended) || fchmod(fd, 0755) ||
+	if (fd < 0 || write_all(fd, text, size) || fchmod(fd, 0755) ||
 	    close(fd) || mount(copy, path, NULL, MS_BIND, NULL))
 		die(STATUS_USAGE,
 		    "%s: has CRLF line ends or no run bit, and no copy can stand in (%m); mend the file",
