@@ -87,6 +87,7 @@ refuses_wrong_usage()
 for way in nanosleep epoll timerfd socket alarm posix-timer ring-timeout ring-wait thread child ticking; do
 	tap_test waits_for $way
 done
+tap_test waits_for no-main-thread
 tap_test follows_a_pipeline
 tap_test allows_output_to_be_buffered
 tap_test kills_a_program_that_stays

@@ -58,12 +58,12 @@ static const struct sleeping_call {
 };
 
 struct search {
-	int process; /* its folder in /proc */
+	int thread; /* its folder in /proc */
 	bool has_ring;
 	const char *found;
 };
 
-static bool ring_wait_is_timed(int process, const uint64_t *args)
+static bool ring_wait_is_timed(int thread, const uint64_t *args)
 {
 	struct io_uring_getevents_arg extended;
 	bool timed;
@@ -71,7 +71,7 @@ static bool ring_wait_is_timed(int process, const uint64_t *args)
 
 	if (!(args[3] & IORING_ENTER_EXT_ARG))
 		return false;
-	memory = openat(process, "mem", O_RDONLY | O_CLOEXEC);
+	memory = openat(thread, "mem", O_RDONLY | O_CLOEXEC);
 	if (memory < 0)
 		return true;
 	timed = pread(memory, &extended, sizeof(extended), (off_t)args[4]) !=
@@ -81,17 +81,17 @@ static bool ring_wait_is_timed(int process, const uint64_t *args)
 	return timed;
 }
 
-static bool ends_by_itself(int process, int fd)
+static bool ends_by_itself(int thread, int fd)
 {
 	struct stat file;
 	char path[32];
 
 	snprintf(path, sizeof(path), "fd/%d", fd);
-	return fstatat(process, path, &file, 0) || S_ISREG(file.st_mode) ||
+	return fstatat(thread, path, &file, 0) || S_ISREG(file.st_mode) ||
 	       S_ISSOCK(file.st_mode);
 }
 
-static bool call_is_timed(int process, char *line)
+static bool call_is_timed(int thread, char *line)
 {
 	uint64_t args[NR_ARGUMENTS];
 	char *at;
@@ -110,37 +110,17 @@ static bool call_is_timed(int process, char *line)
 		case UNLIMITED:
 			return false;
 		case DESCRIPTOR:
-			return ends_by_itself(process,
+			return ends_by_itself(thread,
 					      (int)args[call->argument]);
 		case MILLISECONDS:
 			return (int)args[call->argument] >= 0;
 		case POINTER:
 			return args[call->argument];
 		case RING:
-			return ring_wait_is_timed(process, args);
+			return ring_wait_is_timed(thread, args);
 		}
 	}
 	return true;
-}
-
-static bool search_thread(int dir, const char *tid, void *context)
-{
-	struct search *search = context;
-	char path[NAME_MAX + sizeof("/syscall")];
-	char *line;
-
-	/* The kernel's io_uring threads only ever act on a request. */
-	snprintf(path, sizeof(path), "%s/status", tid);
-	if (proc_mentions(dir, path, "Name:\tiou-") ||
-	    proc_mentions(dir, path, "\nState:\tZ"))
-		return false;
-
-	snprintf(path, sizeof(path), "%s/syscall", tid);
-	line = proc_read(dir, path);
-	if (!line || call_is_timed(search->process, line))
-		search->found = "a sleep with a time limit";
-	free(line);
-	return search->found;
 }
 
 static bool is_network_socket(int dir, const char *fd)
@@ -163,29 +143,61 @@ static bool search_descriptor(int dir, const char *fd, void *context)
 	if (!strcmp(target, "anon_inode:[io_uring]"))
 		search->has_ring = true;
 	else if (!strcmp(target, "anon_inode:[timerfd]") &&
-		 !proc_mentions(search->process, info, "it_value: (0, 0)"))
+		 !proc_mentions(search->thread, info, "it_value: (0, 0)"))
 		search->found = "a timerfd";
 	else if (!strncmp(target, "socket:", 7) && is_network_socket(dir, fd))
 		search->found = "a network socket";
 	return search->found;
 }
 
-static bool search_process(int proc, const char *pid, void *context)
+static void search_sleep(struct search *search)
+{
+	char *line = proc_read(search->thread, "syscall");
+
+	if (!line || call_is_timed(search->thread, line))
+		search->found = "a sleep with a time limit";
+	free(line);
+}
+
+/* A process's own folder shows no descriptors once its first thread has ended. */
+static bool search_thread(int dir, const char *tid, void *context)
 {
 	struct search *search = context;
 
+	search->thread = openat(dir, tid, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (search->thread < 0) {
+		search->found = "a thread that has just ended";
+		return true;
+	}
+	/* The kernel's io_uring threads only ever act on a request. */
+	if (!proc_mentions(search->thread, "status", "Name:\tiou-") &&
+	    !proc_mentions(search->thread, "status", "\nState:\tZ")) {
+		search_sleep(search);
+		if (!search->found)
+			proc_each(search->thread, "fd", search_descriptor,
+				  search);
+	}
+	close(search->thread);
+	return search->found;
+}
+
+static bool search_process(int proc, const char *pid, void *context)
+{
+	struct search *search = context;
+	int process;
+
 	if (!strcmp(pid, "1"))
 		return false;
-	search->process = openat(proc, pid, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (search->process < 0) {
+	process = openat(proc, pid, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (process < 0) {
 		search->found = "a process that has just ended";
 		return true;
 	}
-	if (proc_mentions(search->process, "timers", "ID:"))
+	if (proc_mentions(process, "timers", "ID:"))
 		search->found = "a POSIX timer";
-	else if (!proc_each(search->process, "task", search_thread, search))
-		proc_each(search->process, "fd", search_descriptor, search);
-	close(search->process);
+	else
+		proc_each(process, "task", search_thread, search);
+	close(process);
 	return search->found;
 }
 

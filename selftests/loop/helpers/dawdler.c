@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -142,6 +143,31 @@ static void ticking(void)
 		poll(&out, 1, 1);
 }
 
+static int copy(void)
+{
+	char buf[4096];
+	ssize_t got;
+
+	while ((got = read(STDIN_FILENO, buf, sizeof(buf))) > 0)
+		if (write_all(STDOUT_FILENO, buf, got))
+			return 1;
+	return got < 0;
+}
+
+static void *heir(void *unused)
+{
+	on_timerfd();
+	exit(copy());
+}
+
+static void without_main_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, heir, NULL);
+	pthread_exit(NULL);
+}
+
 static const struct {
 	const char *name;
 	void (*dawdle)(void);
@@ -157,14 +183,13 @@ static const struct {
 	{ "thread", on_thread },
 	{ "child", on_child },
 	{ "ticking", ticking },
+	{ "no-main-thread", without_main_thread },
 };
 
 int main(int argc, char **argv)
 {
 	sigset_t alarm;
-	char buf[4096];
 	size_t way = 0;
-	ssize_t got;
 
 	while (argc != 2 || strcmp(argv[1], ways[way].name))
 		if (++way == ARRAY_SIZE(ways))
@@ -174,8 +199,5 @@ int main(int argc, char **argv)
 	sigprocmask(SIG_BLOCK, &alarm, NULL);
 
 	ways[way].dawdle();
-	while ((got = read(STDIN_FILENO, buf, sizeof(buf))) > 0)
-		if (write_all(STDOUT_FILENO, buf, got))
-			return 1;
-	return got < 0;
+	return copy();
 }
