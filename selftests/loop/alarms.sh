@@ -88,6 +88,7 @@ for way in nanosleep epoll timerfd socket alarm posix-timer ring-timeout ring-wa
 	tap_test waits_for $way
 done
 tap_test waits_for no-main-thread
+tap_test waits_for ticking-after-thread
 tap_test follows_a_pipeline
 tap_test allows_output_to_be_buffered
 tap_test kills_a_program_that_stays

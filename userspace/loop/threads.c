@@ -16,11 +16,11 @@ static const char *field(const char *status, const char *label)
 	return at ? at + strlen(label) : "";
 }
 
-static void digest(struct threads *threads, uint64_t value)
+static void digest(uint64_t *sum, uint64_t value)
 {
-	struct prng mixer = { threads->digest ^ value };
+	struct prng mixer = { *sum ^ value };
 
-	threads->digest = prng_next(&mixer);
+	*sum = prng_next(&mixer);
 }
 
 static bool look_at_thread(int dir, const char *tid, void *context)
@@ -41,10 +41,12 @@ static bool look_at_thread(int dir, const char *tid, void *context)
 	sleeps =
 		strtoull(field(status, "\nvoluntary_ctxt_switches:"), NULL, 10);
 	threads->sleeps += sleeps;
-	digest(threads, strtoull(tid, NULL, 10));
-	digest(threads, sleeps);
-	digest(threads, strtoull(field(status, "\nnonvoluntary_ctxt_switches:"),
-				 NULL, 10));
+	digest(&threads->ids, strtoull(tid, NULL, 10));
+	digest(&threads->digest, strtoull(tid, NULL, 10));
+	digest(&threads->digest, sleeps);
+	digest(&threads->digest,
+	       strtoull(field(status, "\nnonvoluntary_ctxt_switches:"), NULL,
+			10));
 	free(status);
 
 	/*

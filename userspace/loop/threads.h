@@ -10,6 +10,7 @@
 struct threads {
 	bool asleep; /* each was, when its turn came */
 	uint64_t sleeps; /* how often they have gone to sleep, in all */
+	uint64_t ids; /* a digest of them */
 	uint64_t digest; /* of their ids, and of how often each has run */
 };
 

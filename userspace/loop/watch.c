@@ -98,7 +98,11 @@ static void look(struct loop_run *run, struct watch *watch)
 		watch->still_looks++;
 	else
 		watch->still_looks = 0;
-	/* A thread that ends takes its count along: it has hardly spun. */
+	/* A thread that ends takes its sleeps along, so both counts start anew. */
+	if (threads.ids != watch->threads.ids) {
+		watch->first_calls = calls(run);
+		watch->first_sleeps = threads.sleeps;
+	}
 	sleeps = threads.sleeps - watch->first_sleeps;
 	watch->churning = calls(run) != watch->last_calls &&
 			  (calls(run) - watch->first_calls) / CALLS_PER_SLEEP >=

@@ -168,6 +168,29 @@ static void without_main_thread(void)
 	pthread_exit(NULL);
 }
 
+/* Sleeps often, moves a byte, and ends once the checker has seen that. */
+static void *sleepy_thread(void *unused)
+{
+	char byte;
+
+	for (int i = 0; i < 600; i++)
+		poll(NULL, 0, 1);
+	if (read(STDIN_FILENO, &byte, 1) != 1 ||
+	    write_all(STDOUT_FILENO, &byte, 1))
+		err(1, "copy");
+	in_nanosleep();
+	return NULL;
+}
+
+static void ticking_after_thread(void)
+{
+	pthread_t thread;
+
+	pthread_create(&thread, NULL, sleepy_thread, NULL);
+	pthread_join(thread, NULL);
+	ticking();
+}
+
 static const struct {
 	const char *name;
 	void (*dawdle)(void);
@@ -184,6 +207,7 @@ static const struct {
 	{ "child", on_child },
 	{ "ticking", ticking },
 	{ "no-main-thread", without_main_thread },
+	{ "ticking-after-thread", ticking_after_thread },
 };
 
 int main(int argc, char **argv)
