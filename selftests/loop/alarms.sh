@@ -41,6 +41,53 @@ long_computation_is_no_verdict()
 	expect_contains "$out" "raise --timeout"
 }
 
+# doubts WHAT COMMAND...: the command waits for ever, but the checker cannot know that.
+doubts()
+{
+	check 3 --case plain --patience 3s -- "${@:2}"
+	expect_contains "$out" "$1"
+}
+
+server_may_yet_answer()
+{
+	expect_status 3 helpers/asker serve "$scratch/socket" \
+		fickle check-loop --case plain --patience 3s -- helpers/asker connect "$scratch/socket"
+	expect_contains "$out" "Unix"
+}
+
+client_may_yet_call()
+{
+	doubts Unix helpers/asker listen "$scratch/socket"
+}
+
+fifo_may_yet_be_written()
+{
+	mkfifo "$scratch/fifo"
+	doubts FIFO helpers/asker open "$scratch/fifo"
+}
+
+inherited_pipe_may_yet_fill()
+{
+	exec 7< <(exec sleep 1000)
+	trap 'kill $!' EXIT
+	doubts inherited sh -c 'read -r answer <&7'
+}
+
+inherited_pipe_may_yet_drain()
+{
+	exec 7> >(exec sleep 1000)
+	trap 'kill $!' EXIT
+	doubts "raise --patience" sh -c 'cat /dev/zero >&7'
+}
+
+own_channels_do_not_hide_a_hang()
+{
+	# Like the pipe that a test runner leaves open for its own messages.
+	exec 7> >(cat)
+	check 1 --case plain -- helpers/asker itself
+	expect_equal "$(found)" plain/hang
+}
+
 timer_does_not_hide_a_missed_edge()
 {
 	# shellcheck disable=SC2016
@@ -89,6 +136,12 @@ for way in nanosleep epoll timerfd socket alarm posix-timer ring-timeout ring-wa
 done
 tap_test waits_for no-main-thread
 tap_test waits_for ticking-after-thread
+tap_test server_may_yet_answer
+tap_test client_may_yet_call
+tap_test fifo_may_yet_be_written
+tap_test inherited_pipe_may_yet_fill
+tap_test inherited_pipe_may_yet_drain
+tap_test own_channels_do_not_hide_a_hang
 tap_test follows_a_pipeline
 tap_test allows_output_to_be_buffered
 tap_test kills_a_program_that_stays

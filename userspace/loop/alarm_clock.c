@@ -8,9 +8,9 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "loop/outside.h"
 #include "loop/procfs.h"
 #include "loop/threads.h"
 #include "util/macros.h"
@@ -19,7 +19,7 @@
 
 enum time_limit {
 	UNLIMITED,
-	DESCRIPTOR, /* a slow file ends it, and a socket may have a time-out */
+	DESCRIPTOR, /* a slow file, a time-out or an outsider may end it */
 	MILLISECONDS, /* an int; negative for none */
 	POINTER, /* NULL for none */
 	RING, /* in io_uring_enter(2)'s extended argument */
@@ -58,6 +58,7 @@ static const struct sleeping_call {
 };
 
 struct search {
+	int proc;
 	int thread; /* its folder in /proc */
 	bool has_ring;
 	const char *found;
@@ -81,17 +82,18 @@ static bool ring_wait_is_timed(int thread, const uint64_t *args)
 	return timed;
 }
 
-static bool ends_by_itself(int thread, int fd)
+static bool ends_by_itself(const struct search *search, int fd)
 {
 	struct stat file;
 	char path[32];
 
 	snprintf(path, sizeof(path), "fd/%d", fd);
-	return fstatat(thread, path, &file, 0) || S_ISREG(file.st_mode) ||
-	       S_ISSOCK(file.st_mode);
+	return fstatat(search->thread, path, &file, 0) ||
+	       S_ISREG(file.st_mode) || S_ISSOCK(file.st_mode) ||
+	       outside_channel(search->proc, search->thread, fd);
 }
 
-static bool call_is_timed(int thread, char *line)
+static bool call_is_timed(const struct search *search, char *line)
 {
 	uint64_t args[NR_ARGUMENTS];
 	char *at;
@@ -110,26 +112,26 @@ static bool call_is_timed(int thread, char *line)
 		case UNLIMITED:
 			return false;
 		case DESCRIPTOR:
-			return ends_by_itself(thread,
+			return ends_by_itself(search,
 					      (int)args[call->argument]);
 		case MILLISECONDS:
 			return (int)args[call->argument] >= 0;
 		case POINTER:
 			return args[call->argument];
 		case RING:
-			return ring_wait_is_timed(thread, args);
+			return ring_wait_is_timed(search->thread, args);
 		}
 	}
 	return true;
 }
 
-static bool is_network_socket(int dir, const char *fd)
+/* No answer comes through one that is only for writing, such as a log's pipe. */
+static bool is_readable(int dir, const char *fd)
 {
-	char path[NAME_MAX + 32], protocol[32] = "";
+	struct stat link;
 
-	snprintf(path, sizeof(path), "/proc/self/fd/%d/%s", dir, fd);
-	getxattr(path, "system.sockprotoname", protocol, sizeof(protocol) - 1);
-	return strncmp(protocol, "UNIX", 4) != 0;
+	return !fstatat(dir, fd, &link, AT_SYMLINK_NOFOLLOW) &&
+	       (link.st_mode & 0400);
 }
 
 static bool search_descriptor(int dir, const char *fd, void *context)
@@ -145,8 +147,9 @@ static bool search_descriptor(int dir, const char *fd, void *context)
 	else if (!strcmp(target, "anon_inode:[timerfd]") &&
 		 !proc_mentions(search->thread, info, "it_value: (0, 0)"))
 		search->found = "a timerfd";
-	else if (!strncmp(target, "socket:", 7) && is_network_socket(dir, fd))
-		search->found = "a network socket";
+	else if (is_readable(dir, fd))
+		search->found = outside_channel(search->proc, search->thread,
+						(int)strtol(fd, NULL, 10));
 	return search->found;
 }
 
@@ -154,7 +157,7 @@ static void search_sleep(struct search *search)
 {
 	char *line = proc_read(search->thread, "syscall");
 
-	if (!line || call_is_timed(search->thread, line))
+	if (!line || call_is_timed(search, line))
 		search->found = "a sleep with a time limit";
 	free(line);
 }
@@ -172,10 +175,8 @@ static bool search_thread(int dir, const char *tid, void *context)
 	/* The kernel's io_uring threads only ever act on a request. */
 	if (!proc_mentions(search->thread, "status", "Name:\tiou-") &&
 	    !proc_mentions(search->thread, "status", "\nState:\tZ")) {
-		search_sleep(search);
-		if (!search->found)
-			proc_each(search->thread, "fd", search_descriptor,
-				  search);
+		if (!proc_each(search->thread, "fd", search_descriptor, search))
+			search_sleep(search);
 	}
 	close(search->thread);
 	return search->found;
@@ -203,7 +204,7 @@ static bool search_process(int proc, const char *pid, void *context)
 
 const char *threads_alarm_clock(int proc)
 {
-	struct search search = {};
+	struct search search = { .proc = proc };
 	char *timers;
 
 	if (proc_each(proc, ".", search_process, &search))
