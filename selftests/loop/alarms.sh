@@ -27,6 +27,14 @@ kills_a_program_that_stays()
 	expect_status 1 pgrep -fx 'sleep 4242'
 }
 
+closing_acknowledges_the_end()
+{
+	check 0 --case plain -- helpers/lingerer closes
+	expect_contains "$out" "did not exit"
+	check 1 --case plain -- helpers/lingerer
+	expect_equal "$(found)" plain/hang
+}
+
 long_sleep_is_no_verdict()
 {
 	check 3 --patience 200ms -- sh -c 'sleep 1000; cat'
@@ -145,6 +153,7 @@ tap_test own_channels_do_not_hide_a_hang
 tap_test follows_a_pipeline
 tap_test allows_output_to_be_buffered
 tap_test kills_a_program_that_stays
+tap_test closing_acknowledges_the_end
 tap_test long_sleep_is_no_verdict
 tap_test long_computation_is_no_verdict
 tap_test timer_does_not_hide_a_missed_edge

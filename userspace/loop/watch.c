@@ -113,11 +113,19 @@ static void look(struct loop_run *run, struct watch *watch)
 	watch->threads = threads;
 }
 
+/* HUP alone can tell a program of the end. Closing shows that it has. */
+static bool has_closed_one(const struct loop_run *run)
+{
+	return run->spec->in_fd != run->spec->out_fd &&
+	       loop_stat(run, FICKLE_STAT_OPEN) < 2;
+}
+
 /* All is through, and the end has been read if the program cares for it. */
 static bool work_is_done(const struct loop_run *run)
 {
 	return run->matched == run->fed &&
-	       (run->may_linger || loop_stat(run, FICKLE_STAT_END_READS));
+	       (run->may_linger || loop_stat(run, FICKLE_STAT_END_READS) ||
+		has_closed_one(run));
 }
 
 /* Whether the next move is the program's: the far end has nothing to take. */
