@@ -27,6 +27,8 @@ wrong_usage_gets_one_line()
 	refused 'power of two' check "${unsynced[@]}" --unit 1000
 	refused 'too small for xfs' check "${unsynced[@]}" --fs ext4,xfs --size 64M
 	refused 'is empty' check --run : --verify ''
+	refused 'given twice' check "${unsynced[@]}" --fs ext4 --fs xfs
+	refused 'given twice' check "${unsynced[@]}" --errno eio --errno enospc
 	refused zfs check "${unsynced[@]}" --fs zfs
 	refused 'give --recording' check "${unsynced[@]}" --record-only
 	refused Makefile check "${unsynced[@]}" --baseline Makefile

@@ -22,7 +22,7 @@ static const struct opt options[] = {
 	{ "verbose", NULL, "", .flag = &verbose, .letter = 'v' },
 	{ .include = shared },
 	{ "size", "SIZE", "", .size = &size, .max = MIB },
-	{ "fs", "FS", "", .choice_mask = &filesystems,
+	{ "fs", "LIST", "", .choice_mask = &filesystems,
 	  .choices = filesystem_names },
 	{},
 };
@@ -86,6 +86,8 @@ TEST(a_mistake_gets_one_line_and_nothing_runs)
 		{ "a --verbose=1", "--verbose takes no value\n" },
 		{ "a --fs xfs,zfs",
 		  "--fs 'xfs,zfs': 'zfs' is not known; use ext4, xfs or btrfs\n" },
+		{ "a --fs xfs --fs ext4",
+		  "--fs given twice; give one list, with commas\n" },
 		{ "-v", "too few arguments; usage: fickle sample WORD...\n" },
 		{ "a b c d",
 		  "unexpected argument 'd'; see 'fickle sample --help'\n" },

@@ -150,7 +150,7 @@ static const struct opt options[] = {
 	{ "kind", "LIST", "fsync: the requests that fail (default all)",
 	  .choice_mask = &config.choice.kinds, .choices = fault_kind_names },
 	{ "errno", "LIST", "fsync: EIO or ENOSPC (default both)",
-	  .parse = parse_errors },
+	  .parse = parse_errors, .once = true },
 	{ "lasting", "LIST", "fsync: how long they fail (default all)",
 	  .choice_mask = &config.choice.lastings,
 	  .choices = fault_lasting_names },

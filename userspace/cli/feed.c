@@ -18,7 +18,7 @@ static bool end, closing, hang_up, reopen, lose_wake, masked;
 
 static const char *store(const struct opt *opt, const char *text)
 {
-	return refuse_repeat(opt) ?: field_parse(opt, text, &step);
+	return field_parse(opt, text, &step);
 }
 
 static int read_input(char **data, size_t *size)
@@ -75,14 +75,14 @@ static int run(int argc, char **argv)
 }
 
 #define STEP(member, kind)                                              \
-	.parse = store, .context = &(const struct field)                \
+	.once = true, .parse = store, .context = &(const struct field)  \
 	{                                                               \
 		FIELD_OF(fickle_step, member, kind), .bits = ready_bits \
 	}
 
 static const struct opt options[] = {
 	{ "file", "FILE", "feed this instead of TEXT; - is standard input",
-	  ONCE(.string = &path) },
+	  .string = &path, .once = true },
 	{ "end", NULL, "end the input after these bytes", .flag = &end },
 	{ "close", NULL, "stop accepting output", .flag = &closing },
 	{ "hang-up", NULL, "both --end and --close", .flag = &hang_up },

@@ -6,7 +6,6 @@
 
 #include "cli/commands.h"
 #include "device/display.h"
-#include "device/field.h"
 #include "device/rule.h"
 #include "util/units.h"
 
@@ -95,12 +94,12 @@ static int run(int argc, char **argv)
 
 static const struct opt options[] = {
 	{ "path", "FILE", "match the cached data of this file on a disk",
-	  ONCE(.string = &path) },
+	  .string = &path, .once = true },
 	{ .include = rule_options },
 	{ "list", NULL, "list the rules with their matches and hits",
 	  .flag = &listing },
-	{ "remove", "ID", "remove one rule",
-	  ONCE(.count = &to_remove, .min = 1, .max = UINT32_MAX) },
+	{ "remove", "ID", "remove one rule", .count = &to_remove, .min = 1,
+	  .max = UINT32_MAX, .once = true },
 	{ "clear", NULL, "remove all rules", .flag = &clearing },
 	JSON_OPTION(&as_json),
 	{},

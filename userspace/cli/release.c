@@ -5,7 +5,6 @@
 
 #include "cli/commands.h"
 #include "device/device.h"
-#include "device/field.h"
 
 static uint64_t id;
 static int error;
@@ -32,7 +31,7 @@ static int run(int argc, char **argv)
 
 static const struct opt options[] = {
 	{ "id", "N", "only this one, as 'fickle show' numbers them",
-	  ONCE(.count = &id, .min = 1) },
+	  .count = &id, .min = 1, .once = true },
 	{ "errno", "ERRNO", "fail them with this instead", .error = &error },
 	{},
 };

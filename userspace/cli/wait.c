@@ -7,7 +7,6 @@
 
 #include "cli/commands.h"
 #include "device/device.h"
-#include "device/field.h"
 #include "util/clock.h"
 #include "util/help.h"
 #include "util/suggest.h"
@@ -87,8 +86,8 @@ static const struct opt options[] = {
 	  .given = &least_given },
 	{ "at-most", "N", "until it is N or less", .size = &most,
 	  .given = &most_given },
-	{ "rule", "ID", "count the hits of this rule alone",
-	  ONCE(.count = &rule, .min = 1, .max = UINT32_MAX) },
+	{ "rule", "ID", "count the hits of this rule alone", .count = &rule,
+	  .min = 1, .max = UINT32_MAX, .once = true },
 	{ "timeout", "TIME",
 	  "give up with status 1; 0 only looks (default 30s)",
 	  .duration = &timeout, .max = 86400 * NSEC_PER_SEC },

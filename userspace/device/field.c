@@ -134,27 +134,6 @@ const char *field_parse(const struct opt *opt, const char *text, void *record)
 	return cause;
 }
 
-const char *refuse_repeat(const struct opt *opt)
-{
-	static struct strlist seen;
-
-	if (!strlist_has(&seen, opt->name)) {
-		strlist_add(&seen, opt->name);
-		return NULL;
-	}
-	return opt->choices ? "given twice; give one list, with commas" :
-			      "given twice; run the command once for each";
-}
-
-const char *store_once(const struct opt *opt, const char *text)
-{
-	static char *cause;
-
-	free(cause);
-	cause = opt_store(opt->context, text);
-	return cause ?: refuse_repeat(opt);
-}
-
 /* A newer module may have a value for which there is no name here. */
 static char *format_choice(const char *const *choices, uint64_t value)
 {

@@ -32,17 +32,6 @@ struct field {
 /* Parses @text into @record. Returns NULL, or the cause until the next call. */
 const char *field_parse(const struct opt *opt, const char *text, void *record);
 
-/* Returns NULL the first time that it sees @opt, and then the cause. */
-const char *refuse_repeat(const struct opt *opt);
-const char *store_once(const struct opt *opt, const char *text);
-
-/* The target of an option that a user might repeat to name several things. */
-#define ONCE(...)                                           \
-	.parse = store_once, .context = &(const struct opt) \
-	{                                                   \
-		__VA_ARGS__                                 \
-	}
-
 uint64_t field_get(const struct opt *opt, const void *record);
 
 /* A new string that field_parse() reads back. */

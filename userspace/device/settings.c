@@ -32,8 +32,6 @@ static const char *store(const struct opt *opt, const char *text)
 	const struct setting *setting = opt->context;
 
 	draft.given |= 1ULL << setting->key;
-	if (setting->field.type == FIELD_MASK)
-		return refuse_repeat(opt) ?: field_parse(opt, text, &draft);
 	return field_parse(opt, text, &draft);
 }
 
@@ -45,7 +43,8 @@ static const char *store(const struct opt *opt, const char *text)
 			   .bits = ready_bits },                               \
 		.key = FICKLE_SET_##name, .types = (on), __VA_ARGS__           \
 	}
-#define READY(name) SETTING(name, MASK, ON_STREAM), .choices = ready_names
+#define READY(name) \
+	SETTING(name, MASK, ON_STREAM), .choices = ready_names, .once = true
 #define QUEUED(name) SETTING(name, SIZE, ON_STREAM), .max = FICKLE_MAX_QUEUE
 
 const struct opt preset_option[] = {

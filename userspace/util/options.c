@@ -167,7 +167,8 @@ static const struct opt *find_option(const struct command *command,
 }
 
 /* Takes the option at argv[*at], and its value if that is the next word. */
-static int take_option(const struct command *command, char **argv, int *at)
+static int take_option(const struct command *command, char **argv, int *at,
+		       struct strlist *seen)
 {
 	const struct opt *opt = find_option(command, argv[*at]);
 	const char *value = strchr(argv[*at], '=');
@@ -175,6 +176,13 @@ static int take_option(const struct command *command, char **argv, int *at)
 
 	if (!opt)
 		return STATUS_USAGE;
+	if ((opt->once || opt->choice_mask) && strlist_has(seen, opt->name))
+		return fail(STATUS_USAGE, "%s: --%s given twice; %s",
+			    command->name, opt->name,
+			    strcmp(opt->argument, "LIST") ?
+				    "run the command once for each" :
+				    "give one list, with commas");
+	strlist_add(seen, opt->name);
 	if (value && !opt->argument)
 		return fail(STATUS_USAGE, "%s: --%s takes no value",
 			    command->name, opt->name);
@@ -219,6 +227,7 @@ int command_run(const struct command *command, int argc, char **argv)
 	char **operands = xcalloc(argc + 1, sizeof(*operands));
 	bool options_ended = false, wants_help = false;
 	int status = STATUS_OK, count = 0;
+	struct strlist seen = {};
 
 	running_arguments = argv;
 	for (int at = 0; at < argc && !status && !wants_help; at++) {
@@ -232,9 +241,10 @@ int command_run(const struct command *command, int argc, char **argv)
 		} else if (is_help_option(word)) {
 			wants_help = true;
 		} else {
-			status = take_option(command, argv, &at);
+			status = take_option(command, argv, &at, &seen);
 		}
 	}
+	strlist_free(&seen);
 	if (wants_help)
 		help_print(stdout, command);
 	else if (!status)

@@ -41,6 +41,8 @@ struct opt {
 	uint64_t min, max; /* of a count, size or duration; max 0 is none */
 	const void *context; /* for @parse */
 	bool *given; /* optional: set when the option appears */
+	/* A repeat is refused, as for any choice_mask. Else the last one counts. */
+	bool once;
 	bool hidden; /* between fickle's own processes; not in the help */
 	char letter; /* optional short form */
 };
