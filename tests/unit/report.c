@@ -203,6 +203,7 @@ TEST_F(reports, a_bad_baseline_is_refused_with_the_reason)
 		{ START, "cut short" },
 		{ "\n<html>", "not JSON (line 2" },
 		{ START ",\"findings\":[]}{}", "not JSON" },
+		{ "\xff\xfe{", "saved as UTF-16" },
 		{ "[]", "no format number" },
 		{ "{\"format\":2}", "format 2 is newer" },
 		{ START "}", "damaged: findings is missing" },
