@@ -165,6 +165,19 @@ shards_share_one_recording_and_leave_no_gap()
 	expect_contains "$err" 'recorded with another setup, run, user or disk'
 }
 
+# Its run fails if its data has been written back early.
+a_recording_keeps_its_warnings_and_its_kernel()
+{
+	local scenario=(--run 'echo x >file; filefrag -v file | grep -q delalloc' --verify :
+		--faults power --runs data-first --max-states 1 --recording "$scratch/runs")
+
+	expect_status 0 setarch --uname-2.6 fickle check --size 512M "${scenario[@]}" --record-only
+	expect_contains "$err" 'the data-first run exited'
+	check 0 "${scenario[@]}"
+	expect_contains "$out" 'the data-first run exited'
+	expect_contains "$out" 'runs were recorded on Linux 2.6'
+}
+
 tap_test metadata_first_shows_a_rename_without_its_data
 tap_test an_undisturbed_run_shows_a_directory_that_was_not_synced
 tap_test the_full_replace_passes --unit 512 -o data=writeback
@@ -180,4 +193,5 @@ tap_test a_lasting_fault_is_shrunk_to_the_writes_that_matter
 tap_test faults_keep_to_the_files_and_lines_they_are_aimed_at
 tap_test skipping_equal_states_changes_no_verdict
 tap_test shards_share_one_recording_and_leave_no_gap
+tap_test a_recording_keeps_its_warnings_and_its_kernel
 tap_done

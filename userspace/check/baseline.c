@@ -5,9 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/utsname.h>
 
 #include "check/formats/recording_file.h"
 #include "check/guest/machine.h"
+#include "util/alloc.h"
 #include "util/clock.h"
 
 #define MIN_RUN_LIMIT (10 * NSEC_PER_SEC)
@@ -76,10 +78,18 @@ static void remark(struct session *session, const struct recording *recording)
 			"run uses io_uring or AIO: those requests pass unseen, are not disturbed, and are missing from diagnoses");
 }
 
-static void note_shared(const struct session *session)
+static void note_shared(const struct session *session,
+			const struct recording *recording)
 {
 	const struct check_config *config = session->config;
+	struct utsname system;
 
+	if (recording->kernel && !uname(&system) &&
+	    strcmp(recording->kernel, system.release) != 0)
+		report_warn(
+			session->report,
+			"runs were recorded on Linux %s, so the order of writes is that kernel's; empty %s to record on this one",
+			recording->kernel, config->recording);
 	if (config->keeps_recording)
 		report_note(
 			session->report,
@@ -100,7 +110,7 @@ static void share(struct session *session, struct recording *recording)
 	if (!recording_load(recording, folder))
 		die(STATUS_INCONCLUSIVE, "%s: a recording has vanished",
 		    folder);
-	note_shared(session);
+	note_shared(session, recording);
 }
 
 bool baseline_run(struct session *session, struct recording *recording)
@@ -137,33 +147,38 @@ bool baseline_run(struct session *session, struct recording *recording)
 	return true;
 }
 
+static char *find_flaw(const struct phase_result *run)
+{
+	char *ending, *flaw;
+
+	if (phase_succeeded(run))
+		return NULL;
+	if (run->end == PHASE_TIMED_OUT)
+		return xstrdup(
+			"did not end in its share of the budget, so only its start was explored");
+	ending = phase_ending(run);
+	flaw = xasprintf("%s, though no request failed", ending);
+	free(ending);
+	return flaw;
+}
+
 void baseline_record(struct session *session, struct recording *recording,
 		     uint64_t limit)
 {
 	const struct check_config *config = session->config;
-	const char *mode = run_mode_names[recording->mode];
-	char *ending;
 
 	if (config->recording && recording_load(recording, config->recording)) {
-		note_shared(session);
-		remark(session, recording);
-		return;
+		note_shared(session, recording);
+	} else {
+		recording_of_run(recording, limit, config->seed);
+		recording_rewind(recording);
+		recording->flaw = find_flaw(&recording->run);
+		share(session, recording);
 	}
-	recording_of_run(recording, limit, config->seed);
-	recording_rewind(recording);
-	ending = phase_ending(&recording->run);
-	if (recording->run.end == PHASE_TIMED_OUT)
-		report_warn(
-			session->report,
-			"the %s run did not end in its share of the budget, so only its start was explored",
-			mode);
-	else if (!phase_succeeded(&recording->run))
-		report_warn(session->report,
-			    "the %s run %s, though no request failed", mode,
-			    ending);
-	free(ending);
+	if (recording->flaw)
+		report_warn(session->report, "the %s run %s",
+			    run_mode_names[recording->mode], recording->flaw);
 	remark(session, recording);
-	share(session, recording);
 }
 
 /* All lines in one write, or several in one that is the size of a buffer. */

@@ -111,6 +111,8 @@ static int conclude(const struct check_config *config, struct report *report,
 		    const struct report *baseline)
 {
 	if (config->record_only) {
+		for (size_t i = 0; i < report->warnings.count; i++)
+			warning("%s", report->warnings.items[i]);
 		if (report->inconclusive)
 			return fail(STATUS_INCONCLUSIVE, "%s",
 				    report->inconclusive);

@@ -188,10 +188,12 @@ void recording_release(struct recording *recording)
 	recording->disk = NULL;
 	recording->base = NULL;
 	recording->data = NULL;
+	recording->kernel = NULL;
 }
 
 void recording_free(struct recording *recording)
 {
 	recording_release(recording);
 	history_free(&recording->history);
+	free(recording->flaw);
 }

@@ -15,6 +15,7 @@ struct recording {
 	struct phase_result run;
 	uint64_t log_bytes, dirtied_bytes;
 	uint64_t unsampled; /* calls that were let pass undisturbed */
+	char *flaw; /* how a disturbed run fell short, or NULL */
 	uint64_t stamp_before,
 		stamp_after; /* see tree_stamp(); baseline only */
 
@@ -26,6 +27,7 @@ struct recording {
 	struct archive archive;
 	const char **data; /* of each entry; NULL for zeroes */
 	struct fickle_dev *base;
+	const char *kernel; /* or NULL, if the file does not say */
 };
 
 /*

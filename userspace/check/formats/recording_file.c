@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "check/formats/image.h"
@@ -14,16 +15,19 @@
 #include "util/message.h"
 
 struct summary {
-	uint64_t fingerprint, last_pid, unseen, stamp;
-	const char *output;
+	uint64_t fingerprint, last_pid, unseen, unsampled, stamp;
+	const char *output, *kernel, *flaw;
 };
 
 static const struct archive_field fields[] = {
 	{ "fingerprint", CHUNK_NUMBER, offsetof(struct summary, fingerprint) },
 	{ "last-pid", CHUNK_NUMBER, offsetof(struct summary, last_pid) },
 	{ "unseen", CHUNK_NUMBER, offsetof(struct summary, unseen) },
+	{ "unsampled", CHUNK_NUMBER, offsetof(struct summary, unsampled) },
 	{ "stamp", CHUNK_NUMBER, offsetof(struct summary, stamp) },
 	{ "output", CHUNK_TEXT, offsetof(struct summary, output) },
+	{ "kernel", CHUNK_TEXT, offsetof(struct summary, kernel) },
+	{ "flaw", CHUNK_TEXT, offsetof(struct summary, flaw) },
 	{},
 };
 
@@ -85,9 +89,17 @@ bool recording_save(const struct recording *recording, const char *folder)
 	const struct history *history = &recording->history;
 	char *output =
 		xstrndup(recording->run.output, recording->run.output_size);
-	const struct summary summary = { fingerprint(recording->rig),
-					 sandbox_last_pid(), history->unseen,
-					 recording->stamp_before, output };
+	struct utsname system;
+	const struct summary summary = {
+		.fingerprint = fingerprint(recording->rig),
+		.last_pid = sandbox_last_pid(),
+		.unseen = history->unseen,
+		.unsampled = recording->unsampled,
+		.stamp = recording->stamp_before,
+		.output = output,
+		.kernel = uname(&system) ? NULL : system.release,
+		.flaw = recording->flaw,
+	};
 	char *path = path_in(folder, recording);
 	struct archive_writer writer;
 	int error = EEXIST;
@@ -227,6 +239,9 @@ bool recording_load(struct recording *recording, const char *folder)
 		    refusal);
 	free(path);
 	recording->history.unseen = summary.unseen;
+	recording->unsampled = summary.unsampled;
+	recording->kernel = summary.kernel;
+	recording->flaw = summary.flaw ? xstrdup(summary.flaw) : NULL;
 	recording->stamp_before = summary.stamp;
 	recording->log_bytes = recording->archive.size;
 	recording->run.output_size = strnlen(summary.output, PHASE_OUTPUT_SIZE);
