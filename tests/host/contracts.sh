@@ -72,6 +72,12 @@ missing_program_is_not_a_pass()
 	expect_contains "$err" "demo/gone: it lists no contracts (No such file or directory)"
 }
 
+value_after_an_unfinished_line_counts()
+{
+	expect_status 1 contracts unfinished-line --baseline "$fixture"
+	expect_contains "$out" "extra=1"
+}
+
 baseline_fails_on_any_change_and_only_then()
 {
 	expect_status 0 contracts - --baseline "$fixture" --prove --repeat 2
@@ -172,7 +178,13 @@ tap_test is_not_judged silent "it observed nothing"
 tap_test is_not_judged twice "it recorded one key twice"
 tap_test is_not_judged unstable "but run 2" --repeat 2
 tap_test is_not_judged vacuous "breaking its premise changes nothing" --prove
+tap_test is_not_judged abort "no expectation failed"
+tap_test is_not_judged exit "no expectation failed"
+tap_test is_not_judged broken-crash "with its premise broken: not judged: it crashed" --prove
+tap_test is_not_judged broken-kill-harness "with its premise broken: not judged: demo/sample ended" --prove
+tap_test is_not_judged broken-skip "with its premise broken: skipped" --prove
 tap_test missing_program_is_not_a_pass
+tap_test value_after_an_unfinished_line_counts
 tap_test baseline_fails_on_any_change_and_only_then
 tap_test baseline_with_gaps_is_not_an_all_clear
 tap_test bad_baseline_is_refused

@@ -36,6 +36,7 @@ struct outcome {
 	struct strlist values; /* "key=value", as they were recorded */
 	char *log; /* what else the test printed */
 	bool premise_broken;
+	bool completed; /* it came to a result, without a skip or a crash */
 };
 
 struct contract {

@@ -12,6 +12,7 @@
 #define HARNESS_PROGRESS "#     " /* OK, FAIL and SKIP, which TAP repeats */
 #define HARNESS_KILLED ": Test terminated unexpectedly by signal "
 #define HARNESS_TIMEOUT ": Test terminated by timeout"
+#define HARNESS_UNMET ":Expected " /* from a failed EXPECT or ASSERT */
 #define HARNESS_SKIP " # SKIP "
 #define CONTRACT_LINE "# contract: "
 
@@ -22,6 +23,8 @@ struct round {
 	const char *program;
 	struct contract *running;
 	bool stated; /* the running contract has said which kind it is */
+	bool unmet; /* one of its expectations has failed */
+	bool crashed;
 	const char *trouble; /* why it cannot be judged, whatever its result */
 	struct strlist log;
 };
@@ -63,6 +66,8 @@ static void end_test(struct round *round)
 	strlist_free(&round->log);
 	round->running = NULL;
 	round->stated = false;
+	round->unmet = false;
+	round->crashed = false;
 	round->trouble = NULL;
 }
 
@@ -118,13 +123,18 @@ static const char *trouble_with(const struct round *round, bool ok)
 {
 	const struct contract *contract = round->running;
 
+	if (round->crashed)
+		return "it crashed";
 	if (round->trouble)
 		return round->trouble;
 	if (!round->stated)
 		return ok ? "it has neither PROMISE() nor OBSERVATION()" :
 			    "its set-up failed";
+	/* The harness reports a helper's abort() or exit(1) as any failure. */
 	if (contract->kind == KIND_PROMISE)
-		return NULL;
+		return ok || round->unmet ?
+			       NULL :
+			       "it gave up, though no expectation failed";
 	if (!ok)
 		return "its set-up failed";
 	if (!outcome_of(round, contract)->values.count)
@@ -147,6 +157,7 @@ static void read_result(struct round *round, const char *text, bool ok)
 	if (after(rest, " # X"))
 		trouble = "it is marked as an expected failure";
 
+	outcome->completed = !skip && !round->crashed;
 	free(outcome->reason);
 	outcome->reason = skip ? xstrdup(skip) : NULL;
 	if (skip) {
@@ -162,15 +173,20 @@ static void read_result(struct round *round, const char *text, bool ok)
 
 static void read_test_line(struct round *round, const char *line)
 {
-	if (after(line, CONTRACT_LINE)) {
-		read_contract_line(round, after(line, CONTRACT_LINE));
+	/* The test may have left a line of its own unfinished. */
+	const char *own = strstr(line, CONTRACT_LINE);
+
+	if (own) {
+		read_contract_line(round, own + strlen(CONTRACT_LINE));
 	} else if (after(line, "ok ")) {
 		read_result(round, after(line, "ok "), true);
 	} else if (after(line, "not ok ")) {
 		read_result(round, after(line, "not ok "), false);
 	} else if (*line && !after(line, HARNESS_PROGRESS)) {
+		if (strstr(line, HARNESS_UNMET))
+			round->unmet = true;
 		if (strstr(line, HARNESS_KILLED))
-			round->trouble = "it crashed";
+			round->crashed = true;
 		if (strstr(line, HARNESS_TIMEOUT))
 			round->trouble = "it ran out of time";
 		strlist_add(&round->log, after(line, "# ") ?: line);
@@ -189,11 +205,14 @@ static void end_program(struct round *round, const char *status)
 		    round->outcomes[i].result != RESULT_PASS &&
 		    round->outcomes[i].result != RESULT_SKIP)
 			explained |= !strcmp(status, "1");
-	for (size_t i = 0; i < matrix->nr_contracts && !explained; i++)
-		if (in_program(round, &matrix->contracts[i]))
-			outcome_set_error(&round->outcomes[i],
-					  "%s ended with status %s",
-					  round->program, status);
+	for (size_t i = 0; i < matrix->nr_contracts && !explained; i++) {
+		if (!in_program(round, &matrix->contracts[i]))
+			continue;
+		round->outcomes[i].completed = false;
+		outcome_set_error(&round->outcomes[i],
+				  "%s ended with status %s", round->program,
+				  status);
+	}
 	round->program = NULL;
 }
 
@@ -252,11 +271,17 @@ static void check_proof(struct outcome *sound, const struct outcome *broken)
 {
 	if (sound->result != RESULT_PASS)
 		return;
-	if (!broken->premise_broken)
+	if (!broken->completed) {
+		char *phrase = outcome_phrase(broken);
+
+		outcome_set_error(sound, "with its premise broken: %s", phrase);
+		free(phrase);
+	} else if (!broken->premise_broken) {
 		outcome_set_error(sound, "it has no PREMISE() to break");
-	else if (outcome_equal(sound, broken))
+	} else if (outcome_equal(sound, broken)) {
 		outcome_set_error(sound,
 				  "breaking its premise changes nothing");
+	}
 }
 
 void transcript_read(const char *text, size_t size, const struct suite *suite,

@@ -6,9 +6,15 @@
 
 #include "contract.h"
 
+/* "broken-WORD" means WORD, but only while premises are broken. */
 static bool told(const char *word)
 {
-	return !strcmp(getenv("SAMPLE") ?: "", word);
+	static const char prefix[] = "broken-";
+	const char *sample = getenv("SAMPLE") ?: "";
+
+	if (!strncmp(sample, prefix, strlen(prefix)))
+		sample += PREMISE(0, strlen(prefix));
+	return !strcmp(sample, word);
 }
 
 TEST(promise)
@@ -19,6 +25,10 @@ TEST(promise)
 	signal(SIGSEGV, SIG_DFL);
 	if (told("crash"))
 		raise(SIGSEGV);
+	if (told("abort"))
+		abort();
+	if (told("exit"))
+		exit(EXIT_FAILURE);
 	if (told("kill-harness")) {
 		kill(getppid(), SIGKILL);
 		_exit(1);
@@ -37,6 +47,10 @@ TEST(observation)
 	ASSERT_FALSE(told("bad-set-up"));
 	if (told("unstable"))
 		OBSERVE("pid", "%d", getpid());
+	if (told("unfinished-line")) {
+		fputs("working...", stderr);
+		OBSERVE("extra", "1");
+	}
 	if (told("twice"))
 		OBSERVE("page", "again");
 	if (!told("silent"))
