@@ -72,6 +72,35 @@ missing_program_is_not_a_pass()
 	expect_contains "$err" "demo/gone: it lists no contracts (No such file or directory)"
 }
 
+# A program that does not know -l would run its tests on this machine.
+other_programs_are_not_run()
+{
+	make_suite
+	printf '#!/bin/sh\ntouch "%s"\n' "$scratch/ran" >"$scratch/suite/demo/script"
+	chmod +x "$scratch/suite/demo/script"
+	echo demo:script >>"$scratch/suite/kselftest-list.txt"
+	expect_status 3 contracts - --list
+	[ ! -e "$scratch/ran" ] || fail "it was run"
+	expect_contains "$err" "demo/script: it does not use the kselftest harness"
+}
+
+collection_may_be_nested()
+{
+	make_suite
+	mkdir "$scratch/suite/demo/inner"
+	mv "$scratch/suite/demo/sample" "$scratch/suite/demo/inner"
+	echo demo/inner:sample >"$scratch/suite/kselftest-list.txt"
+	expect_status 1 contracts break demo/inner/sample.promise
+}
+
+damaged_list_drops_no_program()
+{
+	make_suite
+	echo demo/other >>"$scratch/suite/kselftest-list.txt"
+	expect_status 3 contracts -
+	expect_contains "$err" "'demo/other' is not COLLECTION:PROGRAM"
+}
+
 value_after_an_unfinished_line_counts()
 {
 	expect_status 1 contracts unfinished-line --baseline "$fixture"
@@ -184,6 +213,9 @@ tap_test is_not_judged broken-crash "with its premise broken: not judged: it cra
 tap_test is_not_judged broken-kill-harness "with its premise broken: not judged: demo/sample ended" --prove
 tap_test is_not_judged broken-skip "with its premise broken: skipped" --prove
 tap_test missing_program_is_not_a_pass
+tap_test other_programs_are_not_run
+tap_test collection_may_be_nested
+tap_test damaged_list_drops_no_program
 tap_test value_after_an_unfinished_line_counts
 tap_test baseline_fails_on_any_change_and_only_then
 tap_test baseline_with_gaps_is_not_an_all_clear

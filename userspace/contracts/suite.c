@@ -31,6 +31,8 @@
 #define VARIANT_WIDTH 25
 #define NO_FIXTURE "global"
 
+#define MAX_PROGRAM_SIZE GIB
+
 static const char *const collections[] = { "epoll", "io_uring", "fsync",
 					   "zerocopy" };
 
@@ -90,7 +92,7 @@ static int run_program(const struct suite *suite, const char *program,
 
 static const char *short_name(const char *program)
 {
-	return strchr(program, '/') + 1;
+	return strrchr(program, '/') + 1;
 }
 
 static void add_contract(struct matrix *all, const char *program,
@@ -145,6 +147,28 @@ static char **add_fixture(struct matrix *all, const char *program, char **lines)
 	return lines;
 }
 
+/* Any other program would ignore -l and run its test, outside the VM. */
+static int check_harness(const struct suite *suite, const char *program)
+{
+	char *path = xasprintf("%s/%s", suite->folder, program), *data = NULL;
+	int status = 0;
+	size_t size;
+
+	if (read_file(path, MAX_PROGRAM_SIZE, &data, &size))
+		status = fail(
+			STATUS_INCONCLUSIVE,
+			"%s: it lists no contracts (%m); build or install the selftests again",
+			path);
+	else if (!memmem(data, size, LIST_HEADING, strlen(LIST_HEADING)))
+		status = fail(
+			STATUS_INCONCLUSIVE,
+			"%s: it does not use the kselftest harness, or one too old for -l; keep only contracts in kselftest-list.txt",
+			path);
+	free(data);
+	free(path);
+	return status;
+}
+
 static int list_program(const struct suite *suite, const char *program,
 			struct matrix *all)
 {
@@ -192,9 +216,15 @@ static int list_collection(const struct suite *suite,
 
 		if (colon)
 			*colon = '\0';
+		else if (*program)
+			status = fail(
+				STATUS_INCONCLUSIVE,
+				"%s/kselftest-list.txt: '%s' is not COLLECTION:PROGRAM",
+				suite->folder, program);
 		if (colon && (!collection || !strcmp(program, collection))) {
 			*colon = '/';
-			status = list_program(suite, program, all);
+			status = suite->own ? 0 : check_harness(suite, program);
+			status = status ?: list_program(suite, program, all);
 		}
 		free(program);
 	}
