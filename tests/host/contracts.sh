@@ -107,6 +107,15 @@ value_after_an_unfinished_line_counts()
 	expect_contains "$out" "extra=1"
 }
 
+baseline_kernel_is_found_by_name_before_release()
+{
+	jq --arg name "$(uname -r)" '.extra |= (
+		.kernels = [{ name: "./patched", release: $name }, { name: $name, release: $name }] |
+		.contracts[].outcomes |= [.[0] + { result: "skip" }, .[0]])' \
+		"$fixture" >"$scratch/two.json"
+	expect_status 0 contracts - --baseline "$scratch/two.json"
+}
+
 baseline_fails_on_any_change_and_only_then()
 {
 	expect_status 0 contracts - --baseline "$fixture" --prove --repeat 2
@@ -217,6 +226,7 @@ tap_test other_programs_are_not_run
 tap_test collection_may_be_nested
 tap_test damaged_list_drops_no_program
 tap_test value_after_an_unfinished_line_counts
+tap_test baseline_kernel_is_found_by_name_before_release
 tap_test baseline_fails_on_any_change_and_only_then
 tap_test baseline_with_gaps_is_not_an_all_clear
 tap_test bad_baseline_is_refused

@@ -13,13 +13,13 @@
 static bool find_column(const struct matrix *saved, const char *name,
 			size_t *column)
 {
-	for (*column = 0; *column < saved->nr_kernels; ++*column) {
-		const struct kernel *kernel = &saved->kernels[*column];
-
-		if (!strcmp(name, kernel->name) ||
-		    !strcmp(name, kernel->release ?: ""))
+	/* Names first: they are unique, and two builds may share a release. */
+	for (*column = 0; *column < saved->nr_kernels; ++*column)
+		if (!strcmp(name, saved->kernels[*column].name))
 			return true;
-	}
+	for (*column = 0; *column < saved->nr_kernels; ++*column)
+		if (!strcmp(name, saved->kernels[*column].release ?: ""))
+			return true;
 	*column = 0;
 	return saved->nr_kernels == 1;
 }
