@@ -101,6 +101,23 @@ damaged_list_drops_no_program()
 	expect_contains "$err" "'demo/other' is not COLLECTION:PROGRAM"
 }
 
+run_without_a_report_leaves_no_old_one()
+{
+	expect_status 0 contracts - --out "$scratch/out"
+	echo demo:gone >>"$scratch/suite/kselftest-list.txt"
+	expect_status 3 contracts - --out "$scratch/out"
+	expect_equal "$(ls "$scratch/out")" ""
+}
+
+# Its listing is too long to be read, which ends the command on the spot.
+sudden_end_is_no_bad_commit()
+{
+	make_suite
+	printf '#!/bin/sh\necho "# FIXTURE"; head -c 2M /dev/zero\n' >"$scratch/suite/demo/sample"
+	expect_status 3 contracts -
+	expect_status 125 contracts - --bisect
+}
+
 value_after_an_unfinished_line_counts()
 {
 	expect_status 1 contracts unfinished-line --baseline "$fixture"
@@ -225,6 +242,8 @@ tap_test missing_program_is_not_a_pass
 tap_test other_programs_are_not_run
 tap_test collection_may_be_nested
 tap_test damaged_list_drops_no_program
+tap_test run_without_a_report_leaves_no_old_one
+tap_test sudden_end_is_no_bad_commit
 tap_test value_after_an_unfinished_line_counts
 tap_test baseline_kernel_is_found_by_name_before_release
 tap_test baseline_fails_on_any_change_and_only_then

@@ -166,6 +166,16 @@ static void print_names(const struct matrix *matrix)
 		json_object_put(names);
 }
 
+/* At the exit, so that it covers die() as well. */
+static void exit_for_bisect(int status, void *unused)
+{
+	fflush(stdout);
+	if (status == STATUS_INCONCLUSIVE)
+		_exit(BISECT_SKIP);
+	if (status == STATUS_USAGE)
+		_exit(BISECT_ABORT);
+}
+
 static int run(int argc, char **argv)
 {
 	char *folder = suite_folder ? xstrdup(suite_folder) :
@@ -173,7 +183,14 @@ static int run(int argc, char **argv)
 	struct suite suite = { folder, !suite_folder, argv, repeat, prove };
 	struct report *report = report_new(CONTRACTS_TOOL);
 	struct matrix matrix = {};
-	int status = suite_list(&suite, &matrix);
+	int status;
+
+	if (bisect)
+		on_exit(exit_for_bisect, NULL);
+	status = suite_list(&suite, &matrix);
+	if (status == STATUS_INCONCLUSIVE && out && !transcript && !list &&
+	    !report_prepare_folder(out))
+		report_clear_folder(out, baseline.path);
 
 	if (!status && transcript)
 		suite_run(&suite, &matrix, STDOUT_FILENO);
@@ -186,9 +203,7 @@ static int run(int argc, char **argv)
 	matrix_free(&baseline.matrix);
 	report_free(report);
 	free(folder);
-	if (bisect && status == STATUS_INCONCLUSIVE)
-		return BISECT_SKIP;
-	return bisect && status == STATUS_USAGE ? BISECT_ABORT : status;
+	return status;
 }
 
 static const struct opt options[] = {
