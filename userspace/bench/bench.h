@@ -16,6 +16,9 @@ enum bench_needs {
 	NEEDS_HOST, /* it starts VMs */
 };
 
+/* mkfs, modprobe and the like may not be on an ordinary user's PATH. */
+#define SHELL_PROLOGUE "PATH=$PATH:/usr/sbin:/sbin; "
+
 /* Each runs in a process of its own, whose exit frees all that it made. */
 struct benchmark {
 	const char *name;
@@ -54,6 +57,9 @@ struct json_object *bench_run(const struct benchmark *benchmark);
 void bench_skip(const char *fmt, ...) __printf(1, 2) __noreturn;
 void bench_fail(const char *fmt, ...) __printf(1, 2) __noreturn;
 void bench_wrong(const char *fmt, ...) __printf(1, 2) __noreturn;
+
+/* Has sh run @fmt after the benchmark, however it ends. The latest runs first. */
+void bench_undo(const char *fmt, ...) __printf(1, 2);
 
 /* Each returns @result, unless it is a failure: of libc, or a negative errno. */
 long must(long result, const char *what);

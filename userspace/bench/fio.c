@@ -126,6 +126,7 @@ static void load_peer(const char *name, const char *parameters)
 		bench_skip("%s is already loaded; unload it, or add --kernel",
 			   name);
 	shell(NULL, "modprobe %s %s", name, parameters);
+	bench_undo("rmmod %s", name);
 	free(path);
 }
 
@@ -148,7 +149,6 @@ static void run_disk(void)
 	load_peer("brd", "rd_nr=1 rd_size=16384");
 	race_fresh(&writing, ours, "/dev/ram0");
 	race(&reading, ours, "/dev/ram0");
-	shell(NULL, "rmmod brd");
 }
 
 const struct benchmark disk_bench = {
@@ -173,7 +173,6 @@ static void run_flush(void)
 	load_peer("null_blk",
 		  "nr_devices=1 gb=1 memory_backed=1 cache_size=64");
 	race_fresh(&job, fickle_path(disk_new(SPAN)), "/dev/nullb0");
-	shell(NULL, "rmmod null_blk");
 }
 
 const struct benchmark flush_bench = {
@@ -212,8 +211,10 @@ static void run_log(void)
 	prefill("/dev/ram0");
 	shell(NULL,
 	      "dmsetup create " LOG_TARGET
-	      " --noudevsync --table '0 %llu log-writes /dev/ram0 /dev/ram1' && dmsetup mknodes",
+	      " --noudevsync --table '0 %llu log-writes /dev/ram0 /dev/ram1'",
 	      SPAN / FICKLE_SECTOR_SIZE);
+	bench_undo("dmsetup remove --noudevsync " LOG_TARGET);
+	shell(NULL, "dmsetup mknodes");
 	prefill(fickle_path(disk));
 	touch_memory(2 * (bench_settings.pairs + 1) * bytes_in_a_sample(&job));
 	must_fickle(fickle_start_log(disk, 0, 0));
@@ -221,7 +222,6 @@ static void run_log(void)
 	must_fickle(fickle_stop_log(disk));
 	if (fickle_stat(disk, FICKLE_STAT_LOG_ENTRIES) <= 0)
 		bench_wrong("the log is empty");
-	shell(NULL, "dmsetup remove --noudevsync " LOG_TARGET " && rmmod brd");
 }
 
 const struct benchmark log_bench = {

@@ -186,7 +186,7 @@ void shell(char **output, const char *fmt, ...)
 	va_start(args, fmt);
 	command = xvasprintf(fmt, args);
 	va_end(args);
-	line = xasprintf("PATH=$PATH:/usr/sbin:/sbin; %s", command);
+	line = xasprintf(SHELL_PROLOGUE "%s", command);
 	pipe = popen(line, "re");
 	must(pipe ? read_all(fileno(pipe), 64 * MIB, &text, NULL) : -1, "sh");
 	status = pclose(pipe);

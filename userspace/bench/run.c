@@ -14,7 +14,9 @@
 #include "bench/results.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/file.h"
 #include "util/message.h"
+#include "util/strlist.h"
 #include "vm/vm.h"
 
 struct bench_settings bench_settings = {
@@ -26,6 +28,7 @@ struct bench_settings bench_settings = {
 
 static const struct benchmark *running;
 static int result_fd = -1;
+static int undo_fd = -1; /* a command on each line */
 
 static struct json_object *new_result(const char *status, const char *reason)
 {
@@ -61,6 +64,42 @@ static void __noreturn finish(const char *status, const char *reason)
 DEFINE_ENDING(bench_skip, "skipped")
 DEFINE_ENDING(bench_fail, "failed")
 DEFINE_ENDING(bench_wrong, "wrong")
+
+void bench_undo(const char *fmt, ...)
+{
+	va_list args;
+	char *command;
+
+	va_start(args, fmt);
+	command = xvasprintf(fmt, args);
+	va_end(args);
+	must(dprintf(undo_fd, "%s\n", command), "write");
+	free(command);
+}
+
+static void undo(void)
+{
+	struct strlist commands = {};
+	char *text;
+
+	if (lseek(undo_fd, 0, SEEK_SET) || read_all(undo_fd, MIB, &text, NULL))
+		die(STATUS_INCONCLUSIVE, "%s: cannot clean up after it: %m",
+		    running->name);
+	strlist_split(&commands, text, "\n");
+	/* The last is the nothing that follows the last newline. */
+	for (size_t i = commands.count - 1; i--;) {
+		char *line =
+			xasprintf(SHELL_PROLOGUE "%s >&2", commands.items[i]);
+
+		if (system(line))
+			warning("%s: '%s' failed", running->name,
+				commands.items[i]);
+		free(line);
+	}
+	strlist_free(&commands);
+	free(text);
+	close(undo_fd);
+}
 
 long must(long result, const char *what)
 {
@@ -115,14 +154,16 @@ struct json_object *bench_run(const struct benchmark *benchmark)
 
 	running = benchmark;
 	result_fd = memfd_create("result", MFD_CLOEXEC);
+	undo_fd = memfd_create("undo", MFD_CLOEXEC);
 	fflush(NULL);
-	child = result_fd < 0 ? -1 : fork();
+	child = result_fd < 0 || undo_fd < 0 ? -1 : fork();
 	if (child < 0)
 		die(STATUS_INCONCLUSIVE, "%s: cannot start it: %m",
 		    benchmark->name);
 	if (!child)
 		run_in_child();
 	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+	undo();
 	lseek(result_fd, 0, SEEK_SET);
 	result = status ? NULL : json_object_from_fd(result_fd);
 	close(result_fd);
