@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The benchmarks' statistics, and that they notice wrong data. */
+#undef _FORTIFY_SOURCE /* it has a pread() of its own */
 #include <kselftest_harness.h>
+#include <sys/syscall.h>
 
 #include "bench/fixture.h"
 #include "bench/output.h"
@@ -54,6 +56,33 @@ TEST(wrong_data_or_a_death_gives_no_figures)
 		     text_of(run(move_nothing_the_second_time), "status"));
 	EXPECT_STREQ("wrong", text_of(run(read_the_wrong_block), "status"));
 	EXPECT_STREQ("failed", text_of(run(be_killed), "status"));
+}
+
+/* Stands in for the C library's, and leaves both ends of the data right. */
+ssize_t pread(int fd, void *buffer, size_t size, off_t offset)
+{
+	ssize_t got = syscall(SYS_pread64, fd, buffer, size, offset);
+
+	if (got > 0)
+		((char *)buffer)[got / 2] ^= 1;
+	return got;
+}
+
+TEST(benchmarks_that_read_check_the_middle_too)
+{
+	const struct benchmark *const readers[] = { &read_size_bench,
+						    &writev_bench,
+						    &cold_bench };
+
+	bench_settings.native = true;
+	bench_settings.rounds = 1;
+	for (size_t i = 0; i < ARRAY_SIZE(readers); i++) {
+		struct json_object *result = run(readers[i]->run);
+
+		/* Files in memory are never cold. */
+		if (strcmp(text_of(result, "status"), "skipped") != 0)
+			EXPECT_STREQ("wrong", text_of(result, "status"));
+	}
 }
 
 /* Each turn gives its own number, so the pairs show the order of the turns. */

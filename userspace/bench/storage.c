@@ -32,11 +32,11 @@ static void evict(int fd)
 }
 
 /* Microseconds for each block of one pass in the given order. */
-static double read_pass(int fd, const uint64_t *order)
+static double read_pass(int fd, const uint64_t *order, bool whole)
 {
 	static uint64_t block[BLOCK / sizeof(uint64_t)];
 	uint64_t start = clock_now();
-	struct tally tally = {};
+	struct tally tally = { .warming = whole };
 
 	for (size_t i = 0; i < BLOCKS; i++)
 		pattern_read(fd, block, order[i] * BLOCK, BLOCK, &tally);
@@ -57,6 +57,8 @@ static void run_cold(void)
 	for (size_t i = 0; i < BLOCKS; i++)
 		orders[0][i] = orders[1][i] = i;
 	prng_shuffle(&prng, orders[1], BLOCKS, sizeof(uint64_t));
+	evict(fd);
+	read_pass(fd, orders[0], true);
 	if (disk)
 		disk_delay(disk, FICKLE_OP_READ, READ_LATENCY);
 	for (uint64_t pass = 0; pass < 2 * bench_settings.rounds; pass++) {
@@ -66,9 +68,9 @@ static void run_cold(void)
 		posix_fadvise(fd, 0, 0,
 			      random ? POSIX_FADV_RANDOM : POSIX_FADV_NORMAL);
 		record(&table, names[random], "cold",
-		       read_pass(fd, orders[random]));
+		       read_pass(fd, orders[random], false));
 		record(&table, names[random], "warm",
-		       read_pass(fd, orders[random]));
+		       read_pass(fd, orders[random], false));
 	}
 }
 
