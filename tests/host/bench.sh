@@ -41,8 +41,16 @@ a_run_that_measures_nothing_is_no_success()
 	expect_equal "$err" "fickle: pol: no such benchmark; did you mean 'poll'?"
 }
 
+a_file_is_no_folder()
+{
+	install /dev/null "$scratch/file"
+	expect_status 2 fickle bench --native --dir "$scratch/file" cold
+	expect_contains "$err" "file: Not a directory"
+}
+
 tap_test tables_json_and_plots_are_written
 tap_test system_calls_are_counted_exactly
 tap_test the_other_native_benchmarks_finish_or_say_why_not
 tap_test a_run_that_measures_nothing_is_no_success
+tap_test a_file_is_no_folder
 tap_done

@@ -189,6 +189,18 @@ static int finish(struct json_object *results)
 	return status;
 }
 
+static int check_folder(const char *folder)
+{
+	char *inside = xasprintf("%s%s", folder, *folder ? "/." : "");
+	int status = STATUS_OK;
+
+	if (access(inside, W_OK | X_OK))
+		status = fail(STATUS_USAGE, "%s: %m; name a writable folder",
+			      folder);
+	free(inside);
+	return status;
+}
+
 static int run(int argc, char **argv)
 {
 	bool use_vm = !bench_settings.native && !is_guest &&
@@ -202,9 +214,8 @@ static int run(int argc, char **argv)
 			"bench: --native uses no VM; leave out --kernel and --cpus");
 	if (folder_given && !bench_settings.native)
 		return fail(STATUS_USAGE, "bench: --dir goes with --native");
-	if (folder_given && access(bench_settings.folder, W_OK | X_OK))
-		return fail(STATUS_USAGE, "%s: %m; name a writable folder",
-			    bench_settings.folder);
+	if (folder_given && check_folder(bench_settings.folder))
+		return STATUS_USAGE;
 	for (int i = 0; argc || is_guest ? i < argc : !!benchmarks[i]; i++) {
 		const struct benchmark *benchmark =
 			argc ? find_benchmark(argv[i]) : benchmarks[i];
