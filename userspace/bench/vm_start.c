@@ -38,9 +38,7 @@ static void run(void)
 					       "s", .at_most = 1.25 };
 	static struct start ours = { .proof = "" },
 			    peer = { .proof = "Attempted to kill init" };
-	char *kernel = text_shell_word(bench_settings.kernel	       ?:
-					       getenv("FICKLE_KERNEL") ?:
-					       VM_DEFAULT_KERNEL);
+	char *kernel = text_shell_word(vm_kernel_name(bench_settings.kernel));
 	char *vm = xasprintf("%s vm --kernel %s </dev/null --",
 			     text_shell_word(program_path()), kernel);
 	char *accelerator;

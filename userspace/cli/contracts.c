@@ -33,12 +33,8 @@ static int add_kernels(struct matrix *matrix, const char *running, bool here)
 		return fail(STATUS_USAGE,
 			    "--kernel: given %zu times; the limit is %d",
 			    kernels.count, MAX_KERNELS);
-	if (!kernels.count) {
-		const char *usual = getenv("FICKLE_KERNEL");
-
-		usual = usual && *usual ? usual : VM_DEFAULT_KERNEL;
-		strlist_add(&kernels, here ? running : usual);
-	}
+	if (!kernels.count)
+		strlist_add(&kernels, here ? running : vm_kernel_name(NULL));
 	for (size_t k = 0; k < kernels.count; k++) {
 		for (size_t other = 0; other < k; other++)
 			if (!strcmp(kernels.items[k], kernels.items[other]))

@@ -75,12 +75,12 @@ static int run_script(char *const *argv, struct strlist *lines)
 	return WEXITSTATUS(how);
 }
 
-static const char *kernel_name(const struct vm_spec *spec)
+const char *vm_kernel_name(const char *named)
 {
 	const char *preferred = getenv("FICKLE_KERNEL");
 
-	if (spec->kernel)
-		return spec->kernel;
+	if (named)
+		return named;
 	return preferred && *preferred ? preferred : VM_DEFAULT_KERNEL;
 }
 
@@ -88,7 +88,7 @@ static enum vm_end prepare_kernel(struct machine *machine,
 				  const struct vm_spec *spec)
 {
 	char *argv[] = { data_path("scripts/prepare-vm"), data_path("."),
-			 (char *)kernel_name(spec),
+			 (char *)vm_kernel_name(spec->kernel),
 			 spec->no_module ? "no-module" : "module", NULL };
 	struct strlist *lines = &machine->prepared;
 	int status = run_script(argv, lines);

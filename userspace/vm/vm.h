@@ -89,6 +89,9 @@ bool vm_emulated(void);
  */
 bool vm_needed(const char *kernel);
 
+/* The kernel that is booted for --kernel @named, which may be NULL. */
+const char *vm_kernel_name(const char *named);
+
 /*
  * Runs the subcommand @name again in a VM, with the arguments that it was given
  * here. Returns its status, which is 3 if the VM failed.
