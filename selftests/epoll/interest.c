@@ -19,7 +19,7 @@ TEST_F(ready, closed_descriptor_reports_while_a_dup_lives)
 	int epoll = epoll_on(fd, EPOLLIN);
 	struct epoll_event event = {};
 
-	PROMISE("epoll(7)");
+	PROMISE("epoll(7) and epoll_ctl(2)");
 	ASSERT_LE(0, dup(PREMISE(fd, STDERR_FILENO)));
 	channel_arrive(&self->c, 1);
 	close_near_end(&self->c);

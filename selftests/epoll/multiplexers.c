@@ -169,7 +169,7 @@ TEST_F(ready, closed_descriptor_is_an_event_for_poll_and_an_error_for_select)
 {
 	int copy = dup(self->c.in);
 
-	PROMISE("poll(2)");
+	PROMISE("poll(2) and select(2)");
 	if (PREMISE(true, false))
 		close(copy);
 	EXPECT_EQ(POLLNVAL, ready_now(copy, POLLIN));
