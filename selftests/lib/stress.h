@@ -12,7 +12,7 @@
 #define STRESS_TIMEOUT 1500
 
 /* A kernel with the sanitizers is about this many times slower. */
-#define DEBUG_SLOWDOWN 20
+#define DEBUG_SLOWDOWN 5
 
 /* @quick for "make test", @full for "make test-all". */
 static inline unsigned int stress_seconds(unsigned int quick, unsigned int full)

@@ -86,6 +86,14 @@ leak_fails()
 	expect_contains "$out" "provoke"
 }
 
+every_kernel_gets_every_test_under_all()
+{
+	enter_checkout
+	add_guest_test one.sh $'# test-tags\072 default-kernel\nexit 0'
+	expect_totals 0 "2 passed, 0 failed, 0 skipped" --kernel 6.1 sample
+	expect_totals 0 "4 passed, 0 failed, 0 skipped" --kernel 6.1 --all sample
+}
+
 # host_test_fails PASSED TEXT
 host_test_fails()
 {
@@ -116,5 +124,6 @@ tap_test nothing_run_is_no_success
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
 	debug_provoke=$(build_provoke 7.3-debug)
 	tap_test leak_fails
+	FICKLE_KERNEL=6.12 tap_test every_kernel_gets_every_test_under_all
 fi
 tap_done
