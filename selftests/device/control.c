@@ -244,6 +244,19 @@ TEST(listed_items_are_cut_or_padded_to_the_callers_size)
 	EXPECT_EQ(99, shorter[2]);
 }
 
+TEST(an_item_size_out_of_range_is_refused)
+{
+	static char item[4097];
+	uint64_t cursor = 0;
+
+	EXPECT_EQ(-EINVAL,
+		  fickle_list(NULL, FICKLE_CMD_LIST, &cursor, item, 1, 7));
+	EXPECT_EQ(-EINVAL,
+		  fickle_list(NULL, FICKLE_CMD_LIST, &cursor, item, 1, 4097));
+	EXPECT_EQ(1,
+		  fickle_list(NULL, FICKLE_CMD_LIST, &cursor, item, 1, 4096));
+}
+
 TEST(refusals_come_in_the_documented_order)
 {
 	struct fickle_cut args = { .dev = INT32_MAX, .keep = 99 };

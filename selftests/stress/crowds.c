@@ -24,8 +24,8 @@ TEST_F_TIMEOUT(disk, parking_stops_at_its_limit, STRESS_TIMEOUT)
 		if (i % RING_ENTRIES == 0)
 			ASSERT_EQ(RING_ENTRIES, ring_submit(&ring));
 	}
-	EXPECT_EQ(-ENOSPC,
-		  fickle_wait_for(self->dev, FICKLE_STAT_CUTS, 1, 1, -1));
+	ASSERT_EQ(-ENOSPC,
+		  fickle_wait_for(self->dev, FICKLE_STAT_CUTS, 1, 1, 1000));
 	EXPECT_TRUE(NAMES("65536 parked"));
 
 	ASSERT_LT(0, TRY_RULE(.ops = WRITES, HOLD));

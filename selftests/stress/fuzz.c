@@ -334,6 +334,11 @@ static void damage(SELF, const struct sample *sample, unsigned int *op, int *fd)
 	case 5:
 		*fd = PICK(self->fds);
 		break;
+	case 6:
+		/* Ids come first, and no odd number is likely to be a live one. */
+		((uint32_t *)args)[BELOW(2)] =
+			fickle_id(self->devs[FICKLE_STREAM + BELOW(3)]);
+		break;
 	default:
 		if (sample->pointer && (at & ~7UL) == sample->pointer - 1)
 			*(uint64_t *)(args + sample->pointer - 1) =

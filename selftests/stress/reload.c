@@ -61,6 +61,23 @@ TEST_F(module, any_open_node_pins_it)
 	}
 }
 
+TEST_F(module, an_owner_descriptor_pins_it)
+{
+	struct fickle_create create = { .type = FICKLE_STREAM,
+					.flags = FICKLE_CREATE_OWNED };
+	int control;
+
+	ASSERT_EQ(0, unload_when_idle());
+	ASSERT_EQ(0, module_load());
+	control = fickle_control_open();
+	ASSERT_LT(0, fickle_command(control, FICKLE_CMD_CREATE, &create,
+				    sizeof(create)));
+	close(control);
+	EXPECT_EQ(-EWOULDBLOCK, module_unload());
+	ASSERT_EQ(0, close(create.owner_fd));
+	EXPECT_EQ(0, module_unload());
+}
+
 TEST_F_TIMEOUT(module, unloading_takes_used_devices_along, STRESS_TIMEOUT)
 {
 	struct prng prng = { stress_seed() };
