@@ -300,11 +300,14 @@ void rig_broken(enum phase_kind kind, const char *when,
 		const struct phase_result *result)
 {
 	char *said = text_block(result->output, result->output_size);
+	char *ending = phase_ending(result);
 
-	message("%s %s%s; %s", phase_names[kind], phase_ending(result), when,
+	message("%s %s%s; %s", phase_names[kind], ending, when,
 		advice(kind, result));
 	for (char *line = strtok(said, "\n"); line; line = strtok(NULL, "\n"))
 		fprintf(stderr, "  | %s\n", line);
+	free(ending);
+	free(said);
 	exit(STATUS_USAGE);
 }
 
