@@ -105,7 +105,7 @@ static enum vm_end prepare_kernel(struct machine *machine,
 	machine->kernel = lines->items[0];
 	machine->release = lines->items[1];
 	machine->initramfs = lines->items[2];
-	machine->emulation_arguments = lines->items[3];
+	machine->quirks = lines->items[3];
 	machine->module = spec->no_module ? NULL : lines->items[4];
 	return VM_EXITED;
 }

@@ -11,7 +11,7 @@
 /* A spec made concrete. */
 struct machine {
 	struct strlist prepared; /* owns the next five */
-	const char *kernel, *release, *initramfs, *emulation_arguments, *module;
+	const char *kernel, *release, *initramfs, *quirks, *module;
 	struct strlist rw; /* absolute, parents first */
 	uint64_t cpus, memory;
 	bool kvm;

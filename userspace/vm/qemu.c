@@ -80,13 +80,12 @@ static char *command_line(const struct machine *machine, bool restore)
 {
 	/* The kernel's banner is the early sign that KVM works. */
 	if (machine->kvm)
-		return xasprintf("%s earlyprintk=serial loglevel=6",
-				 kernel_arguments);
+		return xasprintf("%s %s earlyprintk=serial loglevel=6",
+				 kernel_arguments, machine->quirks);
 	if (restore)
 		return xstrdup(kernel_arguments);
 	return xasprintf("%s %s " EMULATED_ARGUMENTS " tsc_early_khz=%lu",
-			 kernel_arguments, machine->emulation_arguments,
-			 tsc_khz());
+			 kernel_arguments, machine->quirks, tsc_khz());
 }
 
 static unsigned int rw_slots(const struct machine *machine)
@@ -149,8 +148,8 @@ static void build_arguments(struct strlist *argv, const struct machine *machine,
 
 uint64_t qemu_fingerprint(const struct machine *machine)
 {
-	char *text = xasprintf("%s %s %s %s %lu %lu %u", fixed_arguments,
-			       kernel_arguments,
+	char *text = xasprintf("%s%s %s %s %s %lu %lu %u", machine->quirks,
+			       fixed_arguments, kernel_arguments,
 			       EMULATED_ARGUMENTS EMULATED_CPU,
 			       machine->initramfs, machine->cpus,
 			       machine->memory, rw_slots(machine));

@@ -10,14 +10,21 @@ module_param(leak, bool, 0);
 
 static int *nowhere;
 
+/* Not __init: kmemleak cannot name a function whose code has been freed. */
+static noinline void provoke_leak(void)
+{
+	/* Several, since a stale pointer on a stack can hide any one of them. */
+	for (int i = 0; i < 32; i++)
+		WRITE_ONCE(nowhere, kmalloc(200, GFP_KERNEL));
+}
+
 static int __init provoke_init(void)
 {
 	WARN(warn, "provoked warning\n");
 	if (oops)
 		WRITE_ONCE(*READ_ONCE(nowhere), 1);
-	/* Several, since a stale pointer on a stack can hide any one of them. */
-	for (int i = 0; leak && i < 32; i++)
-		WRITE_ONCE(nowhere, kmalloc(200, GFP_KERNEL));
+	if (leak)
+		provoke_leak();
 	return 0;
 }
 module_init(provoke_init);
