@@ -28,5 +28,7 @@ int main(void)
 		fflush(stdout);
 	}
 	leveldb_close(db);
+	leveldb_options_destroy(options);
+	leveldb_writeoptions_destroy(how);
 	return 0;
 }

@@ -33,5 +33,7 @@ int main(void)
 		leveldb_free(value);
 	}
 	leveldb_close(db);
+	leveldb_options_destroy(options);
+	leveldb_readoptions_destroy(how);
 	return 0;
 }
