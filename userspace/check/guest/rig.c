@@ -300,12 +300,12 @@ void rig_broken(enum phase_kind kind, const char *when,
 		const struct phase_result *result)
 {
 	char *said = text_block(result->output, result->output_size);
-	char *ending = phase_ending(result);
+	char *ending = phase_ending(result), *remedy = advice(kind, result);
 
-	message("%s %s%s; %s", phase_names[kind], ending, when,
-		advice(kind, result));
+	message("%s %s%s; %s", phase_names[kind], ending, when, remedy);
 	for (char *line = strtok(said, "\n"); line; line = strtok(NULL, "\n"))
 		fprintf(stderr, "  | %s\n", line);
+	free(remedy);
 	free(ending);
 	free(said);
 	exit(STATUS_USAGE);
