@@ -200,7 +200,7 @@
      - the same
      - the same
    * - ``ready.pipe.closed_descriptor_reports_while_a_dup_lives``
-     - epoll(7)
+     - epoll(7) and epoll_ctl(2)
      - kept
      - kept
      - kept
@@ -235,7 +235,7 @@
      - kept
      - kept
    * - ``ready.socket.closed_descriptor_reports_while_a_dup_lives``
-     - epoll(7)
+     - epoll(7) and epoll_ctl(2)
      - kept
      - kept
      - kept
@@ -270,7 +270,7 @@
      - kept
      - kept
    * - ``ready.stream_pipe.closed_descriptor_reports_while_a_dup_lives``
-     - epoll(7)
+     - epoll(7) and epoll_ctl(2)
      - kept
      - kept
      - kept
@@ -305,7 +305,7 @@
      - kept
      - kept
    * - ``ready.stream_socket.closed_descriptor_reports_while_a_dup_lives``
-     - epoll(7)
+     - epoll(7) and epoll_ctl(2)
      - kept
      - kept
      - kept
@@ -370,7 +370,7 @@
      - kept
      - kept
    * - ``ready.pipe.closed_descriptor_is_an_event_for_poll_and_an_error_for_select``
-     - poll(2)
+     - poll(2) and select(2)
      - kept
      - kept
      - kept
@@ -425,7 +425,7 @@
      - kept
      - kept
    * - ``ready.socket.closed_descriptor_is_an_event_for_poll_and_an_error_for_select``
-     - poll(2)
+     - poll(2) and select(2)
      - kept
      - kept
      - kept
@@ -480,7 +480,7 @@
      - kept
      - kept
    * - ``ready.stream_pipe.closed_descriptor_is_an_event_for_poll_and_an_error_for_select``
-     - poll(2)
+     - poll(2) and select(2)
      - kept
      - kept
      - kept
@@ -535,7 +535,7 @@
      - kept
      - kept
    * - ``ready.stream_socket.closed_descriptor_is_an_event_for_poll_and_an_error_for_select``
-     - poll(2)
+     - poll(2) and select(2)
      - kept
      - kept
      - kept
