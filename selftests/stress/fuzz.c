@@ -363,7 +363,7 @@ static void prepare(SELF, const struct sample *sample, int *fd)
 		ids[1] = ids[0];
 	if (sample->op == FICKLE_CMD_CREATE && BELOW(2))
 		ids[0] = type;
-	if (sample->op == FICKLE_CMD_APPLY)
+	if (sample->op == FICKLE_CMD_APPLY && BELOW(2))
 		((uint64_t *)arena->buffer)[BELOW(6)] = odd_number(self);
 	if (sample->pointer)
 		*(uint64_t *)(arena->args + sample->pointer - 1) =
@@ -413,14 +413,45 @@ static void set_interrupts(timer_t timer, long ns)
 	timer_settime(timer, 0, &every, NULL);
 }
 
+struct tally {
+	struct fickle_api api;
+	unsigned int taken[256], refused[256];
+};
+
+/* A command of the module's that has not been both taken and refused, or -1. */
+static int untried(const struct tally *tally)
+{
+	for (int nr = 0; nr < 256; nr++) {
+		/* Nothing is parked for long enough to be cancelled. */
+		bool cancels = FICKLE_CMD(nr) == FICKLE_CMD_CANCEL ||
+			       FICKLE_CMD(nr) == FICKLE_CMD_IO_CANCEL;
+
+		if (tally->api.commands[nr / 64] >> nr % 64 & 1 &&
+		    !((tally->taken[nr] || cancels) && tally->refused[nr]))
+			return nr;
+	}
+	return -1;
+}
+
+/*
+ * The seed does not decide what is taken: that also hangs on whether a blocked
+ * command ends before its device does. So an unlucky run gets longer.
+ */
+static bool goes_on(const struct tally *tally, unsigned int round)
+{
+	return round < stress_rounds(2000, 50000) ||
+	       (round < 50000 && untried(tally) >= 0);
+}
+
 TEST_F_TIMEOUT(door, bad_commands_are_refused_and_harm_nothing, STRESS_TIMEOUT)
 {
-	unsigned int taken[256] = {}, refused[256] = {};
 	uint64_t used = module_memory_used();
 	timer_t timer = start_interrupts();
-	struct fickle_api api = {};
+	struct tally tally = {};
 
-	for (int round = 0; round < stress_rounds(2000, 50000); round++) {
+	ASSERT_EQ(0, fickle_command(self->fds[0], FICKLE_CMD_API, &tally.api,
+				    sizeof(tally.api)));
+	for (int round = 0; goes_on(&tally, round); round++) {
 		const struct sample *sample = &PICK(samples);
 		struct fickle_create *created = (void *)self->arena->args;
 		uint32_t *id = (void *)self->arena->args;
@@ -452,29 +483,14 @@ TEST_F_TIMEOUT(door, bad_commands_are_refused_and_harm_nothing, STRESS_TIMEOUT)
 		{
 			TH_LOG("round %d, command %#x", round, op);
 		}
-		(result < 0 ? refused : taken)[_IOC_NR(op)]++;
+		(result < 0 ? tally.refused : tally.taken)[_IOC_NR(op)]++;
 		if (op == FICKLE_CMD_CREATE && result > 0 &&
 		    created->owner_fd >= 0)
 			close(created->owner_fd);
 	}
 	destroy_all(self);
 	EXPECT_TRUE(module_memory_returns_to(used));
-
-	ASSERT_EQ(0, fickle_command(self->fds[0], FICKLE_CMD_API, &api,
-				    sizeof(api)));
-	for (int nr = 0; nr < 256; nr++) {
-		/* Nothing is parked for long enough to be cancelled. */
-		bool cancels = FICKLE_CMD(nr) == FICKLE_CMD_CANCEL ||
-			       FICKLE_CMD(nr) == FICKLE_CMD_IO_CANCEL;
-
-		if (!(api.commands[nr / 64] >> nr % 64 & 1))
-			continue;
-		EXPECT_TRUE((taken[nr] || cancels) && refused[nr])
-		{
-			TH_LOG("command %#x: %u taken, %u refused", nr,
-			       taken[nr], refused[nr]);
-		}
-	}
+	EXPECT_EQ(-1, untried(&tally));
 }
 
 TEST_HARNESS_MAIN
