@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A saved guest is only used for a machine that would have booted the same. */
+#include "kselftest_harness.h"
+#include "util/macros.h"
+#include "vm/machine.h"
+
+static const struct machine plain = {
+	.initramfs = "initramfs-1",
+	.quirks = "",
+	.module = "one/fickle.ko",
+	.cpus = 1,
+	.memory = 512 * MIB,
+};
+
+#define FITS(field, value)                                            \
+	({                                                            \
+		struct machine other = plain;                         \
+		other.field = value;                                  \
+		qemu_fingerprint(&other) == qemu_fingerprint(&plain); \
+	})
+
+TEST(what_a_boot_depends_on_needs_its_own)
+{
+	EXPECT_FALSE(FITS(quirks, "slab_debug=Z"));
+	EXPECT_FALSE(FITS(initramfs, "initramfs-2"));
+	EXPECT_FALSE(FITS(cpus, 2));
+	EXPECT_FALSE(FITS(memory, 513 * MIB));
+	EXPECT_FALSE(FITS(rw.count, VM_MAX_RW));
+}
+
+TEST(what_comes_with_the_job_does_not)
+{
+	EXPECT_TRUE(FITS(module, "two/fickle.ko"));
+	EXPECT_TRUE(FITS(rw.count, 1));
+}
+
+TEST_HARNESS_MAIN
