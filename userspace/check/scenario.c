@@ -18,6 +18,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/message.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -81,8 +82,7 @@ static int check_start(const char *path, enum phase_kind kind)
 		return fail(STATUS_USAGE,
 			    "%s: %m; it must be a readable program", path);
 	word = first_word(start);
-	if (!strncmp(start, "\xff\xfe", 2) || !strncmp(start, "\xfe\xff", 2) ||
-	    (size >= 2 && !start[0] != !start[1]))
+	if (text_is_utf16(start, size))
 		return fail(STATUS_USAGE,
 			    "%s: saved as UTF-16; save it as UTF-8", path);
 	if (word == start + size) {

@@ -2,7 +2,6 @@
 /* Escaping for terminals, markup and the shell. */
 #include "util/text.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -149,4 +148,11 @@ void text_put_wrapped(FILE *out, const char *text, int column, int indent)
 			text++;
 	}
 	fputc('\n', out);
+}
+
+bool text_is_utf16(const char *data, size_t size)
+{
+	return size >= 2 &&
+	       (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2) ||
+		!data[0] != !data[1]);
 }
