@@ -20,6 +20,7 @@
 
 #include "fs.h"
 #include "module.h"
+#include "util/clock.h"
 
 #define NOT_FOUND_STATUS 127
 
@@ -398,14 +399,15 @@ int fs_cached_pages(int fd)
 /* drop_caches would also drop the programs, which are slow to load again. */
 int fs_evict(int fd)
 {
-	int left = 0;
+	uint64_t end = clock_now() + 15 * NSEC_PER_SEC;
+	int left;
 
-	/* The end of a page's I/O can keep a reference for a moment. */
-	for (int tries = 0; tries < 1000; tries++) {
+	/* The end of a page's I/O can keep a reference, and no event says so. */
+	for (;;) {
 		int err = posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
 
 		left = err ? -err : fs_cached_pages(fd);
-		if (left <= 0)
+		if (left <= 0 || clock_now() > end)
 			break;
 		usleep(1000);
 	}
