@@ -42,6 +42,19 @@ a_temporary_name_is_found_again_in_each_run()
 	expect_contains "$out" 'acknowledged after a failed sync: file'
 }
 
+# QEMU fails a listing in this way if a file of the host's is removed during it.
+tmp_shows_through_though_its_listing_failed()
+{
+	local file
+
+	file=$(mktemp -p /tmp)
+	# LeakSanitizer cannot work in a traced process.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
+	expect_status 0 strace -o "$scratch/calls" -P /tmp -e inject=getdents64:error=ENOENT \
+		fickle check --size 512M "${undisturbed[@]}" --run 'echo x >file' --verify "test -e $file"
+	grep INJECTED "$scratch/calls"
+}
+
 scripts_work_as_they_were_saved()
 {
 	local folder="$scratch/my scenario's"
@@ -102,6 +115,7 @@ tap_test writing_by thread
 tap_test an_owner_that_cannot_be_known_is_not_guessed
 tap_test another_user_can_write_and_reopen_its_output
 tap_test a_temporary_name_is_found_again_in_each_run
+tap_test tmp_shows_through_though_its_listing_failed
 tap_test scripts_work_as_they_were_saved
 tap_test a_script_that_cannot_run_is_named 'names no interpreter' setup.py 'import os\n'
 tap_test a_script_that_cannot_run_is_named 'empty' verify '\xef\xbb\xbf\r\n'

@@ -31,17 +31,18 @@ static struct strlist mounts_in_tmp; /* relative to it */
 static bool tmp_is_empty;
 static uint64_t last_pid = FIRST_PID;
 
+/* QEMU lists nothing, not even the dots, if a host's file goes just then. */
 static bool is_empty(const char *path)
 {
 	DIR *folder = opendir(path);
 	int entries = 0;
 
 	if (!folder)
-		return true;
+		return false;
 	while (entries < 3 && readdir(folder))
 		entries++;
 	closedir(folder);
-	return entries < 3;
+	return entries == 2;
 }
 
 void sandbox_prepare(void)
