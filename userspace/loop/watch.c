@@ -190,6 +190,13 @@ static bool sleeps_for_good(const struct loop_run *run,
 	       !threads_alarm_clock(run->program.proc);
 }
 
+/* A timer that has just fired is no longer to be seen, but what it woke is. */
+static bool sleeps_on(struct loop_run *run, struct watch *watch)
+{
+	look(run, watch);
+	return watch->still_looks;
+}
+
 /* For a program whose move it is. */
 static void press(struct loop_run *run, struct watch *watch)
 {
@@ -197,9 +204,7 @@ static void press(struct loop_run *run, struct watch *watch)
 			       watch->looks >= HANG_LOOKS;
 
 	if (sleeps_for_good(run, watch)) {
-		/* A timer that has just fired is no longer to be seen. */
-		look(run, watch);
-		if (watch->still_looks)
+		if (sleeps_on(run, watch))
 			judge_stall(run, watch, NULL);
 	} else if (out_of_patience) {
 		judge_stall(run, watch,
@@ -215,18 +220,18 @@ static void press(struct loop_run *run, struct watch *watch)
 }
 
 /* A program that is done gets time to exit, or to write what it should not. */
-static bool stays(const struct loop_run *run, const struct watch *watch)
+static bool stays(struct loop_run *run, struct watch *watch)
 {
 	if (run->may_linger || loop_excused(run))
 		return watch->looks >= HANG_LOOKS;
 	if (sleeps_for_good(run, watch))
-		return true;
+		return sleeps_on(run, watch);
 	return watch->looks >= HANG_LOOKS &&
 	       watch->last_look - watch->since >= run->spec->patience;
 }
 
 /* For a program that owes nothing. */
-static bool wait_is_over(const struct loop_run *run, const struct watch *watch,
+static bool wait_is_over(struct loop_run *run, struct watch *watch,
 			 enum loop_wait wait)
 {
 	if (watch->churning)
