@@ -168,7 +168,8 @@ TEST_F(parked, cancel_reaches_its_id_on_its_own_descriptor_only)
 	EXPECT_EQ(1, ring_call(&rig->ring, rig->fd, FICKLE_CMD_IO_CANCEL,
 			       &cancel, sizeof(cancel)));
 	EXPECT_EQ(-ECANCELED, ring_result(&rig->ring, 5));
-	EXPECT_EQ(1, fickle_stat(rig->dev, FICKLE_STAT_HELD));
+	EXPECT_EQ(1, fickle_release_held(rig->dev, 0, 0));
+	EXPECT_EQ(0, ring_result(&rig->ring, 6));
 }
 
 static void queue_wait(struct rig *rig, uint64_t tag, struct fickle_wait *wait)

@@ -122,7 +122,13 @@ struct io_uring_sqe *ring_command(struct ring *ring, uint64_t tag, int fd,
 
 int ring_submit(struct ring *ring)
 {
-	return io_uring_submit(&ring->uring);
+	int queued = ring->uring.sq.sqe_tail - ring->uring.sq.sqe_head;
+	int result = io_uring_submit(&ring->uring);
+
+	/* liburing leaves out those that a polling thread has already taken. */
+	if (result >= 0 && ring->uring.flags & IORING_SETUP_SQPOLL)
+		return queued;
+	return result;
 }
 
 unsigned int ring_publish(struct ring *ring)

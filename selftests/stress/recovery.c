@@ -91,7 +91,9 @@ TEST_F_TIMEOUT(fs, its_checker_is_content_after_seeded_cuts, STRESS_TIMEOUT)
 	struct prng prng = { stress_seed() };
 	int read_back = 0;
 
-	for (int round = 0; round < stress_rounds(2, 100); round++) {
+	/* A short run goes on if its cuts came before anything was synced. */
+	for (int round = 0;
+	     round < (read_back ? stress_rounds(2, 100) : 100); round++) {
 		struct fickle_rule cut = {
 			.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE) |
 			       FICKLE_OP_BIT(FICKLE_OP_FLUSH),
