@@ -27,8 +27,11 @@ host_sources := $(wildcard tests/unit/*.c tests/host/helpers/*.c)
 host_programs := $(patsubst %.c,$(B)/%,$(host_sources))
 
 selftests: $(selftest_programs) selftest-tree
+
+# A running guest may be reading the list, so an unchanged one is left alone.
 selftest-tree: $(selftest_copies) $(selftest_settings) $(B)/selftests/run_kselftest.sh
-	@printf '%s\n' $(subst /,:,$(selftest_names)) >$(B)/selftests/kselftest-list.txt
+	@list=$(B)/selftests/kselftest-list.txt names=$$(printf '%s\n' $(subst /,:,$(selftest_names))); \
+		echo "$$names" | cmp -s - $$list || echo "$$names" >$$list
 
 $(call objects,$(selftest_shared) $(selftest_sources) $(host_sources)): | $(TOOLS)
 
