@@ -92,8 +92,8 @@ TEST_F_TIMEOUT(fs, its_checker_is_content_after_seeded_cuts, STRESS_TIMEOUT)
 	int read_back = 0;
 
 	/* A short run goes on if its cuts came before anything was synced. */
-	for (int round = 0;
-	     round < (read_back ? stress_rounds(2, 100) : 100); round++) {
+	for (int round = 0; round < (read_back ? stress_rounds(2, 100) : 100);
+	     round++) {
 		struct fickle_rule cut = {
 			.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE) |
 			       FICKLE_OP_BIT(FICKLE_OP_FLUSH),
