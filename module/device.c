@@ -114,7 +114,7 @@ static void withdraw(struct fickle_device *dev)
 
 static size_t cost_of(const struct fickle_device_type *type)
 {
-	return type->size + type->overhead;
+	return kmalloc_size_roundup(type->size) + type->overhead;
 }
 
 static void release(struct kref *ref)

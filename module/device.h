@@ -16,8 +16,6 @@
 
 #define FICKLE_LIMIT_WHY(limit, things) \
 	"the limit of " __stringify(limit) " " things " is reached"
-#define FICKLE_PARKED_WHY \
-	FICKLE_LIMIT_WHY(FICKLE_MAX_PARKED, "parked operations")
 #define FICKLE_TIME_WHY "the time is above the limit of 240 s"
 #define FICKLE_TRANSFER_WHY "the length is above the limit of 1 GiB"
 #define FICKLE_KEEP_WHY "the choice of what to keep is unknown"

@@ -14,6 +14,7 @@ static int sleep_until_resumed(struct fickle_call *call,
 	/* A restart begins a new deadline: a handler's signal must not do so. */
 	if (err == -ERESTARTSYS)
 		err = -ERESTARTNOHAND;
+	call->why = pending->parked.refusal;
 	return fickle_call_finish(pending, err);
 }
 

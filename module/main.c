@@ -4,6 +4,7 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "memory.h"
 #include "node.h"
 #include "store/store.h"
 #include "uring.h"
@@ -25,7 +26,7 @@ static const struct {
 
 static int control_open(struct inode *inode, struct file *file)
 {
-	file->private_data = kzalloc(sizeof(struct fickle_handle), GFP_KERNEL);
+	file->private_data = kzalloc(sizeof(struct fickle_handle), FICKLE_GFP);
 	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
 }
 

@@ -3,6 +3,7 @@
 #include <linux/atomic.h>
 #include <linux/mm.h>
 #include <linux/moduleparam.h>
+#include <linux/slab.h>
 
 #include "memory.h"
 
@@ -48,4 +49,26 @@ int fickle_memory_charge_reserve(size_t bytes)
 void fickle_memory_uncharge(size_t bytes)
 {
 	atomic64_sub(bytes, &used);
+}
+
+/* The charge is for what the allocator sets aside, up to twice @size. */
+void *fickle_alloc(size_t size, gfp_t gfp)
+{
+	size_t cost = kmalloc_size_roundup(size);
+	int err = fickle_memory_charge(cost);
+	void *memory;
+
+	if (err)
+		return ERR_PTR(err);
+	memory = kvmalloc(size, gfp);
+	if (memory)
+		return memory;
+	fickle_memory_uncharge(cost);
+	return ERR_PTR(-ENOMEM);
+}
+
+void fickle_free(void *memory, size_t size)
+{
+	kvfree(memory);
+	fickle_memory_uncharge(kmalloc_size_roundup(size));
 }

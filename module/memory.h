@@ -27,6 +27,11 @@ int fickle_memory_charge(size_t bytes);
 int fickle_memory_charge_reserve(size_t bytes);
 void fickle_memory_uncharge(size_t bytes);
 
+/* Allocates and charges. Returns ERR_PTR(-ENOSPC or -ENOMEM) on failure. */
+void *fickle_alloc(size_t size, gfp_t gfp);
+/* Takes the same @size, or NULL and 0. */
+void fickle_free(void *memory, size_t size);
+
 u64 fickle_memory_used(void);
 u64 fickle_memory_limit(void);
 

@@ -5,7 +5,11 @@
 #include <linux/sched.h>
 
 #include "compat.h"
+#include "memory.h"
 #include "stats.h"
+
+/* Covers the largest: a data command, with what its door and its ring keep. */
+#define PARKED_COST 1024
 
 static const enum fickle_stat gauges[FICKLE_PARK_KINDS] = {
 	[FICKLE_PARK_HELD] = FICKLE_STAT_HELD,
@@ -30,6 +34,7 @@ static void take(struct fickle_device *dev, struct fickle_parked *parked,
 	list_del_init(&parked->by_deadline);
 	list_move_tail(&parked->by_age, taken);
 	count(dev, parked->kind, -1);
+	fickle_memory_uncharge(PARKED_COST);
 	if (dev->parking.listed == parked)
 		dev->parking.listed = NULL;
 }
@@ -181,13 +186,18 @@ static void insert(struct fickle_device *dev, struct fickle_parked *parked)
 			      HRTIMER_MODE_ABS);
 }
 
-static bool full(const struct fickle_parking *parking)
+/* Charges for one more, or names the limit. It may be a flush, to free memory. */
+static const char *make_room(const struct fickle_parking *parking)
 {
 	unsigned int kind, total = 0;
 
 	for (kind = 0; kind < FICKLE_PARK_KINDS; kind++)
 		total += parking->count[kind];
-	return total >= FICKLE_MAX_PARKED;
+	if (total >= FICKLE_MAX_PARKED)
+		return FICKLE_LIMIT_WHY(FICKLE_MAX_PARKED, "parked operations");
+	if (fickle_memory_charge_reserve(PARKED_COST))
+		return FICKLE_MEMORY_WHY;
+	return NULL;
 }
 
 static void trace_parking(struct fickle_device *dev, struct fickle_op *op)
@@ -216,7 +226,8 @@ int fickle_park(struct fickle_device *dev, struct fickle_parked *parked)
 	else if (parked->satisfied)
 		over = parked->satisfied(parked);
 	if (!err && !over) {
-		if (full(&dev->parking))
+		parked->refusal = make_room(&dev->parking);
+		if (parked->refusal)
 			err = -ENOSPC;
 		else
 			insert(dev, parked);
@@ -228,7 +239,7 @@ int fickle_park(struct fickle_device *dev, struct fickle_parked *parked)
 	else if (!err)
 		gauges_changed(dev);
 	else if (err == -ENOSPC)
-		fickle_starved(dev, FICKLE_PARKED_WHY);
+		fickle_starved(dev, parked->refusal);
 	return err;
 }
 

@@ -33,6 +33,7 @@ enum fickle_park_kind {
  *	and may sleep briefly; for FICKLE_PARK_WAITING it must not sleep.
  * @satisfied: for FICKLE_PARK_WAITING, under dev->lock: 1 to go on, 0 to wait
  *	longer, or a negative errno
+ * @refusal: set by fickle_park(): the limit that it met, or NULL
  * @id: private
  * @deadline: private
  * @outcome: private
@@ -48,6 +49,7 @@ struct fickle_parked {
 	u64 cancel_id;
 	void (*resume)(struct fickle_parked *parked, int err);
 	int (*satisfied)(struct fickle_parked *parked);
+	const char *refusal;
 
 	u64 id;
 	ktime_t deadline;
@@ -75,7 +77,7 @@ void fickle_parked_init(struct fickle_parked *parked, struct fickle_op *op,
 
 /*
  * Returns 0 if @parked->resume will be called. Otherwise it will not: -ENODEV,
- * or -ENOSPC at the limit. The caller keeps a reference to @dev. Does not sleep.
+ * or -ENOSPC at a limit. The caller keeps a reference to @dev. Does not sleep.
  */
 int fickle_park(struct fickle_device *dev, struct fickle_parked *parked);
 

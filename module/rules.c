@@ -2,7 +2,6 @@
 /* Matching, triggering and counting. inject.c decides what is a valid rule. */
 #include <linux/math64.h>
 #include <linux/siphash.h>
-#include <linux/slab.h>
 
 #include "memory.h"
 #include "stats.h"
@@ -178,8 +177,7 @@ static void summarise_and_unlock(struct fickle_device *dev)
 
 static void rule_free(struct rule *rule)
 {
-	kfree(rule);
-	fickle_memory_uncharge(sizeof(*rule));
+	fickle_free(rule, sizeof(*rule));
 }
 
 int fickle_rules_add(struct fickle_device *dev, const struct fickle_rule *spec)
@@ -188,13 +186,9 @@ int fickle_rules_add(struct fickle_device *dev, const struct fickle_rule *spec)
 	struct rule *rule;
 	int id;
 
-	if (fickle_memory_charge(sizeof(*rule)))
-		return -ENOSPC;
-	rule = kmalloc(sizeof(*rule), FICKLE_GFP);
-	if (!rule) {
-		fickle_memory_uncharge(sizeof(*rule));
-		return -ENOMEM;
-	}
+	rule = fickle_alloc(sizeof(*rule), FICKLE_GFP);
+	if (IS_ERR(rule))
+		return PTR_ERR(rule);
 	rule->spec = *spec;
 	rule->last = last_byte(spec);
 

@@ -3,7 +3,6 @@
 #include <linux/ktime.h>
 #include <linux/pid.h>
 #include <linux/sched.h>
-#include <linux/slab.h>
 
 #include "memory.h"
 #include "stats.h"
@@ -64,25 +63,13 @@ bool fickle_trace_get(struct fickle_device *dev, u64 *cursor, void *item)
 struct fickle_event *fickle_trace_alloc(u32 size)
 {
 	size_t bytes = array_size(size, sizeof(struct fickle_event));
-	struct fickle_event *ring;
-	int err;
 
-	if (!size)
-		return NULL;
-	err = fickle_memory_charge(bytes);
-	if (err)
-		return ERR_PTR(err);
-	ring = kvmalloc(bytes, FICKLE_GFP);
-	if (ring)
-		return ring;
-	fickle_memory_uncharge(bytes);
-	return ERR_PTR(-ENOMEM);
+	return size ? fickle_alloc(bytes, FICKLE_GFP) : NULL;
 }
 
 void fickle_trace_free(struct fickle_event *ring, u32 size)
 {
-	fickle_memory_uncharge(array_size(size, sizeof(*ring)));
-	kvfree(ring);
+	fickle_free(ring, array_size(size, sizeof(*ring)));
 }
 
 void fickle_trace_replace(struct fickle_device *dev, struct fickle_event *ring,

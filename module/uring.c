@@ -101,6 +101,15 @@ static void finish_and_post(struct request_state *state, int err)
 		post(state->cmd, IO_URING_F_UNLOCKED);
 }
 
+/* Whoever sees the result can already ask why. */
+static void refuse(struct request_state *state, int err, const char *why)
+{
+	struct fickle_handle *handle = state->cmd->file->private_data;
+
+	WRITE_ONCE(handle->why, why);
+	finish_and_post(state, err);
+}
+
 /* A thread, unlike a work item, can be woken from any killable sleep. */
 static int blocked_thread(void *data)
 {
@@ -119,20 +128,21 @@ static int blocked_thread(void *data)
 static void finish_in_thread(struct request_state *state)
 {
 	struct task_struct *thread = ERR_PTR(-ENOSPC);
+	const char *why = NULL;
 
 	__module_get(THIS_MODULE);
-	if (atomic_inc_return(&nr_blocked) <= FICKLE_MAX_BLOCKED)
+	if (atomic_inc_return(&nr_blocked) <= FICKLE_MAX_BLOCKED) {
 		thread = kthread_run(blocked_thread, state, "fickle-cmd");
-	else
-		fickle_starved(state->pending->dev,
-			       FICKLE_LIMIT_WHY(FICKLE_MAX_BLOCKED,
-						"blocked commands"));
+	} else {
+		why = FICKLE_LIMIT_WHY(FICKLE_MAX_BLOCKED, "blocked commands");
+		fickle_starved(state->pending->dev, why);
+	}
 	if (!IS_ERR(thread))
 		return;
 
 	atomic_dec(&nr_blocked);
 	module_put(THIS_MODULE);
-	finish_and_post(state, PTR_ERR(thread));
+	refuse(state, PTR_ERR(thread), why);
 }
 
 static void go_on(struct request_state *state, int err)
@@ -263,7 +273,7 @@ static int park(struct fickle_call *call, struct fickle_parked_call *pending)
 	state->parked = !err;
 	mutex_unlock(&requests_lock);
 	if (err)
-		finish_and_post(state, err);
+		refuse(state, err, pending->parked.refusal);
 	return -EIOCBQUEUED;
 }
 

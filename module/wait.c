@@ -49,7 +49,6 @@ int fickle_cmd_wait(struct fickle_call *call)
 	const struct fickle_wait *args = call->args;
 	struct fickle_device *dev = call->dev;
 	struct wait *wait;
-	int err;
 
 	if (args->stat >= FICKLE_NR_STATS)
 		return fickle_refuse(call, -EINVAL, "the statistic is unknown");
@@ -76,10 +75,7 @@ int fickle_cmd_wait(struct fickle_call *call)
 	count_if_lazy(dev, args->stat, 1);
 	if (dev->type->refresh)
 		dev->type->refresh(dev);
-	err = fickle_call_park(call, &wait->pending);
-	if (err == -ENOSPC)
-		return fickle_refuse(call, err, FICKLE_PARKED_WHY);
-	return err;
+	return fickle_call_park(call, &wait->pending);
 }
 
 static bool cancels(const struct fickle_parked *parked, const void *data)

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
+#include "../memory.h"
 #include "../stats.h"
 #include "disk.h"
 
@@ -35,7 +36,7 @@ static ssize_t marks_write_iter(struct kiocb *iocb, struct iov_iter *from)
 
 	if (!fickle_device_live(dev))
 		return -ENODEV;
-	text = kvmalloc(room, GFP_KERNEL);
+	text = kvmalloc(room, FICKLE_GFP);
 	if (!text)
 		return -ENOMEM;
 	/* Never short without cause: a program may not write the rest. */

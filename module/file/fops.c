@@ -23,7 +23,7 @@ int fickle_file_open(struct fickle_device *dev, struct file *filp)
 	struct fickle_file *file = to_fickle_file(dev);
 	struct fickle_opener *opener;
 
-	opener = kzalloc(sizeof(*opener), GFP_KERNEL_ACCOUNT);
+	opener = kzalloc(sizeof(*opener), FICKLE_GFP | __GFP_ACCOUNT);
 	if (!opener)
 		return -ENOMEM;
 	opener->file = file;

@@ -2,7 +2,6 @@
 /* The log's records. A write's record shares the blocks that it produced. */
 #include <linux/ktime.h>
 #include <linux/sched.h>
-#include <linux/slab.h>
 
 #include "../memory.h"
 #include "store.h"
@@ -44,8 +43,7 @@ static void record_free(struct record *record)
 
 	for (i = 0; i < record->nr_blocks; i++)
 		fickle_block_put(record->blocks[i]);
-	fickle_memory_uncharge(record->size);
-	kvfree(record);
+	fickle_free(record, record->size);
 }
 
 static bool try_append(struct fickle_log *log,
@@ -60,13 +58,11 @@ static bool try_append(struct fickle_log *log,
 	if (text)
 		size += entry->length;
 	bytes = log->bytes + size + (u64)nr_blocks * FICKLE_BLOCK_SIZE;
-	if (bytes > log->limit || fickle_memory_charge(size))
+	if (bytes > log->limit)
 		return false;
-	record = kvzalloc(size, FICKLE_GFP_NOIO);
-	if (!record) {
-		fickle_memory_uncharge(size);
+	record = fickle_alloc(size, FICKLE_GFP_NOIO | __GFP_ZERO);
+	if (IS_ERR(record))
 		return false;
-	}
 
 	record->entry = *entry;
 	record->entry.index = log->count;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The memory of a stream's queues. */
 #include <linux/log2.h>
-#include <linux/slab.h>
 
 #include "../memory.h"
 #include "queue.h"
@@ -10,8 +9,7 @@
 
 static void replace_ring(struct fickle_queue *queue, char *ring, u32 size)
 {
-	kvfree(queue->ring);
-	fickle_memory_uncharge(queue->size);
+	fickle_free(queue->ring, queue->size);
 	queue->ring = ring;
 	queue->size = size;
 	queue->head = 0;
@@ -21,17 +19,11 @@ int fickle_queue_grow(struct fickle_queue *queue, size_t bytes)
 {
 	size_t size = queue->used + bytes;
 	char *ring;
-	int err;
 
 	size = roundup_pow_of_two(max_t(size_t, size, SMALLEST_RING));
-	err = fickle_memory_charge(size);
-	if (err)
-		return err;
-	ring = kvmalloc(size, FICKLE_GFP);
-	if (!ring) {
-		fickle_memory_uncharge(size);
-		return -ENOMEM;
-	}
+	ring = fickle_alloc(size, FICKLE_GFP);
+	if (IS_ERR(ring))
+		return PTR_ERR(ring);
 	if (queue->used) {
 		size_t first =
 			fickle_queue_span(queue, queue->head, queue->used);

@@ -7,6 +7,7 @@
 #include <linux/uaccess.h>
 
 #include "../compat.h"
+#include "../memory.h"
 #include "../stats.h"
 #include "stream.h"
 
@@ -128,7 +129,7 @@ static int stream_node_open(struct fickle_device *dev, struct file *file)
 {
 	struct fickle_handle *handle;
 
-	handle = kzalloc(sizeof(*handle), GFP_KERNEL_ACCOUNT);
+	handle = kzalloc(sizeof(*handle), FICKLE_GFP | __GFP_ACCOUNT);
 	if (!handle)
 		return -ENOMEM;
 	stream_open(file_inode(file), file);

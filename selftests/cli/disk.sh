@@ -21,6 +21,17 @@ only_the_nth_write_fails_and_the_trace_shows_it()
 	expect_equal "$(fickle inject d --list)" ""
 }
 
+a_full_trace_says_how_much_it_dropped()
+{
+	device disk d --size 1m --trace-events 4
+	for block in {0..9}; do
+		put A "$block"
+	done
+	expect_status 0 fickle trace d
+	expect_equal "$(wc -l <<<"$out")" 4
+	expect_contains "$err" "d: 6 events are no longer in the trace"
+}
+
 a_held_write_waits_for_its_release()
 {
 	device disk d --size 1m
@@ -127,6 +138,7 @@ a_new_disk_is_filled_though_udev_opens_it()
 }
 
 tap_test only_the_nth_write_fails_and_the_trace_shows_it
+tap_test a_full_trace_says_how_much_it_dropped
 tap_test a_held_write_waits_for_its_release
 tap_test a_rule_aims_at_a_range_of_a_file_and_restore_names_the_mount
 tap_test the_log_makes_clones_and_exports

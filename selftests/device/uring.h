@@ -68,6 +68,15 @@ static inline int rig_call(struct rig *rig, unsigned int op,
 	return ring_call(&rig->ring, rig->fd, op, io, io ? sizeof(*io) : 0);
 }
 
+/* Whether the reason for the descriptor's last refusal has @words in it. */
+static inline bool rig_names(struct rig *rig, const char *words)
+{
+	struct fickle_why why = {};
+
+	fickle_command(rig->fd, FICKLE_CMD_WHY, &why, sizeof(why));
+	return strstr(why.text, words);
+}
+
 /* Adds a rule for one FICKLE_OP_*, and returns its id. */
 #define INJECT(rig, op, what, ...)                                            \
 	fickle_inject(                                                        \

@@ -129,6 +129,7 @@ TEST_F(data, bad_values_are_refused_before_any_rule_sees_them)
 			   IO(self->buf, 1, .flags = FICKLE_FLUSH_FULL)));
 	EXPECT_EQ(-EINVAL, rig_call(rig, FICKLE_CMD_READ,
 				    IO(self->buf, FICKLE_MAX_TRANSFER + 1)));
+	EXPECT_TRUE(rig_names(rig, "1 GiB"));
 	EXPECT_EQ(-EINVAL, rig_call(rig, FICKLE_CMD_READ,
 				    IO(self->buf, 1, .offset = INT64_MAX)));
 	EXPECT_EQ(-EFAULT,

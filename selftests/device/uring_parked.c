@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Commands that are delayed, held, or blocked behind something that is. */
 #include "aside.h"
+#include "module.h"
 #include "uring.h"
 #include "util/clock.h"
 
@@ -296,12 +297,53 @@ TEST(one_blocked_command_too_many_is_refused)
 	for (int i = 0; i < FICKLE_MAX_BLOCKED; i++)
 		ASSERT_EQ(1, rig_start(&rig, 1, FICKLE_CMD_FLUSH, flush));
 	EXPECT_EQ(-ENOSPC, rig_call(&rig, FICKLE_CMD_FLUSH, flush));
+	EXPECT_TRUE(rig_names(&rig, "1024 blocked"));
 	EXPECT_EQ(1, fickle_stat(rig.dev, FICKLE_STAT_STARVED));
 
 	ASSERT_EQ(0, AWAIT(&rig, HELD, FICKLE_MAX_BLOCKED));
 	ASSERT_EQ(FICKLE_MAX_BLOCKED, fickle_release_held(rig.dev, 0, 0));
 	for (int i = 0; i < FICKLE_MAX_BLOCKED; i++)
 		ASSERT_EQ(0, ring_result(&rig.ring, 1));
+}
+
+FIXTURE(tight)
+{
+	struct rig rig;
+};
+
+FIXTURE_SETUP(tight)
+{
+	ASSERT_EQ(0, rig_open(&self->rig, FICKLE_STREAM, 0));
+	ASSERT_EQ(0, module_limit_memory((module_memory_used() >> 20) + 1));
+}
+
+FIXTURE_TEARDOWN(tight)
+{
+	module_limit_memory(0);
+	rig_close(&self->rig);
+}
+
+TEST_F(tight, held_commands_stop_at_the_memory_limit_by_either_door)
+{
+	struct rig *rig = &self->rig;
+	int held = -1;
+
+	ASSERT_EQ(1, INJECT(rig, NOP, HOLD, .time_ns = FICKLE_MAX_TIME_NS));
+	while (!ring_ready(&rig->ring) && ++held < 4096)
+		ASSERT_EQ(1, rig_start(rig, held, FICKLE_CMD_NOP, NULL));
+	ASSERT_GT(4096, held);
+	EXPECT_EQ(-ENOSPC, ring_result(&rig->ring, held));
+	EXPECT_TRUE(rig_names(rig, "max_memory_mb"));
+	EXPECT_EQ(-ENOSPC, fickle_command(rig->fd, FICKLE_CMD_NOP, NULL, 0));
+	EXPECT_NE(NULL, strstr(fickle_error(), "max_memory_mb"));
+	EXPECT_EQ(2, fickle_stat(rig->dev, FICKLE_STAT_STARVED));
+
+	ASSERT_EQ(held, fickle_release_held(rig->dev, 0, 0));
+	for (int tag = 0; tag < held; tag++)
+		ASSERT_EQ(0, ring_next(&rig->ring).res);
+	ASSERT_EQ(1, rig_start(rig, 1, FICKLE_CMD_NOP, NULL));
+	EXPECT_EQ(1, fickle_release_held(rig->dev, 0, 0));
+	EXPECT_EQ(0, ring_result(&rig->ring, 1));
 }
 
 TEST_HARNESS_MAIN
