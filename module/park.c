@@ -17,8 +17,11 @@ static const enum fickle_stat gauges[FICKLE_PARK_KINDS] = {
 	[FICKLE_PARK_WAITING] = FICKLE_STAT_WAITING,
 };
 
-/* Resuming a write may allocate, which the timer itself cannot do. */
-static struct workqueue_struct *expire_queue;
+/*
+ * Resuming a write may allocate, which the timer itself cannot do. Reclaim may
+ * wait for a disk, so disks share no queue with what may wait for reclaim.
+ */
+static struct workqueue_struct *disk_queue, *other_queue;
 
 static void count(struct fickle_device *dev, enum fickle_park_kind kind,
 		  int change)
@@ -146,8 +149,11 @@ static void expire(struct work_struct *work)
 
 static enum hrtimer_restart timer_fired(struct hrtimer *timer)
 {
-	queue_work(expire_queue,
-		   &container_of(timer, struct fickle_parking, timer)->expire);
+	struct fickle_device *dev =
+		container_of(timer, struct fickle_device, parking.timer);
+
+	queue_work(dev->type->type == FICKLE_DISK ? disk_queue : other_queue,
+		   &dev->parking.expire);
 	return HRTIMER_NORESTART;
 }
 
@@ -350,12 +356,19 @@ void fickle_parking_close(struct fickle_device *dev)
 
 int __init fickle_park_init(void)
 {
-	expire_queue = alloc_workqueue(
-		"fickle", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	return expire_queue ? 0 : -ENOMEM;
+	disk_queue = alloc_workqueue(
+		"fickle-disk", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	if (!disk_queue)
+		return -ENOMEM;
+	other_queue = alloc_workqueue("fickle", WQ_UNBOUND | WQ_HIGHPRI, 0);
+	if (other_queue)
+		return 0;
+	destroy_workqueue(disk_queue);
+	return -ENOMEM;
 }
 
 void fickle_park_exit(void)
 {
-	destroy_workqueue(expire_queue);
+	destroy_workqueue(other_queue);
+	destroy_workqueue(disk_queue);
 }
