@@ -125,6 +125,12 @@ static int blocked_thread(void *data)
 	module_put_and_kthread_exit(0);
 }
 
+static void go_on_later(struct request_state *state, int err)
+{
+	state->result = err;
+	queue_work(door_wq, &state->work);
+}
+
 static void finish_in_thread(struct request_state *state)
 {
 	struct task_struct *thread = ERR_PTR(-ENOSPC);
@@ -142,7 +148,11 @@ static void finish_in_thread(struct request_state *state)
 
 	atomic_dec(&nr_blocked);
 	module_put(THIS_MODULE);
-	refuse(state, PTR_ERR(thread), why);
+	/* A releaser that is being killed cannot start one. */
+	if (PTR_ERR(thread) == -EINTR && state->pending->attempt)
+		go_on_later(state, 0);
+	else
+		refuse(state, PTR_ERR(thread), why);
 }
 
 static void go_on(struct request_state *state, int err)
@@ -165,12 +175,6 @@ static void go_on_work(struct work_struct *work)
 		container_of(work, struct request_state, work);
 
 	go_on(state, state->result);
-}
-
-static void go_on_later(struct request_state *state, int err)
-{
-	state->result = err;
-	queue_work(door_wq, &state->work);
 }
 
 /* An operation goes on in its releaser's task, which keeps the chosen order. */

@@ -218,6 +218,20 @@ int fickle_file_usable(struct file *filp)
 	return err;
 }
 
+/*
+ * A command that gives -EAGAIN is made again, so it must not have begun, and a
+ * rule's EAGAIN for the sync within a write must not look like that.
+ */
+static bool command_must_wait(struct fickle_file *file,
+			      const struct fickle_op *op, int flags)
+{
+	if (op->type == FICKLE_OP_SYNC)
+		return !list_empty(&file->in_flight);
+	return op->type == FICKLE_OP_WRITE && flags & IOCB_DSYNC &&
+	       fickle_rules_cover(&file->dev.rules,
+				  FICKLE_OP_BIT(FICKLE_OP_SYNC));
+}
+
 /* A data command obeys the descriptor's O_DIRECT, O_DSYNC and O_APPEND. */
 ssize_t fickle_file_perform(struct file *filp, struct fickle_op *op,
 			    struct iov_iter *iter)
@@ -227,7 +241,10 @@ ssize_t fickle_file_perform(struct file *filp, struct fickle_op *op,
 	ssize_t ret;
 
 	fickle_file_lock(opener->file);
-	if (op->type == FICKLE_OP_SYNC) {
+	if (op->io & FICKLE_IO_NOWAIT &&
+	    command_must_wait(opener->file, op, flags)) {
+		ret = -EAGAIN;
+	} else if (op->type == FICKLE_OP_SYNC) {
 		ret = fickle_opener_check(opener);
 		if (!ret)
 			ret = fickle_file_sync(opener, op);

@@ -215,6 +215,13 @@ static ssize_t write_piece(struct piece *piece, struct iov_iter *iter)
 	return copied;
 }
 
+/* A ring's command may be running in its releaser, whose death is not its own. */
+static bool is_killed(const struct fickle_op *op)
+{
+	return fatal_signal_pending(current) &&
+	       !(op->io & FICKLE_IO_COMMAND && op->io & FICKLE_IO_NOWAIT);
+}
+
 /*
  * Performs the read or write @op, to which the rules have been applied, for as
  * many bytes as @iter has. They lie within the file. @bounce holds a page.
@@ -234,7 +241,7 @@ ssize_t fickle_file_move(struct fickle_opener *opener,
 		piece.start = offset % FICKLE_BLOCK_SIZE;
 		piece.length = min_t(size_t, FICKLE_BLOCK_SIZE - piece.start,
 				     iov_iter_count(iter));
-		if (fatal_signal_pending(current))
+		if (is_killed(op))
 			moved = -EINTR;
 		else if (op->type == FICKLE_OP_READ)
 			moved = read_piece(&piece, iter);

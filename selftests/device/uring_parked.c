@@ -213,6 +213,37 @@ TEST_F(parked, flush_behind_a_held_writeback_leaves_the_ring_free)
 	EXPECT_STREQ("a", self->buf);
 }
 
+TEST_F(parked, flush_behind_a_writeback_whose_rule_is_gone_is_made_once)
+{
+	struct rig *rig = &self->rig;
+
+	ASSERT_EQ(0, fickle_set(rig->dev, FICKLE_SET_FAILED_PAGE,
+				FICKLE_PAGE_DIRTY));
+	ASSERT_EQ(1, INJECT(rig, WRITEBACK, HOLD));
+	ASSERT_EQ(1, pwrite(rig->fd, "b", 1, FICKLE_BLOCK_SIZE));
+	ASSERT_EQ(0, posix_fadvise(rig->fd, 0, 0, POSIX_FADV_DONTNEED));
+	ASSERT_EQ(0, AWAIT(rig, HELD, 1));
+	ASSERT_EQ(1, fickle_remove(rig->dev, 1));
+
+	ASSERT_EQ(1, pwrite(rig->fd, "a", 1, 0));
+	ASSERT_EQ(2, INJECT(rig, WRITEBACK, ERRNO, .error = EIO));
+	rig_start(rig, 1, FICKLE_CMD_FLUSH, IO(NULL, 0));
+	ASSERT_EQ(0, AWAIT(rig, PAGE_WAITERS, 1));
+	ASSERT_EQ(1, fickle_release_held(rig->dev, 0, 0));
+	EXPECT_EQ(-EIO, ring_result(&rig->ring, 1));
+	EXPECT_EQ(1, fickle_hits(rig->dev, 2));
+}
+
+TEST_F(parked, eagain_for_the_sync_within_a_write_is_not_retried)
+{
+	struct rig *rig = &self->rig;
+
+	rig->fd = fickle_open(rig->dev, O_RDWR | O_DSYNC);
+	ASSERT_EQ(1, INJECT(rig, SYNC, ERRNO, .error = EAGAIN, .count = 1));
+	EXPECT_EQ(-EAGAIN, rig_call(rig, FICKLE_CMD_WRITE, IO("a", 1)));
+	EXPECT_EQ(1, fickle_stat(rig->dev, FICKLE_STAT_SYNCS));
+}
+
 TEST_F(parked, releasing_a_read_whose_fill_is_held_does_not_block_the_releaser)
 {
 	struct rig *rig = &self->rig;
@@ -285,6 +316,32 @@ TEST(ioctl_sleeps_where_io_uring_parks)
 				    sizeof(cancel)));
 	EXPECT_EQ(-ECANCELED, aside_result(child));
 	EXPECT_EQ(3, fickle_stat(rig.dev, FICKLE_STAT_INPUT_BYTES));
+}
+
+/* The first write keeps the releaser busy until it has been killed. */
+TEST(killing_the_releaser_spoils_no_command)
+{
+	const size_t size = 32 << 20;
+	struct rig rig = {};
+	pid_t child;
+
+	ASSERT_EQ(0, rig_open(&rig, FICKLE_FILE, 0));
+	ASSERT_EQ(1, INJECT(&rig, WRITE, HOLD));
+	ASSERT_EQ(2, INJECT(&rig, FILL, DELAY, .time_ns = 1));
+	rig_start(&rig, 1, FICKLE_CMD_WRITE, IO(calloc(1, size), size));
+	/* This one needs a thread, to wait for its page. */
+	rig_start(&rig, 2, FICKLE_CMD_WRITE, IO("a", 1, .offset = size));
+	ASSERT_EQ(0, AWAIT(&rig, HELD, 2));
+	child = fork();
+	if (!child)
+		_exit(fickle_release_held(rig.dev, 0, 0));
+	ASSERT_EQ(0, fickle_wait_for(rig.dev, FICKLE_STAT_DIRTY_PAGES, 1,
+				     UINT64_MAX, contract_timeout_ms()));
+	kill(child, SIGKILL);
+	ASSERT_EQ(child, waitpid(child, NULL, 0));
+	EXPECT_EQ(size, ring_result(&rig.ring, 1));
+	EXPECT_EQ(1, ring_result(&rig.ring, 2));
+	rig_close(&rig);
 }
 
 TEST(one_blocked_command_too_many_is_refused)
