@@ -8,7 +8,7 @@ prefix = $(DESTDIR)$(PREFIX)
 libdir = $(DESTDIR)$(LIBDIR)
 completions = $(prefix)/share/bash-completion/completions
 
-runtime_scripts := $(addprefix scripts/,build-module debug-kernel kernel prepare-vm)
+runtime_scripts := $(addprefix scripts/,bare-qemu build-module debug-kernel kernel prepare-vm)
 runtime_data := scripts/lib.sh scripts/debug.config
 module_sources := $(call find,module,\( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c')
 

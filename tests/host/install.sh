@@ -16,6 +16,16 @@ installs_for_everyone()
 	expect_equal "$("$prefix/bin/fickle" --version)" "fickle $version"
 }
 
+every_file_that_the_command_asks_for_is_installed()
+{
+	local names name
+
+	names=$(grep -rhoP 'data_path\("\K[^"]+' userspace)
+	for name in $names; do
+		ls -d "$prefix/lib/fickle/$name"
+	done
+}
+
 library_links_through_pkg_config()
 {
 	local flags
@@ -76,11 +86,13 @@ uninstall_leaves_no_file()
 }
 
 tap_test installs_for_everyone
+tap_test every_file_that_the_command_asks_for_is_installed
 tap_test library_links_through_pkg_config
 tap_test library_exports_its_header_with_versions
 tap_test every_option_is_in_a_man_page
 tap_test completes vm v
 tap_test completes --memory vm --mem
+tap_test completes ext4 check --fs e
 tap_test completes "" vm -- ls --mem
 tap_test versions_agree
 tap_test uninstall_leaves_no_file
