@@ -54,6 +54,15 @@ ordinary_user_checks_sqlite()
 	rm -r report
 }
 
+packages_install_and_a_program_builds_against_them()
+{
+	fickle vm --timeout 10m -- sh -exc "
+		dpkg -i $debs/fickle_*.deb $debs/libfickle0_*.deb $debs/libfickle-dev_*.deb
+		/usr/bin/fickle list | grep disk0
+		cc -o /tmp/unit-test examples/loop/unit-test.c \$(pkg-config --cflags --libs fickle)
+		/tmp/unit-test"
+}
+
 # with_dkms KERNEL COMMANDS: in a VM, COMMANDS install the module; it must then load and go again.
 with_dkms()
 {
@@ -82,6 +91,7 @@ tap_test builds_and_installs_from_a_clone
 tap_test lintian_is_silent
 tap_test ordinary_user_checks_sqlite installed/usr/local
 tap_test ordinary_user_checks_sqlite unpacked/usr
+tap_test packages_install_and_a_program_builds_against_them
 tap_test dkms_by_hand_on_6_12
 tap_test dkms_from_the_package_on_6_1
 tap_done
