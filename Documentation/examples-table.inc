@@ -26,7 +26,7 @@
        | 0/0
    * - replace-file-fsync
      - | **loses data**
-       | 30/384
+       | 30/376
      - | **loses data**
        | 22/0
      - | **loses data**
@@ -39,11 +39,11 @@
        | 12/209
    * - replace-atomic
      - | pass
-       | 30/518
+       | 30/519
      - | pass
        | 26/0
      - | pass
-       | 30/603
+       | 30/605
      - | pass
        | 13/676
      - | pass
@@ -78,20 +78,20 @@
        | 12/209
    * - sqlite-full
      - | **loses data**
-       | 30/780
+       | 30/747
      - | **loses data**
-       | 30/304
+       | 30/303
      - | **loses data**
        | 30/2002
-     - | **loses data**
+     - | pass
        | 13/766
-     - | **loses data**
+     - | pass
        | 13/370
-     - | **loses data**
+     - | pass
        | 13/1450
    * - sqlite-extra
      - | pass
-       | 30/956
+       | 30/937
      - | pass
        | 30/316
      - | pass
@@ -104,11 +104,11 @@
        | 13/1774
    * - sqlite-wal
      - | pass
-       | 30/1306
+       | 30/1300
      - | pass
        | 30/261
      - | pass
-       | 30/2057
+       | 30/1954
      - | pass
        | 13/928
      - | pass
@@ -117,9 +117,9 @@
        | 13/1198
    * - leveldb-no-sync
      - | **loses data**
-       | 30/1165
+       | 30/1132
      - | **loses data**
-       | 30/101
+       | 30/103
      - | **loses data**
        | 30/1277
      - | pass
@@ -130,11 +130,11 @@
        | 12/642
    * - leveldb-sync
      - | pass
-       | 30/1349
+       | 30/1316
      - | pass
-       | 30/115
+       | 30/113
      - | pass
-       | 30/1802
+       | 30/1800
      - | pass
        | 13/1252
      - | pass
@@ -143,7 +143,7 @@
        | 12/966
    * - git-default
      - | **loses data**
-       | 15/2170
+       | 15/2146
      - | **loses data**
        | 15/252
      - | **loses data**
@@ -156,9 +156,9 @@
        | 0/0
    * - git-fsync
      - | pass
-       | 15/3743
+       | 15/3728
      - | pass
-       | 15/385
+       | 15/382
      - | pass
        | 15/4418
      - | pass
@@ -169,20 +169,20 @@
        | 6/1293
    * - git-fsync-branch
      - | **loses data**
-       | 15/3751
+       | 15/3750
      - | **loses data**
-       | 15/382
+       | 15/380
      - | **loses data**
        | 15/4418
      - | **loses data**
        | 7/2660
      - | **loses data**
        | 7/716
-     - | **loses data**
+     - | pass
        | 6/1293
    * - git-fsync-commit-a
      - | pass
-       | 15/2993
+       | 15/2969
      - | **loses data**
        | 15/341
      - | pass
@@ -195,24 +195,24 @@
        | 6/861
    * - redis-everysec
      - | **loses data**
-       | 12/695
+       | 12/633
      - | **loses data**
-       | 12/66
+       | 12/58
      - | **loses data**
-       | 12/807
-     - | **loses data**
-       | 6/627
-     - | **loses data**
-       | 7/194
+       | 12/856
+     - | pass
+       | 6/626
+     - | pass
+       | 7/140
      - | pass
        | 6/321
    * - redis-always
      - | *needs repair*
-       | 150/632
+       | 150/633
      - | pass
        | 47/0
      - | pass
-       | 150/1026
+       | 150/1030
      - | *needs repair*
        | 7/806
      - | *needs repair*
@@ -221,11 +221,11 @@
        | 6/645
    * - postgresql-retry
      - | pass
-       | 9/3650
+       | 9/3634
      - | pass
        | 9/972
      - | pass
-       | 9/6550
+       | 9/6382
      - | **loses data**
        | 4/16
      - | **loses data**
@@ -234,11 +234,11 @@
        | 4/16
    * - postgresql-panic
      - | pass
-       | 9/3594
+       | 9/3538
      - | pass
        | 9/972
      - | pass
-       | 9/6586
+       | 9/6322
      - | pass
        | 4/16
      - | pass
