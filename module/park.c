@@ -192,7 +192,7 @@ static void insert(struct fickle_device *dev, struct fickle_parked *parked)
 			      HRTIMER_MODE_ABS);
 }
 
-/* Charges for one more, or names the limit. It may be a flush, to free memory. */
+/* Returns the limit that is met. The reserve is for flushes, which free memory. */
 static const char *make_room(const struct fickle_parking *parking)
 {
 	unsigned int kind, total = 0;
