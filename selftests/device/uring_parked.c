@@ -341,6 +341,7 @@ TEST(killing_the_releaser_spoils_no_command)
 	ASSERT_EQ(child, waitpid(child, NULL, 0));
 	EXPECT_EQ(size, ring_result(&rig.ring, 1));
 	EXPECT_EQ(1, ring_result(&rig.ring, 2));
+	EXPECT_EQ(1, fickle_hits(rig.dev, 2));
 	rig_close(&rig);
 }
 
