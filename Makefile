@@ -27,7 +27,8 @@ endif
 # Laid out as when installed, so the command finds its data in the same way.
 DATA := $(B)/lib/fickle
 
-includes := -D_GNU_SOURCE -Iuserspace -Iuserspace/libfickle -Imodule/include/uapi
+includes := -D_GNU_SOURCE -Iuserspace -Iuserspace/libfickle -Imodule/include/uapi \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0))
 warnings := -Wall -Wextra -Wno-unused-parameter $(warnings_off) $(WERROR)
 compile = $(CC) -std=gnu11 -pthread $(includes) $(warnings) $(CPPFLAGS) $(CFLAGS) $(sanitizers) \
 	$(flags) -MMD -MP
