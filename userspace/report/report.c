@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Building, merging and accepting reports. */
+/* Building and merging reports. */
 #include "report/report.h"
 
 #include <stdlib.h>
@@ -7,26 +7,11 @@
 #include <sys/param.h>
 #include <sys/utsname.h>
 
+#include "report/finding.h"
 #include "report/schema.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/version.h"
-
-/*
- * Whatever is compared is escaped first, so that it still equals itself after
- * a trip through report.json.
- */
-#define FORMAT_LINE(fmt)                       \
-	({                                     \
-		va_list args_;                 \
-		char *raw_, *line_;            \
-		va_start(args_, fmt);          \
-		raw_ = xvasprintf(fmt, args_); \
-		va_end(args_);                 \
-		line_ = text_line(raw_);       \
-		free(raw_);                    \
-		line_;                         \
-	})
 
 static struct utsname running_system(void)
 {
@@ -117,16 +102,17 @@ struct report_case *report_case(struct report *report, const char *name)
 	return test;
 }
 
-struct finding *report_find(const struct report *report, const char *key)
+static const char *finding_name(const struct finding *finding)
 {
-	struct finding *found = NULL;
-	char *safe = text_line(key);
+	return finding->identity ?: finding->key;
+}
 
-	for (size_t i = 0; i < report->nr_findings && !found; i++)
-		if (!strcmp(report->findings[i]->key, safe))
-			found = report->findings[i];
-	free(safe);
-	return found;
+struct finding *report_find(const struct report *report, const char *name)
+{
+	for (size_t i = 0; i < report->nr_findings; i++)
+		if (same_line(finding_name(report->findings[i]), name))
+			return report->findings[i];
+	return NULL;
 }
 
 static struct finding *append_finding(struct report *report)
@@ -153,98 +139,6 @@ struct finding *report_add_finding(struct report *report, const char *key,
 	return finding;
 }
 
-void finding_add_file(struct finding *finding, const char *path, int64_t offset,
-		      int64_t length, const char *note)
-{
-	struct report_file *file =
-		ARRAY_PUSH(&finding->files, &finding->nr_files);
-
-	file->path = path ? text_line(path) : NULL;
-	file->offset = offset;
-	file->length = length;
-	file->note = note ? text_line(note) : NULL;
-}
-
-/* text_block() of at most @limit bytes: both ends, and how much lay between. */
-static char *excerpt(const char *data, size_t size, size_t limit,
-		     const char *gap)
-{
-	size_t half = limit / 2;
-	char *head, *tail, *both;
-
-	if (size <= limit)
-		return text_block(data, size);
-	head = text_block(data, half);
-	tail = text_block(data + size - half, half);
-	both = xasprintf("%s%s[%zu bytes left out]%s%s", head, gap,
-			 size - 2 * half, gap, tail);
-	free(head);
-	free(tail);
-	return both;
-}
-
-static void add_ack(struct strlist *acks, const char *line, size_t length)
-{
-	char *safe = excerpt(line, length, KIB, " ");
-
-	if (acks->count == REPORT_MAX_ACKS) {
-		free(acks->items[0]);
-		memmove(acks->items, acks->items + 1,
-			acks->count-- * sizeof(*acks->items));
-	}
-	strlist_add(acks, safe);
-	free(safe);
-}
-
-void finding_add_acks(struct finding *finding, const void *lines, size_t size)
-{
-	const char *text = lines;
-
-	for (size_t at = 0; at < size; finding->acks_total++) {
-		const char *end = memchr(text + at, '\n', size - at);
-		size_t length = end ? (size_t)(end - text) - at : size - at;
-
-		add_ack(&finding->acks, text + at, length);
-		at += length + 1;
-	}
-}
-
-void finding_add_output(struct finding *finding, const char *name,
-			const void *data, size_t size)
-{
-	struct report_output *output =
-		ARRAY_PUSH(&finding->outputs, &finding->nr_outputs);
-
-	output->name = text_line(name);
-	output->text = excerpt(data, size, REPORT_MAX_OUTPUT, "\n");
-}
-
-/* The oldest event goes, but a fault outlasts whatever followed it. */
-static void drop_event(struct finding *finding)
-{
-	struct report_event *victim = finding->events;
-
-	if (victim->kind == EVENT_FAULT)
-		victim++;
-	free(victim->text);
-	finding->nr_events--;
-	memmove(victim, victim + 1,
-		(finding->events + finding->nr_events - victim) *
-			sizeof(*victim));
-}
-
-void finding_add_event(struct finding *finding, enum event_kind kind,
-		       enum event_fate fate, const char *fmt, ...)
-{
-	char *text = FORMAT_LINE(fmt);
-
-	if (finding->nr_events == REPORT_MAX_EVENTS)
-		drop_event(finding);
-	*ARRAY_PUSH(&finding->events, &finding->nr_events) =
-		(struct report_event){ kind, fate, text };
-	finding->events_total++;
-}
-
 static void swap_text(char **a, char **b)
 {
 	char *text = *a;
@@ -261,53 +155,21 @@ static void swap_findings(struct finding *a, struct finding *b)
 	*b = finding;
 }
 
-static struct json_object *suspects_of(const struct finding *finding)
-{
-	struct json_object *list =
-		json_object_object_get(finding->extra, "suspects");
-
-	return json_object_is_type(list, json_type_array) ? list : NULL;
-}
-
-/* NULL past the last. */
-static const char *suspect_at(const struct finding *finding, size_t index)
-{
-	struct json_object *list = suspects_of(finding);
-
-	if (!list)
-		return NULL;
-	return json_object_get_string(json_object_array_get_idx(list, index));
-}
-
-static bool has_suspect(const struct finding *finding, const char *wanted)
-{
-	const char *suspect;
-
-	for (size_t i = 0; (suspect = suspect_at(finding, i)); i++)
-		if (!strcmp(suspect, wanted))
-			return true;
-	return false;
-}
-
-void finding_add_suspect(struct finding *finding, const char *suspect)
-{
-	if (!suspects_of(finding))
-		json_set(finding->extra, "suspects", json_new_array());
-	if (!has_suspect(finding, suspect))
-		json_append(suspects_of(finding), json_new_text(suspect));
-}
-
 static void merge_finding(struct report *whole, struct finding *from)
 {
-	struct finding *into = report_find(whole, from->key) ?:
+	struct finding *into = report_find(whole, finding_name(from)) ?:
 				       append_finding(whole);
 	uint64_t states = into->states + from->states;
 
 	if (!into->key || (into->inconclusive && !from->inconclusive))
 		swap_findings(into, from);
 	into->states = states;
-	for (size_t i = 0; suspect_at(from, i); i++)
-		finding_add_suspect(into, suspect_at(from, i));
+	if (from->key)
+		finding_add_key(into, from->key);
+	for (size_t i = 0; i < from->other_keys.count; i++)
+		finding_add_key(into, from->other_keys.items[i]);
+	for (size_t i = 0; finding_suspect(from, i); i++)
+		finding_add_suspect(into, finding_suspect(from, i));
 }
 
 static void merge_case(struct report *whole, struct report_case *from)
@@ -348,6 +210,8 @@ void report_merge(struct report *whole, struct report *part)
 		swap_text(&whole->subject, &part->subject);
 	if (!whole->inconclusive)
 		swap_text(&whole->inconclusive, &part->inconclusive);
+	if (!whole->incomplete)
+		swap_text(&whole->incomplete, &part->incomplete);
 	if (!whole->tried)
 		swap_text(&whole->unit, &part->unit);
 	whole->seed = whole->seed ?: part->seed;
@@ -367,52 +231,4 @@ void report_merge(struct report *whole, struct report *part)
 		merge_finding(whole, part->findings[i]);
 	merge_extra(whole->extra, part->extra);
 	report_free(part);
-}
-
-static bool any_has_suspect(const struct report *report, const char *suspect)
-{
-	for (size_t i = 0; i < report->nr_findings; i++)
-		if (has_suspect(report->findings[i], suspect))
-			return true;
-	return false;
-}
-
-static bool is_accepted(struct report *report, const struct finding *finding,
-			const struct report *baseline)
-{
-	const struct finding *known = report_find(baseline, finding->key);
-	const char *suspect;
-
-	if (!known || !suspects_of(known))
-		return known;
-	for (size_t i = 0; (suspect = suspect_at(finding, i)); i++) {
-		if (any_has_suspect(baseline, suspect))
-			continue;
-		report_note(report, "the baseline has %s, but not with %s",
-			    finding->key, suspect);
-		return false;
-	}
-	return true;
-}
-
-void report_apply_baseline(struct report *report, const struct report *baseline)
-{
-	uint64_t unjudged = 0;
-	size_t gone = 0;
-
-	for (size_t i = 0; i < report->nr_findings; i++) {
-		struct finding *finding = report->findings[i];
-
-		finding->accepted = is_accepted(report, finding, baseline);
-		if (finding->accepted && finding->inconclusive)
-			unjudged += finding->states;
-	}
-	if (unjudged && unjudged >= report->tried)
-		report_inconclusive(report, "no state could be judged");
-	for (size_t i = 0; i < baseline->nr_findings; i++)
-		gone += !report_find(report, baseline->findings[i]->key);
-	if (gone)
-		report_note(report,
-			    "%zu finding%s of the baseline did not occur", gone,
-			    plural(gone));
 }

@@ -19,9 +19,10 @@
  */
 
 #define REPORT_FORMAT 1
-#define REPORT_UNKNOWN (-1) /* for an offset or a length */
+#define REPORT_UNKNOWN (-1) /* for an offset, a length or a size */
 #define REPORT_MAX_EVENTS 400
 #define REPORT_MAX_ACKS 20
+#define REPORT_MAX_FILES 100
 #define REPORT_MAX_OUTPUT (16 * KIB)
 
 enum verdict {
@@ -30,7 +31,7 @@ enum verdict {
 	VERDICT_INCONCLUSIVE,
 };
 
-/* Each kind is a lane of the timeline. */
+/* An event that concerns no file is drawn in the lane of its kind. */
 enum event_kind {
 	EVENT_WRITE,
 	EVENT_METADATA, /* a write of the filesystem's own */
@@ -58,6 +59,35 @@ struct report_event {
 	enum event_kind kind;
 	enum event_fate fate;
 	char *text; /* "db-journal, 4 KiB at 0" */
+	char *lane; /* the file that it concerns */
+	char *place; /* "store.c:42", or a command */
+	bool at_fault;
+};
+
+/* A stripped program has only @object and @offset. */
+struct report_frame {
+	char *function;
+	char *file; /* absolute, where that is known */
+	uint64_t line; /* 0: unknown */
+	char *object;
+	uint64_t offset;
+};
+
+/* Where the program made a call. Without frames, @command is the place. */
+struct report_site {
+	char *role; /* "lost write", "overtaken by" */
+	char *call; /* "write to config.tmp" */
+	char *command; /* the command line of the process */
+	struct report_frame *frames; /* innermost first, less the C library's */
+	size_t nr_frames;
+};
+
+/* A file of the rejected state, beside the one that the program last saw. */
+struct report_entry {
+	char *path;
+	int64_t live_size; /* REPORT_UNKNOWN: absent */
+	int64_t state_size; /* likewise */
+	char *note; /* "other content" */
 };
 
 struct report_file {
@@ -70,11 +100,16 @@ struct report_file {
 struct report_output {
 	char *name; /* "verify" */
 	char *text;
+	uint64_t lines; /* in the whole output */
+	uint64_t tail_lines; /* after the part left out; 0 if there is none */
 };
 
 struct finding {
 	/* The same in every run, seed and release that has the same cause. */
 	char *key;
+	struct strlist other_keys; /* of the states that were joined into it */
+	char *identity; /* if set, findings merge by it, and may share a key */
+	char *place; /* the site without its line: "save in store.c" */
 	char *class; /* "data-loss", "needs-repair", "hang" */
 	char *title; /* one line */
 	char *case_name; /* the case that it fails, if any */
@@ -85,13 +120,20 @@ struct finding {
 	char *diagnosis; /* what was missing */
 	char *fix; /* the usual fix */
 	char *replay; /* a file name, relative to the report's folder */
-	struct report_file *files;
+	char *script; /* the file to point at when no site has a line */
+	struct report_site *sites; /* the first is the call at fault */
+	size_t nr_sites;
+	struct report_file *files; /* the first REPORT_MAX_FILES */
 	size_t nr_files;
+	uint64_t files_total; /* listed or not, as in every total */
+	struct report_entry *tree; /* REPORT_MAX_FILES; those that differ stay */
+	size_t nr_tree;
+	uint64_t tree_total;
 	struct strlist acks; /* the last REPORT_MAX_ACKS */
 	uint64_t acks_total;
 	struct report_output *outputs;
 	size_t nr_outputs;
-	struct report_event *events; /* the last REPORT_MAX_EVENTS, in order */
+	struct report_event *events; /* at most REPORT_MAX_EVENTS, in order */
 	size_t nr_events;
 	uint64_t events_total;
 	struct json_object *extra; /* the tool's own; starts as {} */
@@ -134,6 +176,7 @@ struct report {
 	uint64_t equal; /* judged without a run, being equal to another */
 	uint64_t duration_ns;
 	char *inconclusive; /* why no finding would not mean a pass */
+	char *incomplete; /* why the run ended early: "interrupted" */
 	struct report_skip *skips;
 	size_t nr_skips;
 	struct strlist warnings;
@@ -164,12 +207,31 @@ void report_inconclusive(struct report *report, const char *fmt, ...)
 /* Finds the case, or adds it as passed. */
 struct report_case *report_case(struct report *report, const char *name);
 
-/* A finding keeps its address. Look for @key before adding it. */
-struct finding *report_find(const struct report *report, const char *key);
+/*
+ * A finding keeps its address. Look for it before adding it: @name is its
+ * identity, or its key if it has none.
+ */
+struct finding *report_find(const struct report *report, const char *name);
 struct finding *report_add_finding(struct report *report, const char *key,
 				   const char *class, const char *title_fmt,
 				   ...) __printf(4, 5);
 
+/* Adds to the other keys, unless the finding has @key already. */
+void finding_add_key(struct finding *finding, const char *key);
+struct report_site *finding_add_site(struct finding *finding, const char *role,
+				     const char *call, const char *command);
+void site_add_frame(struct report_site *site, const struct report_frame *frame);
+
+/*
+ * New strings of one line: "save() at store.c:42" or "libfoo.so.1+0x1a2b", and
+ * the same without the function. A file below the current folder is relative.
+ */
+char *frame_phrase(const struct report_frame *frame);
+char *frame_place(const struct report_frame *frame);
+
+/* Add every file: these count them all, and keep as many as fit. */
+void finding_add_entry(struct finding *finding, const char *path,
+		       int64_t live_size, int64_t state_size, const char *note);
 void finding_add_file(struct finding *finding, const char *path, int64_t offset,
 		      int64_t length, const char *note);
 /* Takes any number of lines: the whole $FICKLE_ACKS file, or one line. */
@@ -177,22 +239,30 @@ void finding_add_acks(struct finding *finding, const void *lines, size_t size);
 /* Keeps the start and the end of what exceeds REPORT_MAX_OUTPUT. */
 void finding_add_output(struct finding *finding, const char *name,
 			const void *data, size_t size);
-void finding_add_event(struct finding *finding, enum event_kind kind,
-		       enum event_fate fate, const char *fmt, ...)
-	__printf(4, 5);
+/* For output that has lost its middle, which held @omitted_lines newlines. */
+void finding_add_cut_output(struct finding *finding, const char *name,
+			    const void *head, size_t head_size,
+			    uint64_t omitted_bytes, uint64_t omitted_lines,
+			    const void *tail, size_t tail_size);
+/* When there are too many, the oldest of those that explain least goes. */
+struct report_event *finding_add_event(struct finding *finding,
+				       enum event_kind kind,
+				       enum event_fate fate, const char *fmt,
+				       ...) __printf(4, 5);
 
 /*
  * Fail: a new, conclusive finding, or a failed case without findings. Otherwise
- * inconclusive: a reason was given, a new finding is inconclusive, a case has
- * an error, or nothing was tried. Otherwise pass.
+ * inconclusive: the run is incomplete, a reason was given, a new finding is
+ * inconclusive, a case has an error, or nothing was tried. Otherwise pass.
  */
 enum verdict report_verdict(const struct report *report);
 enum status report_status(const struct report *report);
 
 /*
  * Moves @part, the report of a job or a shard, into @whole and frees it. Counts
- * add up; findings join by key and cases by name; the duration is the longest.
- * Of two members of @extra with one name, the one in @whole stays.
+ * add up; findings join as report_find() finds them, and cases by name; the
+ * duration is the longest. Of two members of @extra with one name, the one in
+ * @whole stays.
  */
 void report_merge(struct report *whole, struct report *part);
 
@@ -202,7 +272,10 @@ void report_merge(struct report *whole, struct report *part);
  */
 void finding_add_suspect(struct finding *finding, const char *suspect);
 
-/* Accepts the findings whose keys, and all of whose suspects, @baseline has. */
+/*
+ * Accepts a finding if @baseline has all its keys and suspects and, where the
+ * findings there with its key have places, its place.
+ */
 void report_apply_baseline(struct report *report,
 			   const struct report *baseline);
 

@@ -65,6 +65,46 @@ static const struct schema event_schema = {
 			MEMBER(report_event, fate, ENUM,
 			       .names = event_fate_names),
 			MEMBER(report_event, text, TEXT),
+			MEMBER(report_event, lane, TEXT),
+			MEMBER(report_event, place, TEXT),
+			MEMBER(report_event, at_fault, BOOL),
+			{},
+		},
+};
+
+static const struct schema frame_schema = {
+	.size = sizeof(struct report_frame),
+	.members =
+		(const struct member[]){
+			MEMBER(report_frame, function, TEXT),
+			MEMBER(report_frame, file, TEXT),
+			MEMBER(report_frame, line, COUNT),
+			MEMBER(report_frame, object, TEXT),
+			MEMBER(report_frame, offset, COUNT),
+			{},
+		},
+};
+
+static const struct schema site_schema = {
+	.size = sizeof(struct report_site),
+	.members =
+		(const struct member[]){
+			MEMBER(report_site, role, TEXT),
+			MEMBER(report_site, call, TEXT),
+			MEMBER(report_site, command, TEXT),
+			LIST(report_site, frames, frame_schema),
+			{},
+		},
+};
+
+static const struct schema entry_schema = {
+	.size = sizeof(struct report_entry),
+	.members =
+		(const struct member[]){
+			MEMBER(report_entry, path, TEXT),
+			MEMBER(report_entry, live_size, POSITION),
+			MEMBER(report_entry, state_size, POSITION),
+			MEMBER(report_entry, note, TEXT),
 			{},
 		},
 };
@@ -87,6 +127,8 @@ static const struct schema output_schema = {
 		(const struct member[]){
 			MEMBER(report_output, name, NAME),
 			MEMBER(report_output, text, TEXT),
+			MEMBER(report_output, lines, COUNT),
+			MEMBER(report_output, tail_lines, COUNT),
 			{},
 		},
 };
@@ -97,6 +139,9 @@ const struct schema finding_schema = {
 	.members =
 		(const struct member[]){
 			MEMBER(finding, key, NAME),
+			MEMBER(finding, other_keys, LINES),
+			MEMBER(finding, identity, TEXT),
+			MEMBER(finding, place, TEXT),
 			MEMBER(finding, class, NAME),
 			MEMBER(finding, title, NAME),
 			{ "case", MEMBER_TEXT,
@@ -108,7 +153,12 @@ const struct schema finding_schema = {
 			MEMBER(finding, diagnosis, TEXT),
 			MEMBER(finding, fix, TEXT),
 			MEMBER(finding, replay, TEXT),
+			MEMBER(finding, script, TEXT),
+			LIST(finding, sites, site_schema),
 			LIST(finding, files, file_schema),
+			MEMBER(finding, files_total, COUNT),
+			LIST(finding, tree, entry_schema),
+			MEMBER(finding, tree_total, COUNT),
 			MEMBER(finding, acks, LINES),
 			MEMBER(finding, acks_total, COUNT),
 			LIST(finding, outputs, output_schema),
@@ -158,6 +208,7 @@ const struct schema report_schema = {
 			MEMBER(report, equal, COUNT),
 			MEMBER(report, duration_ns, COUNT),
 			MEMBER(report, inconclusive, TEXT),
+			MEMBER(report, incomplete, TEXT),
 			LIST(report, skips, skip_schema),
 			MEMBER(report, warnings, LINES),
 			MEMBER(report, notes, LINES),

@@ -63,8 +63,8 @@ static size_t count_cases(const struct report *report, enum case_result result)
 
 static const char *inconclusive_reason(const struct report *report)
 {
-	if (report->inconclusive)
-		return report->inconclusive;
+	if (report->incomplete || report->inconclusive)
+		return report->incomplete ?: report->inconclusive;
 	for (size_t i = 0; i < report->nr_findings; i++)
 		if (finding_result(report->findings[i]) == CASE_ERROR)
 			return report->findings[i]->title;
@@ -121,15 +121,18 @@ char *report_summary(const struct report *report)
 			plural(fresh));
 	else if (failed)
 		fprintf(out, "%zu case%s failed", failed, plural(failed));
+	else if (doubt && !report->incomplete)
+		fputs(doubt, out);
 	else
-		fputs(doubt	    ?:
-			      known ? "nothing new found" :
-				      "nothing found",
-		      out);
+		fprintf(out, "nothing %sfound%s", known ? "new " : "",
+			doubt ? " so far" : "");
 	if (known)
 		fprintf(out, "; the baseline accepts %zu", known);
-	if ((fresh || failed) && report->inconclusive)
-		fprintf(out, "; incomplete: %s", report->inconclusive);
+	if (report->incomplete)
+		fprintf(out, "; incomplete: %s", report->incomplete);
+	if ((fresh || failed || report->incomplete) && report->inconclusive)
+		fprintf(out, "; %s%s", report->incomplete ? "" : "incomplete: ",
+			report->inconclusive);
 	xmemstream_close(out);
 	return text;
 }

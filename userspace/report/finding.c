@@ -1,0 +1,310 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The evidence of a finding, kept within bounds that say what they left out. */
+#include "report/finding.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+#define MAX_ACK_LENGTH KIB
+
+static char *copy_line(const char *text)
+{
+	return text ? text_line(text) : NULL;
+}
+
+bool same_line(const char *one, const char *other)
+{
+	char *a = copy_line(one), *b = copy_line(other);
+	bool same = a && b ? !strcmp(a, b) : a == b;
+
+	free(a);
+	free(b);
+	return same;
+}
+
+bool finding_has_key(const struct finding *finding, const char *key)
+{
+	return !strcmp(finding->key, key) ||
+	       strlist_has(&finding->other_keys, key);
+}
+
+void finding_add_key(struct finding *finding, const char *key)
+{
+	char *safe = text_line(key);
+
+	if (!finding_has_key(finding, safe))
+		strlist_add(&finding->other_keys, safe);
+	free(safe);
+}
+
+static struct json_object *suspects_of(const struct finding *finding)
+{
+	struct json_object *list =
+		json_object_object_get(finding->extra, "suspects");
+
+	return json_object_is_type(list, json_type_array) ? list : NULL;
+}
+
+const char *finding_suspect(const struct finding *finding, size_t index)
+{
+	struct json_object *list = suspects_of(finding);
+
+	if (!list)
+		return NULL;
+	return json_object_get_string(json_object_array_get_idx(list, index));
+}
+
+bool finding_has_suspect(const struct finding *finding, const char *wanted)
+{
+	const char *suspect;
+
+	for (size_t i = 0; (suspect = finding_suspect(finding, i)); i++)
+		if (same_line(suspect, wanted))
+			return true;
+	return false;
+}
+
+void finding_add_suspect(struct finding *finding, const char *suspect)
+{
+	if (!suspects_of(finding))
+		json_set(finding->extra, "suspects", json_new_array());
+	if (!finding_has_suspect(finding, suspect))
+		json_append(suspects_of(finding), json_new_text(suspect));
+}
+
+struct report_site *finding_add_site(struct finding *finding, const char *role,
+				     const char *call, const char *command)
+{
+	struct report_site *site =
+		ARRAY_PUSH(&finding->sites, &finding->nr_sites);
+
+	site->role = copy_line(role);
+	site->call = copy_line(call);
+	site->command = copy_line(command);
+	return site;
+}
+
+void site_add_frame(struct report_site *site, const struct report_frame *frame)
+{
+	*ARRAY_PUSH(&site->frames, &site->nr_frames) = (struct report_frame){
+		.function = copy_line(frame->function),
+		/* As it is, since report.sarif links to it. */
+		.file = frame->file ? xstrdup(frame->file) : NULL,
+		.line = frame->line,
+		.object = copy_line(frame->object),
+		.offset = frame->offset,
+	};
+}
+
+void finding_add_file(struct finding *finding, const char *path, int64_t offset,
+		      int64_t length, const char *note)
+{
+	finding->files_total++;
+	if (finding->nr_files < REPORT_MAX_FILES)
+		*ARRAY_PUSH(&finding->files, &finding->nr_files) =
+			(struct report_file){ copy_line(path), offset, length,
+					      copy_line(note) };
+}
+
+bool entry_differs(const struct report_entry *entry)
+{
+	return entry->live_size != entry->state_size || entry->note;
+}
+
+static void drop_equal_entry(struct finding *finding)
+{
+	for (size_t i = finding->nr_tree; i--;) {
+		struct report_entry *victim = &finding->tree[i];
+
+		if (entry_differs(victim))
+			continue;
+		free(victim->path);
+		memmove(victim, victim + 1,
+			(--finding->nr_tree - i) * sizeof(*victim));
+		return;
+	}
+}
+
+void finding_add_entry(struct finding *finding, const char *path,
+		       int64_t live_size, int64_t state_size, const char *note)
+{
+	finding->tree_total++;
+	if (finding->nr_tree == REPORT_MAX_FILES &&
+	    (live_size != state_size || note))
+		drop_equal_entry(finding);
+	if (finding->nr_tree < REPORT_MAX_FILES)
+		*ARRAY_PUSH(&finding->tree, &finding->nr_tree) =
+			(struct report_entry){ copy_line(path), live_size,
+					       state_size, copy_line(note) };
+}
+
+static char *short_line(const char *data, size_t size)
+{
+	size_t half = MAX_ACK_LENGTH / 2;
+	char *head, *tail, *both;
+
+	if (size <= MAX_ACK_LENGTH)
+		return text_block(data, size);
+	head = text_block(data, half);
+	tail = text_block(data + size - half, half);
+	both = xasprintf("%s [%zu bytes left out] %s", head, size - 2 * half,
+			 tail);
+	free(head);
+	free(tail);
+	return both;
+}
+
+static void add_ack(struct strlist *acks, const char *line, size_t length)
+{
+	char *safe = short_line(line, length);
+
+	if (acks->count == REPORT_MAX_ACKS) {
+		free(acks->items[0]);
+		memmove(acks->items, acks->items + 1,
+			acks->count-- * sizeof(*acks->items));
+	}
+	strlist_add(acks, safe);
+	free(safe);
+}
+
+void finding_add_acks(struct finding *finding, const void *lines, size_t size)
+{
+	const char *text = lines;
+
+	for (size_t at = 0; at < size; finding->acks_total++) {
+		const char *end = memchr(text + at, '\n', size - at);
+		size_t length = end ? (size_t)(end - text) - at : size - at;
+
+		add_ack(&finding->acks, text + at, length);
+		at += length + 1;
+	}
+}
+
+static uint64_t count_newlines(const char *data, size_t size)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < size; i++)
+		count += data[i] == '\n';
+	return count;
+}
+
+static uint64_t count_lines(const char *data, size_t size)
+{
+	return count_newlines(data, size) + (size && data[size - 1] != '\n');
+}
+
+/*
+ * Keeps the two ends of @data, in whole lines where there are any. The @bytes
+ * and @lines that are missing already belong between @head_end and @tail_start.
+ */
+static void keep_ends(struct report_output *output, const char *data,
+		      size_t size, size_t head_end, size_t tail_start,
+		      uint64_t bytes, uint64_t lines)
+{
+	size_t half = REPORT_MAX_OUTPUT / 2;
+	char *head, *tail, *gap;
+	const char *newline;
+
+	head_end = MIN(head_end, half);
+	tail_start = MAX(tail_start, size - MIN(size, half));
+	newline = memrchr(data, '\n', head_end);
+	if (newline)
+		head_end = newline + 1 - data;
+	newline = memchr(data + tail_start, '\n', size - tail_start);
+	if (newline && newline + 1 < data + size)
+		tail_start = newline + 1 - data;
+	bytes += tail_start - head_end;
+	lines += count_newlines(data + head_end, tail_start - head_end);
+
+	head = text_block(data, head_end);
+	tail = text_block(data + tail_start, size - tail_start);
+	gap = lines ? xasprintf("%" PRIu64 " line%s, ", lines, plural(lines)) :
+		      xstrdup("");
+	output->text =
+		xasprintf("%s%s[%s%" PRIu64 " byte%s left out]\n%s", head,
+			  head_end && data[head_end - 1] != '\n' ? "\n" : "",
+			  gap, bytes, plural(bytes), tail);
+	output->tail_lines = count_lines(data + tail_start, size - tail_start);
+	free(head);
+	free(tail);
+	free(gap);
+}
+
+void finding_add_cut_output(struct finding *finding, const char *name,
+			    const void *head, size_t head_size,
+			    uint64_t omitted_bytes, uint64_t omitted_lines,
+			    const void *tail, size_t tail_size)
+{
+	struct report_output *output =
+		ARRAY_PUSH(&finding->outputs, &finding->nr_outputs);
+	size_t size = head_size + tail_size;
+	char *data = xmalloc(size + 1);
+
+	memcpy(data, head ?: "", head_size);
+	memcpy(data + head_size, tail ?: "", tail_size);
+	output->name = text_line(name);
+	output->lines = count_lines(data, size) + omitted_lines;
+	if (omitted_bytes)
+		keep_ends(output, data, size, head_size, head_size,
+			  omitted_bytes, omitted_lines);
+	else if (size > REPORT_MAX_OUTPUT)
+		keep_ends(output, data, size, size, 0, 0, 0);
+	else
+		output->text = text_block(data, size);
+	free(data);
+}
+
+void finding_add_output(struct finding *finding, const char *name,
+			const void *data, size_t size)
+{
+	finding_add_cut_output(finding, name, data, size, 0, 0, NULL, 0);
+}
+
+enum event_rank event_rank(const struct report_event *event)
+{
+	if (event->kind == EVENT_FAULT || event->at_fault)
+		return RANK_CAUSE;
+	if (event->kind == EVENT_CALL && event->fate >= FATE_LOST)
+		return RANK_HARMED;
+	return RANK_PLAIN;
+}
+
+static void drop_event(struct finding *finding)
+{
+	struct report_event *victim = finding->events;
+	struct report_event *end = victim + finding->nr_events;
+
+	for (struct report_event *event = victim;
+	     event < end && event_rank(victim); event++)
+		if (event_rank(event) < event_rank(victim))
+			victim = event;
+	free(victim->text);
+	free(victim->lane);
+	free(victim->place);
+	memmove(victim, victim + 1, (end - victim - 1) * sizeof(*victim));
+	finding->nr_events--;
+}
+
+struct report_event *finding_add_event(struct finding *finding,
+				       enum event_kind kind,
+				       enum event_fate fate, const char *fmt,
+				       ...)
+{
+	char *text = FORMAT_LINE(fmt);
+	struct report_event *event;
+
+	if (finding->nr_events == REPORT_MAX_EVENTS)
+		drop_event(finding);
+	event = ARRAY_PUSH(&finding->events, &finding->nr_events);
+	*event = (struct report_event){ .kind = kind,
+					.fate = fate,
+					.text = text };
+	finding->events_total++;
+	return event;
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What merging, baselines and the writers ask about a finding. */
+#ifndef REPORT_FINDING_H
+#define REPORT_FINDING_H
+
+#include "report/report.h"
+
+/*
+ * Whatever is compared is escaped first, so that it still equals itself after
+ * a trip through report.json.
+ */
+#define FORMAT_LINE(fmt)                       \
+	({                                     \
+		va_list args_;                 \
+		char *raw_, *line_;            \
+		va_start(args_, fmt);          \
+		raw_ = xvasprintf(fmt, args_); \
+		va_end(args_);                 \
+		line_ = text_line(raw_);       \
+		free(raw_);                    \
+		line_;                         \
+	})
+
+/* Whether the two are equal once escaped. NULL equals only itself. */
+bool same_line(const char *one, const char *other);
+
+/* As its key, or as one of its other keys. */
+bool finding_has_key(const struct finding *finding, const char *key);
+/* NULL past the last. */
+const char *finding_suspect(const struct finding *finding, size_t index);
+bool finding_has_suspect(const struct finding *finding, const char *suspect);
+
+bool entry_differs(const struct report_entry *entry);
+
+/* How much an event explains. A list that is too long loses the lowest first. */
+enum event_rank {
+	RANK_PLAIN,
+	RANK_HARMED, /* a call that was lost, was torn or failed */
+	RANK_CAUSE, /* the fault, and the call at fault */
+};
+
+enum event_rank event_rank(const struct report_event *event);
+
+#endif

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Where in the program a call was made, as the writers say it. */
+#include "report/place.h"
+
+#include <glib.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "util/alloc.h"
+#include "util/text.h"
+
+const char *path_below(const char *path, const char *folder)
+{
+	size_t length = strlen(folder);
+
+	if (strncmp(path, folder, length) != 0 || path[length] != '/')
+		return NULL;
+	return path + length + 1;
+}
+
+/* A compiler records the folder as $PWD has it, or with its links resolved. */
+static char *short_path(const char *path)
+{
+	g_autofree char *typed = g_get_current_dir();
+	g_autofree char *real = getcwd(NULL, 0);
+	g_autofree char *plain = *path == '/' ?
+					 g_canonicalize_filename(path, NULL) :
+					 g_strdup(path);
+
+	return text_line(path_below(plain, typed)		  ?:
+				 path_below(plain, real ?: typed) ?:
+								    plain);
+}
+
+char *frame_place(const struct report_frame *frame)
+{
+	g_autofree char *name = NULL;
+
+	if (frame->file && (frame->line || !frame->object)) {
+		name = short_path(frame->file);
+		return frame->line ?
+			       xasprintf("%s:%" PRIu64, name, frame->line) :
+			       xstrdup(name);
+	}
+	if (!frame->object)
+		return xstrdup("an unknown place");
+	name = text_line(basename(frame->object));
+	return xasprintf("%s+0x%" PRIx64, name, frame->offset);
+}
+
+char *frame_phrase(const struct report_frame *frame)
+{
+	g_autofree char *place = frame_place(frame);
+	g_autofree char *name = text_line(frame->function ?: "");
+	bool has_parameters = g_str_has_suffix(name, ")") ||
+			      g_str_has_suffix(name, ") const");
+
+	if (!*name)
+		return xstrdup(place);
+	return xasprintf("%s%s at %s", name, has_parameters ? "" : "()", place);
+}
