@@ -286,7 +286,7 @@ int fickle_call_park(struct fickle_call *call,
 
 	pending->parked.file = call->file;
 	pending->dev = fickle_device_get(dev);
-	/* The command may end, and let go of both, before the door returns. */
+	/* The command may end, and let go of both, before the interface returns. */
 	fickle_device_get(dev);
 	ret = call->park(call, pending);
 	fickle_device_put(dev);

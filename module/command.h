@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The one command table, and the two doors that lead to it. */
+/* The one command table, and its two interfaces: ioctl and io_uring. */
 #ifndef FICKLE_COMMAND_H
 #define FICKLE_COMMAND_H
 
@@ -30,26 +30,26 @@ struct fickle_handle {
  *	may sleep briefly, but not touch user addresses. It frees this struct and
  *	returns the command's result.
  * @attempt: optional, for a @finish that may have to wait for other operations.
- *	A door that must not wait calls it first, if the outcome is 0. It does the
- *	work and returns true, or returns false if that cannot be done at once.
- * @door: the door's own
+ *	An interface that must not wait calls it first, if the outcome is 0. It
+ *	does the work and returns true, or false if that cannot be done at once.
+ * @private: the interface's own
  */
 struct fickle_parked_call {
 	struct fickle_parked parked;
 	struct fickle_device *dev;
 	int (*finish)(struct fickle_parked_call *pending, int err);
 	bool (*attempt)(struct fickle_parked_call *pending);
-	void *door;
+	void *private;
 };
 
 /**
  * struct fickle_call - a command while it is being issued
  * @file: the descriptor; NULL when the module makes its default devices
  * @op: FICKLE_CMD_*
- * @envelope: the door's copy
+ * @envelope: the interface's copy
  * @inline_user: by ioctl, what follows the envelope
  * @inline_kernel: by io_uring, likewise; NULL if the SQE has no room
- * @park: the door's way to wait. It returns what fickle_call_finish() does, or
+ * @park: the interface's way to wait. It returns what fickle_call_finish() does, or
  *	-EIOCBQUEUED if that is to come.
  * @uring: the request, or NULL for an ioctl
  * @issue_flags: io_uring's
@@ -93,7 +93,7 @@ static inline int fickle_memory_refusal(struct fickle_call *call, int ret)
 	return ret;
 }
 
-/* For the doors. */
+/* For the interfaces. */
 bool fickle_command_exists(u32 op);
 int fickle_command_run(struct fickle_call *call);
 int fickle_call_finish(struct fickle_parked_call *pending, int err);
@@ -110,17 +110,17 @@ int fickle_call_list(struct fickle_call *call, size_t item_size,
 /* For each step of a long command: -EINTR if the task is being killed. */
 int fickle_call_yield(void);
 
-/* The doors. */
+/* The interfaces. */
 long fickle_ioctl(struct file *file, unsigned int op, unsigned long arg);
 int fickle_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags);
 int fickle_uring_iopoll(struct io_uring_cmd *cmd, struct io_comp_batch *batch,
 			unsigned int poll_flags);
 
-#define FICKLE_URING_DOOR \
+#define FICKLE_URING_FOPS \
 	.uring_cmd = fickle_uring_cmd, .uring_cmd_iopoll = fickle_uring_iopoll
 
-#define FICKLE_DOORS                                                      \
+#define FICKLE_COMMAND_FOPS                                               \
 	.unlocked_ioctl = fickle_ioctl, .compat_ioctl = compat_ptr_ioctl, \
-	FICKLE_URING_DOOR
+	FICKLE_URING_FOPS
 
 #endif

@@ -16,8 +16,8 @@
 
 /**
  * struct transfer - a data command that could not finish as it was issued
- * @pending: for the door
- * @file: the descriptor, which the door keeps open
+ * @pending: for the interface
+ * @file: the descriptor, which the interface keeps open
  * @op: the operation
  * @iter: over a registered buffer, or over @pin
  * @pin: the user's pages

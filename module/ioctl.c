@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The ioctl door: a parked command sleeps in the caller. */
+/* The ioctl interface: a parked command sleeps in the caller. */
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 

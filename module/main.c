@@ -40,7 +40,7 @@ static const struct file_operations control_fops = {
 	.owner = THIS_MODULE,
 	.open = control_open,
 	.release = control_release,
-	FICKLE_DOORS,
+	FICKLE_COMMAND_FOPS,
 };
 
 static struct miscdevice control_node = {

@@ -8,7 +8,7 @@
 #include "memory.h"
 #include "stats.h"
 
-/* Covers the largest: a data command, with what its door and its ring keep. */
+/* Covers the largest: a data command, with what its interface and its ring keep. */
 #define PARKED_COST 1024
 
 static const enum fickle_stat gauges[FICKLE_PARK_KINDS] = {

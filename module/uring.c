@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The io_uring door. Nothing waits for an event inside ->uring_cmd. */
+/* The io_uring interface. Nothing waits for an event inside ->uring_cmd. */
 #include <linux/file.h>
 #include <linux/kthread.h>
 #include <linux/module.h>
@@ -45,7 +45,7 @@ struct request_state {
 static DEFINE_MUTEX(requests_lock);
 static LIST_HEAD(watched);
 static atomic_t nr_blocked;
-static struct workqueue_struct *door_wq;
+static struct workqueue_struct *uring_wq;
 
 static void watch_rings(struct work_struct *work);
 static DECLARE_DELAYED_WORK(watch_work, watch_rings);
@@ -125,10 +125,10 @@ static int blocked_thread(void *data)
 	module_put_and_kthread_exit(0);
 }
 
-static void go_on_later(struct request_state *state, int err)
+static void resume_request_later(struct request_state *state, int err)
 {
 	state->result = err;
-	queue_work(door_wq, &state->work);
+	queue_work(uring_wq, &state->work);
 }
 
 static void finish_in_thread(struct request_state *state)
@@ -150,12 +150,12 @@ static void finish_in_thread(struct request_state *state)
 	module_put(THIS_MODULE);
 	/* A releaser that is being killed cannot start one. */
 	if (PTR_ERR(thread) == -EINTR && state->pending->attempt)
-		go_on_later(state, 0);
+		resume_request_later(state, 0);
 	else
 		refuse(state, PTR_ERR(thread), why);
 }
 
-static void go_on(struct request_state *state, int err)
+static void resume_request(struct request_state *state, int err)
 {
 	struct fickle_parked_call *pending = state->pending;
 
@@ -169,12 +169,12 @@ static void go_on(struct request_state *state, int err)
 		finish_and_post(state, err);
 }
 
-static void go_on_work(struct work_struct *work)
+static void resume_request_work(struct work_struct *work)
 {
 	struct request_state *state =
 		container_of(work, struct request_state, work);
 
-	go_on(state, state->result);
+	resume_request(state, state->result);
 }
 
 /* An operation goes on in its releaser's task, which keeps the chosen order. */
@@ -184,9 +184,9 @@ static void resume(struct fickle_parked *parked, int err)
 		container_of(parked, struct fickle_parked_call, parked);
 
 	if (parked->kind == FICKLE_PARK_WAITING)
-		go_on_later(pending->door, err);
+		resume_request_later(pending->private, err);
 	else
-		go_on(pending->door, err);
+		resume_request(pending->private, err);
 }
 
 /*
@@ -213,9 +213,9 @@ static void watch_rings(struct work_struct *work)
 	mutex_lock(&requests_lock);
 	list_for_each_entry(state, &watched, watch_link)
 		if (fickle_uring_cmd_abandoned(state->cmd) && take_back(state))
-			go_on_later(state, -ECANCELED);
+			resume_request_later(state, -ECANCELED);
 	if (!list_empty(&watched))
-		queue_delayed_work(door_wq, &watch_work, WATCH_INTERVAL);
+		queue_delayed_work(uring_wq, &watch_work, WATCH_INTERVAL);
 	mutex_unlock(&requests_lock);
 }
 
@@ -245,8 +245,8 @@ static struct request_state *adopt(struct fickle_call *call,
 	state->pending = pending;
 	state->extra = extra_result(call);
 	INIT_LIST_HEAD(&state->watch_link);
-	INIT_WORK(&state->work, go_on_work);
-	pending->door = state;
+	INIT_WORK(&state->work, resume_request_work);
+	pending->private = state;
 	*state_of(call->uring) = state;
 
 	/* This pins the module if another CPU ends the request before we return. */
@@ -257,7 +257,7 @@ static struct request_state *adopt(struct fickle_call *call,
 	if (!state->cancelable) {
 		mutex_lock(&requests_lock);
 		list_add_tail(&state->watch_link, &watched);
-		queue_delayed_work(door_wq, &watch_work, WATCH_INTERVAL);
+		queue_delayed_work(uring_wq, &watch_work, WATCH_INTERVAL);
 		mutex_unlock(&requests_lock);
 	}
 	return state;
@@ -380,12 +380,12 @@ int fickle_uring_iopoll(struct io_uring_cmd *cmd, struct io_comp_batch *batch,
 
 int __init fickle_uring_init(void)
 {
-	door_wq = alloc_workqueue("fickle-uring", WQ_UNBOUND, 0);
-	return door_wq ? 0 : -ENOMEM;
+	uring_wq = alloc_workqueue("fickle-uring", WQ_UNBOUND, 0);
+	return uring_wq ? 0 : -ENOMEM;
 }
 
 void fickle_uring_exit(void)
 {
 	cancel_delayed_work_sync(&watch_work);
-	destroy_workqueue(door_wq);
+	destroy_workqueue(uring_wq);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the io_uring door offers to data commands, and its life cycle. */
+/* What the io_uring interface offers to data commands, and its life cycle. */
 #ifndef FICKLE_URING_H
 #define FICKLE_URING_H
 

@@ -314,8 +314,9 @@ static int submit_step(struct fickle_disk *disk, struct bio *bio, bool flush)
  * Given the @result of what went before, submits the bio's data if that is still
  * to do, unlocks the store, and ends the bio unless it is parked.
  */
-static __always_inline void go_on(struct fickle_disk *disk, struct bio *bio,
-				  int result, bool data_to_do)
+static __always_inline void advance_bio(struct fickle_disk *disk,
+					struct bio *bio, int result,
+					bool data_to_do)
 {
 	if (!result && data_to_do && bio->bi_iter.bi_size)
 		result = submit_step(disk, bio, false);
@@ -347,7 +348,8 @@ static void resume_step(struct fickle_parked *resumed, int err)
 			err = -EIO;
 		err = err ? complete_step(step, 0, err) : perform_step(step);
 	}
-	go_on(step->disk, step->bio, err, step->op.type == FICKLE_OP_FLUSH);
+	advance_bio(step->disk, step->bio, err,
+		    step->op.type == FICKLE_OP_FLUSH);
 	kfree(parked);
 }
 
@@ -363,5 +365,5 @@ void fickle_disk_submit_bio(struct bio *bio)
 	mutex_lock(&disk->dev.store->lock);
 	if (bio->bi_opf & REQ_PREFLUSH)
 		result = submit_step(disk, bio, true);
-	go_on(disk, bio, result, true);
+	advance_bio(disk, bio, result, true);
 }

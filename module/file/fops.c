@@ -326,5 +326,5 @@ const struct file_operations fickle_file_fops = {
 	.fadvise = file_fadvise,
 	.splice_read = copy_splice_read,
 	.splice_write = iter_file_splice_write,
-	FICKLE_DOORS,
+	FICKLE_COMMAND_FOPS,
 };

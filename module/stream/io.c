@@ -103,8 +103,8 @@ static __always_inline ssize_t move_locked(struct fickle_transfer *t,
 }
 
 /* Returns the errno that a rule gives the call, or 0; it may shorten the call. */
-static noinline int suffer(struct fickle_transfer *t, struct fickle_op *op,
-			   const struct fickle_fault *fault)
+static noinline int apply_fault(struct fickle_transfer *t, struct fickle_op *op,
+				const struct fickle_fault *fault)
 {
 	struct fickle_device *dev = &t->s->dev;
 	struct fickle_parked parked;
@@ -165,7 +165,7 @@ static __always_inline ssize_t stream_call(struct kiocb *iocb,
 		if (ret < 0)
 			return ret;
 		if (ret)
-			ret = suffer(&t, &op, &fault);
+			ret = apply_fault(&t, &op, &fault);
 	}
 
 	mutex_lock(&s->lock);

@@ -113,7 +113,7 @@ static int stream_release(struct inode *inode, struct file *file)
 	.write_iter = fickle_stream_write, .splice_read = copy_splice_read, \
 	.splice_write = iter_file_splice_write, .fasync = stream_fasync,    \
 	.release = stream_release, .unlocked_ioctl = stream_ioctl,          \
-	.compat_ioctl = compat_ptr_ioctl, FICKLE_URING_DOOR
+	.compat_ioctl = compat_ptr_ioctl, FICKLE_URING_FOPS
 
 static const struct file_operations pollable_fops = {
 	STREAM_OPERATIONS,

@@ -8,7 +8,7 @@
  * A missing page must not cause a short count that nobody asked for, so a copy
  * starts again. After this many tries, any progress will do.
  */
-#define PATIENCE 8
+#define MAX_FAULTS 8
 
 ssize_t fickle_transfer_fault(struct fickle_transfer *t, size_t done,
 			      size_t bytes)
@@ -17,7 +17,7 @@ ssize_t fickle_transfer_fault(struct fickle_transfer *t, size_t done,
 
 	if (!user_backed_iter(t->iter))
 		return done ?: -EFAULT;
-	if (done && t->faults >= PATIENCE)
+	if (done && t->faults >= MAX_FAULTS)
 		return done;
 
 	iov_iter_revert(t->iter, done);

@@ -174,7 +174,7 @@ TEST_F(disk, a_bad_rule_is_refused_with_a_reason_and_not_added)
 	EXPECT_EQ(0, fickle_stat(self->dev, FICKLE_STAT_RULES));
 }
 
-TEST_F(disk, held_writes_are_listed_and_go_on_in_the_order_of_release)
+TEST_F(disk, held_writes_are_listed_and_resume_in_the_order_of_release)
 {
 	int rule = TRY_RULE(.ops = WRITES, HOLD);
 	struct fickle_held held[4];

@@ -323,7 +323,7 @@ TEST_F(stream, o_async_signals_each_wake_up_and_its_duplicates)
 
 TEST_F(stream, trace_tells_the_story_in_order)
 {
-	static const struct fickle_event story[] = {
+	static const struct fickle_event expected[] = {
 		{ .op = FICKLE_OP_STEP, .length = 3, .result = IN | OUT },
 		{ .op = FICKLE_OP_WAKE, .detail = IN },
 		{ .op = FICKLE_OP_POLL,
@@ -344,14 +344,14 @@ TEST_F(stream, trace_tells_the_story_in_order)
 	take(self->fd, 9);
 	put(self->fd, 4);
 	DRAIN(8);
-	ASSERT_EQ(ARRAY_SIZE(story),
+	ASSERT_EQ(ARRAY_SIZE(expected),
 		  fickle_trace(self->dev, &cursor, events, ARRAY_SIZE(events)));
-	for (size_t i = 0; i < ARRAY_SIZE(story); i++) {
-		EXPECT_EQ(story[i].op, events[i].op);
-		EXPECT_EQ(story[i].offset, events[i].offset);
-		EXPECT_EQ(story[i].length, events[i].length);
-		EXPECT_EQ(story[i].result, events[i].result);
-		EXPECT_EQ(story[i].detail, events[i].detail);
+	for (size_t i = 0; i < ARRAY_SIZE(expected); i++) {
+		EXPECT_EQ(expected[i].op, events[i].op);
+		EXPECT_EQ(expected[i].offset, events[i].offset);
+		EXPECT_EQ(expected[i].length, events[i].length);
+		EXPECT_EQ(expected[i].result, events[i].result);
+		EXPECT_EQ(expected[i].detail, events[i].detail);
 	}
 }
 

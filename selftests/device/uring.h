@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the tests of the io_uring door share. */
+/* What the tests of the io_uring interface share. */
 #ifndef DEVICE_URING_H
 #define DEVICE_URING_H
 
@@ -14,32 +14,33 @@
 #define DEFERRED (IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN)
 
 /* A device, a descriptor of it, and a ring. */
-struct rig {
+struct client {
 	struct fickle_dev *dev;
 	int fd;
 	struct ring ring;
 };
 
 /* A stream is a loopback, so that either type reads back what was written. */
-static inline int rig_open(struct rig *rig, enum fickle_type type,
-			   unsigned int ring_flags)
+static inline int client_open(struct client *client, enum fickle_type type,
+			      unsigned int ring_flags)
 {
 	struct fickle_settings settings = {};
 	int err;
 
 	if (type == FICKLE_STREAM)
 		fickle_settings_put(&settings, FICKLE_SET_LOOPBACK, 1);
-	err = fickle_create(&rig->dev, type, NULL, &settings, 0);
+	err = fickle_create(&client->dev, type, NULL, &settings, 0);
 	if (err)
 		return err;
-	rig->fd = fickle_open(rig->dev, O_RDWR);
-	return rig->fd < 0 ? rig->fd : ring_open(&rig->ring, ring_flags);
+	client->fd = fickle_open(client->dev, O_RDWR);
+	return client->fd < 0 ? client->fd :
+				ring_open(&client->ring, ring_flags);
 }
 
-static inline void rig_close(struct rig *rig)
+static inline void client_close(struct client *client)
 {
-	ring_close(&rig->ring);
-	fickle_close(rig->dev);
+	ring_close(&client->ring);
+	fickle_close(client->dev);
 }
 
 #define IO(buffer, bytes, ...) \
@@ -47,47 +48,49 @@ static inline void rig_close(struct rig *rig)
 		.buf = (uintptr_t)(buffer), .length = (bytes), __VA_ARGS__ })
 
 /* Queues a data command. */
-static inline struct io_uring_sqe *
-rig_queue(struct rig *rig, uint64_t tag, unsigned int op, struct fickle_io *io)
+static inline struct io_uring_sqe *client_queue(struct client *client,
+						uint64_t tag, unsigned int op,
+						struct fickle_io *io)
 {
-	return ring_command(&rig->ring, tag, rig->fd, op, io,
+	return ring_command(&client->ring, tag, client->fd, op, io,
 			    io ? sizeof(*io) : 0);
 }
 
 /* Submits one, and returns how many requests the kernel took. */
-static inline int rig_start(struct rig *rig, uint64_t tag, unsigned int op,
-			    struct fickle_io *io)
+static inline int client_start(struct client *client, uint64_t tag,
+			       unsigned int op, struct fickle_io *io)
 {
-	rig_queue(rig, tag, op, io);
-	return ring_submit(&rig->ring);
+	client_queue(client, tag, op, io);
+	return ring_submit(&client->ring);
 }
 
-static inline int rig_call(struct rig *rig, unsigned int op,
-			   struct fickle_io *io)
+static inline int client_call(struct client *client, unsigned int op,
+			      struct fickle_io *io)
 {
-	return ring_call(&rig->ring, rig->fd, op, io, io ? sizeof(*io) : 0);
+	return ring_call(&client->ring, client->fd, op, io,
+			 io ? sizeof(*io) : 0);
 }
 
 /* Whether the reason for the descriptor's last refusal has @words in it. */
-static inline bool rig_names(struct rig *rig, const char *words)
+static inline bool client_was_told(struct client *client, const char *words)
 {
 	struct fickle_why why = {};
 
-	fickle_command(rig->fd, FICKLE_CMD_WHY, &why, sizeof(why));
+	fickle_command(client->fd, FICKLE_CMD_WHY, &why, sizeof(why));
 	return strstr(why.text, words);
 }
 
 /* Adds a rule for one FICKLE_OP_*, and returns its id. */
-#define INJECT(rig, op, what, ...)                                            \
+#define INJECT(client, op, what, ...)                                         \
 	fickle_inject(                                                        \
-		(rig)->dev,                                                   \
+		(client)->dev,                                                \
 		(&(struct fickle_rule){ .ops = FICKLE_OP_BIT(FICKLE_OP_##op), \
 					.action = FICKLE_ACTION_##what,       \
 					__VA_ARGS__ }))
 
 /* Waits until a FICKLE_STAT_* has exactly this value. */
-#define AWAIT(rig, stat, value)                                       \
-	fickle_wait_for((rig)->dev, FICKLE_STAT_##stat, value, value, \
+#define AWAIT(client, stat, value)                                       \
+	fickle_wait_for((client)->dev, FICKLE_STAT_##stat, value, value, \
 			contract_timeout_ms())
 
 /* The ways in which a ring can be run, as variants of @fixture. */

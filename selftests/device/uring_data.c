@@ -4,7 +4,7 @@
 
 FIXTURE(data)
 {
-	struct rig rig;
+	struct client client;
 	char buf[32];
 };
 
@@ -23,186 +23,192 @@ FIXTURE_VARIANT_ADD(data, file_iopoll){ FICKLE_FILE, IORING_SETUP_IOPOLL };
 
 FIXTURE_SETUP(data)
 {
-	ASSERT_EQ(0, rig_open(&self->rig, variant->type, variant->flags));
+	ASSERT_EQ(0, client_open(&self->client, variant->type, variant->flags));
 }
 
 FIXTURE_TEARDOWN(data)
 {
-	rig_close(&self->rig);
+	client_close(&self->client);
 }
 
 TEST_F(data, each_command_completes_once_and_is_counted)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 
-	rig_queue(rig, 0, FICKLE_CMD_NOP, NULL);
-	rig_queue(rig, 1, FICKLE_CMD_WRITE, IO("hello", 5));
-	rig_queue(rig, 2, FICKLE_CMD_FLUSH, IO(NULL, 0));
-	rig_queue(rig, 3, FICKLE_CMD_READ, IO(self->buf, 5));
-	ASSERT_EQ(4, ring_submit(&rig->ring));
-	ASSERT_EQ(4, io_uring_cq_ready(&rig->ring.uring));
+	client_queue(client, 0, FICKLE_CMD_NOP, NULL);
+	client_queue(client, 1, FICKLE_CMD_WRITE, IO("hello", 5));
+	client_queue(client, 2, FICKLE_CMD_FLUSH, IO(NULL, 0));
+	client_queue(client, 3, FICKLE_CMD_READ, IO(self->buf, 5));
+	ASSERT_EQ(4, ring_submit(&client->ring));
+	ASSERT_EQ(4, io_uring_cq_ready(&client->ring.uring));
 
-	EXPECT_EQ(0, ring_result(&rig->ring, 0));
-	EXPECT_EQ(5, ring_result(&rig->ring, 1));
-	EXPECT_EQ(0, ring_result(&rig->ring, 2));
-	EXPECT_EQ(5, ring_result(&rig->ring, 3));
-	EXPECT_EQ(0, ring_ready(&rig->ring));
+	EXPECT_EQ(0, ring_result(&client->ring, 0));
+	EXPECT_EQ(5, ring_result(&client->ring, 1));
+	EXPECT_EQ(0, ring_result(&client->ring, 2));
+	EXPECT_EQ(5, ring_result(&client->ring, 3));
+	EXPECT_EQ(0, ring_ready(&client->ring));
 	EXPECT_STREQ("hello", self->buf);
-	EXPECT_EQ(1, fickle_stat(rig->dev, FICKLE_STAT_NOPS));
-	EXPECT_EQ(1, fickle_stat(rig->dev, FICKLE_STAT_SYNCS));
-	EXPECT_EQ(5, fickle_stat(rig->dev, FICKLE_STAT_WRITE_BYTES));
-	EXPECT_EQ(5, fickle_stat(rig->dev, FICKLE_STAT_READ_BYTES));
+	EXPECT_EQ(1, fickle_stat(client->dev, FICKLE_STAT_NOPS));
+	EXPECT_EQ(1, fickle_stat(client->dev, FICKLE_STAT_SYNCS));
+	EXPECT_EQ(5, fickle_stat(client->dev, FICKLE_STAT_WRITE_BYTES));
+	EXPECT_EQ(5, fickle_stat(client->dev, FICKLE_STAT_READ_BYTES));
 }
 
 TEST_F(data, a_count_does_not_cut_a_link_but_an_error_does)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 
-	ASSERT_EQ(1, INJECT(rig, NOP, ERRNO, .error = EIO));
-	rig_queue(rig, 1, FICKLE_CMD_WRITE, IO("ab", 2))->flags =
+	ASSERT_EQ(1, INJECT(client, NOP, ERRNO, .error = EIO));
+	client_queue(client, 1, FICKLE_CMD_WRITE, IO("ab", 2))->flags =
 		IOSQE_IO_LINK | IOSQE_ASYNC;
-	rig_queue(rig, 2, FICKLE_CMD_NOP, NULL)->flags = IOSQE_IO_LINK |
-							 IOSQE_ASYNC;
-	rig_queue(rig, 3, FICKLE_CMD_WRITE, IO("cd", 2))->flags = IOSQE_ASYNC;
-	ASSERT_EQ(3, ring_submit(&rig->ring));
-	EXPECT_EQ(2, ring_result(&rig->ring, 1));
-	EXPECT_EQ(-EIO, ring_result(&rig->ring, 2));
-	EXPECT_EQ(-ECANCELED, ring_result(&rig->ring, 3));
-	EXPECT_EQ(1, fickle_stat(rig->dev, FICKLE_STAT_WRITES));
+	client_queue(client, 2, FICKLE_CMD_NOP, NULL)->flags = IOSQE_IO_LINK |
+							       IOSQE_ASYNC;
+	client_queue(client, 3, FICKLE_CMD_WRITE, IO("cd", 2))->flags =
+		IOSQE_ASYNC;
+	ASSERT_EQ(3, ring_submit(&client->ring));
+	EXPECT_EQ(2, ring_result(&client->ring, 1));
+	EXPECT_EQ(-EIO, ring_result(&client->ring, 2));
+	EXPECT_EQ(-ECANCELED, ring_result(&client->ring, 3));
+	EXPECT_EQ(1, fickle_stat(client->dev, FICKLE_STAT_WRITES));
 }
 
-static int call_fixed(struct rig *rig, unsigned int op, struct fickle_io *io,
-		      int index)
+static int call_fixed(struct client *client, unsigned int op,
+		      struct fickle_io *io, int index)
 {
-	fickle_sqe_use_buffer(rig_queue(rig, 1, op, io), index);
-	ring_submit(&rig->ring);
-	return ring_result(&rig->ring, 1);
+	fickle_sqe_use_buffer(client_queue(client, 1, op, io), index);
+	ring_submit(&client->ring);
+	return ring_result(&client->ring, 1);
 }
 
 TEST_F(data, registered_buffers_move_data_within_their_bounds)
 {
 	char text[] = "..hello";
 	struct iovec buffers[] = { { text, 7 }, { self->buf, 8 } };
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 
-	ASSERT_EQ(0, io_uring_register_buffers(&rig->ring.uring, buffers, 2));
-	EXPECT_EQ(5, call_fixed(rig, FICKLE_CMD_WRITE, IO(text + 2, 5), 0));
+	ASSERT_EQ(0,
+		  io_uring_register_buffers(&client->ring.uring, buffers, 2));
+	EXPECT_EQ(5, call_fixed(client, FICKLE_CMD_WRITE, IO(text + 2, 5), 0));
 	EXPECT_EQ(-EFAULT,
-		  call_fixed(rig, FICKLE_CMD_READ, IO(self->buf, 5), 0));
+		  call_fixed(client, FICKLE_CMD_READ, IO(self->buf, 5), 0));
 	EXPECT_EQ(-EFAULT,
-		  call_fixed(rig, FICKLE_CMD_READ, IO(self->buf, 5), 2));
+		  call_fixed(client, FICKLE_CMD_READ, IO(self->buf, 5), 2));
 	EXPECT_EQ(-EFAULT,
-		  call_fixed(rig, FICKLE_CMD_READ, IO(self->buf, 9), 1));
-	EXPECT_EQ(5, call_fixed(rig, FICKLE_CMD_READ, IO(self->buf + 3, 5), 1));
+		  call_fixed(client, FICKLE_CMD_READ, IO(self->buf, 9), 1));
+	EXPECT_EQ(5,
+		  call_fixed(client, FICKLE_CMD_READ, IO(self->buf + 3, 5), 1));
 	EXPECT_STREQ("hello", self->buf + 3);
 }
 
 TEST_F(data, injected_eagain_is_a_result_and_not_a_retry)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 
-	ASSERT_EQ(1, INJECT(rig, WRITE, ERRNO, .error = EAGAIN, .count = 1));
-	EXPECT_EQ(-EAGAIN, rig_call(rig, FICKLE_CMD_WRITE, IO("a", 1)));
-	EXPECT_EQ(1, fickle_hits(rig->dev, 1));
-	EXPECT_EQ(1, fickle_stat(rig->dev, FICKLE_STAT_WRITES));
-	EXPECT_EQ(0, fickle_stat(rig->dev, FICKLE_STAT_WRITE_BYTES));
+	ASSERT_EQ(1, INJECT(client, WRITE, ERRNO, .error = EAGAIN, .count = 1));
+	EXPECT_EQ(-EAGAIN, client_call(client, FICKLE_CMD_WRITE, IO("a", 1)));
+	EXPECT_EQ(1, fickle_hits(client->dev, 1));
+	EXPECT_EQ(1, fickle_stat(client->dev, FICKLE_STAT_WRITES));
+	EXPECT_EQ(0, fickle_stat(client->dev, FICKLE_STAT_WRITE_BYTES));
 }
 
 TEST_F(data, short_count_moves_only_those_bytes)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 
-	ASSERT_EQ(1, INJECT(rig, READ, SHORT, .bytes = 2,
+	ASSERT_EQ(1, INJECT(client, READ, SHORT, .bytes = 2,
 			    .io_set = FICKLE_IO_COMMAND));
-	ASSERT_EQ(5, rig_call(rig, FICKLE_CMD_WRITE, IO("hello", 5)));
-	EXPECT_EQ(2, rig_call(rig, FICKLE_CMD_READ, IO(self->buf, 5)));
+	ASSERT_EQ(5, client_call(client, FICKLE_CMD_WRITE, IO("hello", 5)));
+	EXPECT_EQ(2, client_call(client, FICKLE_CMD_READ, IO(self->buf, 5)));
 	EXPECT_STREQ("he", self->buf);
 }
 
 TEST_F(data, bad_values_are_refused_before_any_rule_sees_them)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 
-	ASSERT_EQ(1, INJECT(rig, READ, ERRNO, .error = EIO));
+	ASSERT_EQ(1, INJECT(client, READ, ERRNO, .error = EIO));
 	EXPECT_EQ(-EINVAL,
-		  rig_call(rig, FICKLE_CMD_READ,
-			   IO(self->buf, 1, .flags = FICKLE_FLUSH_FULL)));
-	EXPECT_EQ(-EINVAL, rig_call(rig, FICKLE_CMD_READ,
-				    IO(self->buf, FICKLE_MAX_TRANSFER + 1)));
-	EXPECT_TRUE(rig_names(rig, "1 GiB"));
-	EXPECT_EQ(-EINVAL, rig_call(rig, FICKLE_CMD_READ,
-				    IO(self->buf, 1, .offset = INT64_MAX)));
+		  client_call(client, FICKLE_CMD_READ,
+			      IO(self->buf, 1, .flags = FICKLE_FLUSH_FULL)));
+	EXPECT_EQ(-EINVAL, client_call(client, FICKLE_CMD_READ,
+				       IO(self->buf, FICKLE_MAX_TRANSFER + 1)));
+	EXPECT_TRUE(client_was_told(client, "1 GiB"));
+	EXPECT_EQ(-EINVAL, client_call(client, FICKLE_CMD_READ,
+				       IO(self->buf, 1, .offset = INT64_MAX)));
 	EXPECT_EQ(-EFAULT,
-		  rig_call(rig, FICKLE_CMD_READ, IO(UINTPTR_MAX - 9, 1)));
-	EXPECT_EQ(-EINVAL, rig_call(rig, FICKLE_CMD_READ, NULL));
-	EXPECT_EQ(-EINVAL, rig_call(rig, FICKLE_CMD_NOP, IO(self->buf, 0)));
-	EXPECT_EQ(-EINVAL, rig_call(rig, FICKLE_CMD_FLUSH, IO(NULL, 1)));
+		  client_call(client, FICKLE_CMD_READ, IO(UINTPTR_MAX - 9, 1)));
+	EXPECT_EQ(-EINVAL, client_call(client, FICKLE_CMD_READ, NULL));
 	EXPECT_EQ(-EINVAL,
-		  rig_call(rig, FICKLE_CMD_FLUSH, IO(NULL, 0, .flags = 2)));
-	EXPECT_EQ(0, fickle_hits(rig->dev, 1));
+		  client_call(client, FICKLE_CMD_NOP, IO(self->buf, 0)));
+	EXPECT_EQ(-EINVAL, client_call(client, FICKLE_CMD_FLUSH, IO(NULL, 1)));
+	EXPECT_EQ(-EINVAL, client_call(client, FICKLE_CMD_FLUSH,
+				       IO(NULL, 0, .flags = 2)));
+	EXPECT_EQ(0, fickle_hits(client->dev, 1));
 }
 
 TEST_F(data, descriptor_must_be_open_for_the_direction)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 
-	rig->fd = fickle_open(rig->dev, O_RDONLY);
-	EXPECT_EQ(-EBADF, rig_call(rig, FICKLE_CMD_WRITE, IO("a", 1)));
-	rig->fd = fickle_open(rig->dev, O_WRONLY);
-	EXPECT_EQ(-EBADF, rig_call(rig, FICKLE_CMD_READ, IO(self->buf, 1)));
+	client->fd = fickle_open(client->dev, O_RDONLY);
+	EXPECT_EQ(-EBADF, client_call(client, FICKLE_CMD_WRITE, IO("a", 1)));
+	client->fd = fickle_open(client->dev, O_WRONLY);
+	EXPECT_EQ(-EBADF,
+		  client_call(client, FICKLE_CMD_READ, IO(self->buf, 1)));
 }
 
 TEST_F(data, destroyed_device_gives_enodev)
 {
-	ASSERT_EQ(0, fickle_destroy(self->rig.dev));
-	EXPECT_EQ(-ENODEV, rig_call(&self->rig, FICKLE_CMD_NOP, NULL));
+	ASSERT_EQ(0, fickle_destroy(self->client.dev));
+	EXPECT_EQ(-ENODEV, client_call(&self->client, FICKLE_CMD_NOP, NULL));
 }
 
 TEST(plain_no_op_is_traced_and_is_not_for_the_control_node)
 {
 	struct fickle_event event;
 	uint64_t cursor = 0;
-	struct rig rig = {};
+	struct client client = {};
 
-	ASSERT_EQ(0, rig_open(&rig, FICKLE_FILE, 0));
-	EXPECT_EQ(-ENOTTY, ring_call(&rig.ring, fickle_control_fd(rig.dev),
-				     FICKLE_CMD_NOP, NULL, 0));
-	ASSERT_EQ(0, fickle_set(rig.dev, FICKLE_SET_TRACE_EVENTS, 4));
-	ASSERT_EQ(0, rig_call(&rig, FICKLE_CMD_NOP, NULL));
-	ASSERT_EQ(1, fickle_trace(rig.dev, &cursor, &event, 1));
+	ASSERT_EQ(0, client_open(&client, FICKLE_FILE, 0));
+	EXPECT_EQ(-ENOTTY,
+		  ring_call(&client.ring, fickle_control_fd(client.dev),
+			    FICKLE_CMD_NOP, NULL, 0));
+	ASSERT_EQ(0, fickle_set(client.dev, FICKLE_SET_TRACE_EVENTS, 4));
+	ASSERT_EQ(0, client_call(&client, FICKLE_CMD_NOP, NULL));
+	ASSERT_EQ(1, fickle_trace(client.dev, &cursor, &event, 1));
 	EXPECT_EQ(FICKLE_OP_NOP, event.op);
 	EXPECT_EQ(FICKLE_IO_COMMAND, event.io);
 }
 
 TEST(stream_has_no_offsets_and_never_waits)
 {
-	struct rig rig = {};
+	struct client client = {};
 	char byte;
 
-	ASSERT_EQ(0, rig_open(&rig, FICKLE_STREAM, 0));
-	EXPECT_EQ(-EAGAIN, rig_call(&rig, FICKLE_CMD_READ, IO(&byte, 1)));
-	EXPECT_EQ(-EINVAL,
-		  rig_call(&rig, FICKLE_CMD_WRITE, IO("a", 1, .offset = 1)));
+	ASSERT_EQ(0, client_open(&client, FICKLE_STREAM, 0));
+	EXPECT_EQ(-EAGAIN, client_call(&client, FICKLE_CMD_READ, IO(&byte, 1)));
+	EXPECT_EQ(-EINVAL, client_call(&client, FICKLE_CMD_WRITE,
+				       IO("a", 1, .offset = 1)));
 }
 
 TEST(flush_makes_a_file_durable_and_a_full_one_always_does)
 {
-	struct rig rig = {};
+	struct client client = {};
 	char byte = 0;
 
-	ASSERT_EQ(0, rig_open(&rig, FICKLE_FILE, 0));
-	ASSERT_EQ(0, fickle_set(rig.dev, FICKLE_SET_SYNC_FLUSHES, 0));
-	ASSERT_EQ(1,
-		  rig_call(&rig, FICKLE_CMD_WRITE, IO("a", 1, .offset = 5000)));
-	EXPECT_EQ(0, lseek(rig.fd, 0, SEEK_CUR));
+	ASSERT_EQ(0, client_open(&client, FICKLE_FILE, 0));
+	ASSERT_EQ(0, fickle_set(client.dev, FICKLE_SET_SYNC_FLUSHES, 0));
+	ASSERT_EQ(1, client_call(&client, FICKLE_CMD_WRITE,
+				 IO("a", 1, .offset = 5000)));
+	EXPECT_EQ(0, lseek(client.fd, 0, SEEK_CUR));
 
-	ASSERT_EQ(0, rig_call(&rig, FICKLE_CMD_FLUSH, IO(NULL, 0)));
-	ASSERT_EQ(0, fickle_read_store(rig.dev, FICKLE_VIEW_DURABLE, 5000,
+	ASSERT_EQ(0, client_call(&client, FICKLE_CMD_FLUSH, IO(NULL, 0)));
+	ASSERT_EQ(0, fickle_read_store(client.dev, FICKLE_VIEW_DURABLE, 5000,
 				       &byte, 1));
 	EXPECT_EQ(0, byte);
-	ASSERT_EQ(0, rig_call(&rig, FICKLE_CMD_FLUSH,
-			      IO(NULL, 0, .flags = FICKLE_FLUSH_FULL)));
-	ASSERT_EQ(0, fickle_read_store(rig.dev, FICKLE_VIEW_DURABLE, 5000,
+	ASSERT_EQ(0, client_call(&client, FICKLE_CMD_FLUSH,
+				 IO(NULL, 0, .flags = FICKLE_FLUSH_FULL)));
+	ASSERT_EQ(0, fickle_read_store(client.dev, FICKLE_VIEW_DURABLE, 5000,
 				       &byte, 1));
 	EXPECT_EQ('a', byte);
 }
@@ -210,12 +216,12 @@ TEST(flush_makes_a_file_durable_and_a_full_one_always_does)
 TEST(rule_can_cut_the_power_at_a_command)
 {
 	struct fickle_info info;
-	struct rig rig = {};
+	struct client client = {};
 
-	ASSERT_EQ(0, rig_open(&rig, FICKLE_FILE, 0));
-	ASSERT_EQ(1, INJECT(&rig, SYNC, CUT));
-	EXPECT_EQ(-EIO, rig_call(&rig, FICKLE_CMD_FLUSH, IO(NULL, 0)));
-	ASSERT_EQ(0, fickle_get_info(rig.dev, &info));
+	ASSERT_EQ(0, client_open(&client, FICKLE_FILE, 0));
+	ASSERT_EQ(1, INJECT(&client, SYNC, CUT));
+	EXPECT_EQ(-EIO, client_call(&client, FICKLE_CMD_FLUSH, IO(NULL, 0)));
+	ASSERT_EQ(0, fickle_get_info(client.dev, &info));
 	EXPECT_TRUE(info.state & FICKLE_STATE_POWER_OFF);
 }
 
@@ -224,47 +230,47 @@ TEST(big_sqe_carries_its_own_arguments)
 	struct fickle_io *io = IO("abc", 3);
 	char too_big[FICKLE_MAX_INLINE + 1] = {};
 	struct io_uring_sqe *sqe;
-	struct rig rig = {};
+	struct client client = {};
 
-	ASSERT_EQ(0, rig_open(&rig, FICKLE_STREAM, IORING_SETUP_SQE128));
-	sqe = ring_nop(&rig.ring, 0);
-	EXPECT_EQ(-E2BIG, fickle_prep_sqe128(sqe, rig.fd, FICKLE_CMD_WRITE,
+	ASSERT_EQ(0, client_open(&client, FICKLE_STREAM, IORING_SETUP_SQE128));
+	sqe = ring_nop(&client.ring, 0);
+	EXPECT_EQ(-E2BIG, fickle_prep_sqe128(sqe, client.fd, FICKLE_CMD_WRITE,
 					     too_big, sizeof(too_big)));
-	ASSERT_EQ(0, fickle_prep_sqe128(sqe, rig.fd, FICKLE_CMD_WRITE, io,
+	ASSERT_EQ(0, fickle_prep_sqe128(sqe, client.fd, FICKLE_CMD_WRITE, io,
 					sizeof(*io)));
 	memset(io, 0xff, sizeof(*io));
-	ASSERT_EQ(1, ring_submit(&rig.ring));
-	EXPECT_EQ(3, ring_result(&rig.ring, 0));
+	ASSERT_EQ(1, ring_submit(&client.ring));
+	EXPECT_EQ(3, ring_result(&client.ring, 0));
 }
 
 TEST(small_sqe_cannot)
 {
 	struct fickle_cmd envelope = { .size = sizeof(struct fickle_io),
 				       .flags = FICKLE_ENVELOPE_INLINE };
-	struct rig rig = {};
+	struct client client = {};
 
-	ASSERT_EQ(0, rig_open(&rig, FICKLE_STREAM, 0));
-	memcpy((char *)rig_queue(&rig, 1, FICKLE_CMD_NOP, NULL) +
+	ASSERT_EQ(0, client_open(&client, FICKLE_STREAM, 0));
+	memcpy((char *)client_queue(&client, 1, FICKLE_CMD_NOP, NULL) +
 		       offsetof(struct io_uring_sqe, cmd),
 	       &envelope, sizeof(envelope));
-	ASSERT_EQ(1, ring_submit(&rig.ring));
-	EXPECT_EQ(-EINVAL, ring_result(&rig.ring, 1));
+	ASSERT_EQ(1, ring_submit(&client.ring));
+	EXPECT_EQ(-EINVAL, ring_result(&client.ring, 1));
 }
 
 TEST(big_cqe_names_the_rule_that_fired)
 {
 	static const int results[] = { -EIO, 0, 0 };
-	struct rig rig = {};
+	struct client client = {};
 
-	ASSERT_EQ(0, rig_open(&rig, FICKLE_STREAM, IORING_SETUP_CQE32));
-	ASSERT_EQ(1, INJECT(&rig, NOP, ERRNO, .error = EIO, .count = 1));
-	ASSERT_EQ(2,
-		  INJECT(&rig, NOP, DELAY, .time_ns = 1, .nth = 2, .count = 1));
+	ASSERT_EQ(0, client_open(&client, FICKLE_STREAM, IORING_SETUP_CQE32));
+	ASSERT_EQ(1, INJECT(&client, NOP, ERRNO, .error = EIO, .count = 1));
+	ASSERT_EQ(2, INJECT(&client, NOP, DELAY, .time_ns = 1, .nth = 2,
+			    .count = 1));
 	for (int i = 0; i < 3; i++) {
 		struct ring_cqe cqe;
 
-		ASSERT_EQ(1, rig_start(&rig, i, FICKLE_CMD_NOP, NULL));
-		cqe = ring_await(&rig.ring, i);
+		ASSERT_EQ(1, client_start(&client, i, FICKLE_CMD_NOP, NULL));
+		cqe = ring_await(&client.ring, i);
 		EXPECT_EQ(results[i], cqe.res);
 		EXPECT_EQ((i + 1) % 3, cqe.extra[0]);
 		EXPECT_EQ(0, cqe.extra[1]);

@@ -7,7 +7,7 @@
 
 FIXTURE(teardown)
 {
-	struct rig rig;
+	struct client client;
 	struct fickle_wait wait;
 	struct fickle_io io;
 	char buf[8];
@@ -17,15 +17,16 @@ RING_VARIANTS(teardown);
 
 FIXTURE_SETUP(teardown)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 
-	ASSERT_EQ(0, rig_open(rig, FICKLE_FILE, 0));
-	ring_close(&rig->ring);
-	ASSERT_EQ(1, INJECT(rig, NOP, HOLD, .time_ns = FICKLE_MAX_TIME_NS));
-	ASSERT_EQ(2, INJECT(rig, WRITE, DELAY, .time_ns = FICKLE_MAX_TIME_NS));
-	ASSERT_EQ(3, INJECT(rig, FILL, HOLD, .time_ns = FICKLE_MAX_TIME_NS));
+	ASSERT_EQ(0, client_open(client, FICKLE_FILE, 0));
+	ring_close(&client->ring);
+	ASSERT_EQ(1, INJECT(client, NOP, HOLD, .time_ns = FICKLE_MAX_TIME_NS));
+	ASSERT_EQ(2,
+		  INJECT(client, WRITE, DELAY, .time_ns = FICKLE_MAX_TIME_NS));
+	ASSERT_EQ(3, INJECT(client, FILL, HOLD, .time_ns = FICKLE_MAX_TIME_NS));
 	self->io = *IO(self->buf, sizeof(self->buf));
-	self->wait = (struct fickle_wait){ .dev = fickle_id(rig->dev),
+	self->wait = (struct fickle_wait){ .dev = fickle_id(client->dev),
 					   .stat = FICKLE_STAT_CUTS,
 					   .min = 1,
 					   .max = 1,
@@ -34,44 +35,45 @@ FIXTURE_SETUP(teardown)
 
 FIXTURE_TEARDOWN(teardown)
 {
-	rig_close(&self->rig);
+	client_close(&self->client);
 }
 
 /* One command waits, one is delayed, two are held, and one is blocked. */
 static int park_each_kind(FIXTURE_DATA(teardown) * self, unsigned int flags)
 {
-	struct rig *rig = &self->rig;
-	int err = ring_open(&rig->ring, flags);
+	struct client *client = &self->client;
+	int err = ring_open(&client->ring, flags);
 
 	if (err)
 		return err;
-	ring_command(&rig->ring, 1, fickle_control_fd(rig->dev),
+	ring_command(&client->ring, 1, fickle_control_fd(client->dev),
 		     FICKLE_CMD_WAIT, &self->wait, sizeof(self->wait));
-	rig_queue(rig, 2, FICKLE_CMD_WRITE, &self->io);
-	rig_queue(rig, 3, FICKLE_CMD_NOP, NULL);
-	rig_queue(rig, 4, FICKLE_CMD_NOP, NULL)->flags = IOSQE_ASYNC;
-	rig_start(rig, 5, FICKLE_CMD_READ, &self->io);
-	return AWAIT(rig, HELD, 3);
+	client_queue(client, 2, FICKLE_CMD_WRITE, &self->io);
+	client_queue(client, 3, FICKLE_CMD_NOP, NULL);
+	client_queue(client, 4, FICKLE_CMD_NOP, NULL)->flags = IOSQE_ASYNC;
+	client_start(client, 5, FICKLE_CMD_READ, &self->io);
+	return AWAIT(client, HELD, 3);
 }
 
-static void expect_all_gone(struct __test_metadata *_metadata, struct rig *rig)
+static void expect_all_gone(struct __test_metadata *_metadata,
+			    struct client *client)
 {
-	close(rig->fd);
-	ASSERT_EQ(0, AWAIT(rig, OPEN, 0));
-	EXPECT_EQ(0, fickle_stat(rig->dev, FICKLE_STAT_HELD));
-	EXPECT_EQ(0, fickle_stat(rig->dev, FICKLE_STAT_DELAYED));
-	EXPECT_EQ(0, fickle_stat(rig->dev, FICKLE_STAT_WAITING));
+	close(client->fd);
+	ASSERT_EQ(0, AWAIT(client, OPEN, 0));
+	EXPECT_EQ(0, fickle_stat(client->dev, FICKLE_STAT_HELD));
+	EXPECT_EQ(0, fickle_stat(client->dev, FICKLE_STAT_DELAYED));
+	EXPECT_EQ(0, fickle_stat(client->dev, FICKLE_STAT_WAITING));
 	/* They were cancelled, not performed. */
-	EXPECT_EQ(0, fickle_stat(rig->dev, FICKLE_STAT_PAGES));
-	EXPECT_EQ(2, fickle_stat(rig->dev, FICKLE_STAT_NOPS));
-	EXPECT_EQ(5, fickle_stat(rig->dev, FICKLE_STAT_ERRORS));
+	EXPECT_EQ(0, fickle_stat(client->dev, FICKLE_STAT_PAGES));
+	EXPECT_EQ(2, fickle_stat(client->dev, FICKLE_STAT_NOPS));
+	EXPECT_EQ(5, fickle_stat(client->dev, FICKLE_STAT_ERRORS));
 }
 
 TEST_F(teardown, ring_is_closed)
 {
 	ASSERT_EQ(0, park_each_kind(self, variant->flags));
-	ring_close(&self->rig.ring);
-	expect_all_gone(_metadata, &self->rig);
+	ring_close(&self->client.ring);
+	expect_all_gone(_metadata, &self->client);
 }
 
 TEST_F(teardown, process_is_killed)
@@ -85,7 +87,7 @@ TEST_F(teardown, process_is_killed)
 		_exit(1);
 	}
 	ASSERT_EQ(ASIDE_KILLED, aside_result(child));
-	expect_all_gone(_metadata, &self->rig);
+	expect_all_gone(_metadata, &self->client);
 }
 
 /* exec waits for the task's requests while their ring is still open. */
@@ -100,45 +102,45 @@ TEST_F(teardown, process_calls_exec)
 		_exit(1);
 	}
 	ASSERT_EQ(0, aside_result(child));
-	expect_all_gone(_metadata, &self->rig);
+	expect_all_gone(_metadata, &self->client);
 }
 
 TEST_F(teardown, other_ring_keeps_its_command)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 	struct ring other = {};
 
 	ASSERT_EQ(0, park_each_kind(self, variant->flags));
 	ASSERT_EQ(0, ring_open(&other, variant->flags));
-	ring_command(&other, 1, rig->fd, FICKLE_CMD_NOP, NULL, 0);
+	ring_command(&other, 1, client->fd, FICKLE_CMD_NOP, NULL, 0);
 	ring_submit(&other);
-	ASSERT_EQ(0, AWAIT(rig, HELD, 4));
+	ASSERT_EQ(0, AWAIT(client, HELD, 4));
 
-	ring_close(&rig->ring);
-	ASSERT_EQ(0, AWAIT(rig, HELD, 1));
-	ASSERT_EQ(1, fickle_release_held(rig->dev, 0, 0));
+	ring_close(&client->ring);
+	ASSERT_EQ(0, AWAIT(client, HELD, 1));
+	ASSERT_EQ(1, fickle_release_held(client->dev, 0, 0));
 	EXPECT_EQ(0, ring_result(&other, 1));
 }
 
 /* The delays end before, during and after the ring's own teardown. */
 TEST_F(teardown, commands_end_while_the_ring_is_closed)
 {
-	struct rig *rig = &self->rig;
+	struct client *client = &self->client;
 	const int rounds = 8, batch = 16;
 
 	for (int round = 0; round < rounds; round++) {
-		ASSERT_LT(0, fickle_remove(rig->dev, 0));
-		ASSERT_LT(0, INJECT(rig, WRITE, DELAY,
+		ASSERT_LT(0, fickle_remove(client->dev, 0));
+		ASSERT_LT(0, INJECT(client, WRITE, DELAY,
 				    .time_ns = 250000 << round));
-		ASSERT_EQ(0, ring_open(&rig->ring, variant->flags));
+		ASSERT_EQ(0, ring_open(&client->ring, variant->flags));
 		for (int i = 0; i < batch; i++)
-			rig_queue(rig, 1, FICKLE_CMD_WRITE, &self->io);
-		ASSERT_EQ(0, rig_call(rig, FICKLE_CMD_NOP, NULL));
-		ring_close(&rig->ring);
+			client_queue(client, 1, FICKLE_CMD_WRITE, &self->io);
+		ASSERT_EQ(0, client_call(client, FICKLE_CMD_NOP, NULL));
+		ring_close(&client->ring);
 	}
-	close(rig->fd);
-	ASSERT_EQ(0, AWAIT(rig, OPEN, 0));
-	EXPECT_EQ(rounds * batch, fickle_stat(rig->dev, FICKLE_STAT_WRITES));
+	close(client->fd);
+	ASSERT_EQ(0, AWAIT(client, OPEN, 0));
+	EXPECT_EQ(rounds * batch, fickle_stat(client->dev, FICKLE_STAT_WRITES));
 }
 
 TEST_HARNESS_MAIN

@@ -2,7 +2,7 @@
 /* When epoll reports: level, edge, EPOLLONESHOT and EPOLLEXCLUSIVE. */
 #include "fixture.h"
 
-#define HERD 3
+#define WAITERS 3
 
 TEST_F(ready, level_triggered_input_is_reported_until_it_is_all_read)
 {
@@ -138,20 +138,20 @@ static int wait_for_ever(int epoll)
  * Puts a waiter to sleep on each of @epolls, lets a byte arrive, and returns how
  * many got an event. The others are asleep again by the time they are counted.
  */
-static int count_woken(struct channel *channel, const int epolls[HERD])
+static int count_woken(struct channel *channel, const int epolls[WAITERS])
 {
-	pid_t waiters[HERD];
+	pid_t waiters[WAITERS];
 	int woken = 0;
 
-	for (int i = 0; i < HERD; i++) {
+	for (int i = 0; i < WAITERS; i++) {
 		waiters[i] = aside_start(wait_for_ever, epolls[i]);
 		if (!await_sleep(waiters[i]))
 			return -1;
 	}
 	channel_arrive(channel, 1);
-	for (int i = 0; i < HERD; i++)
+	for (int i = 0; i < WAITERS; i++)
 		await_sleep(waiters[i]);
-	for (int i = 0; i < HERD; i++) {
+	for (int i = 0; i < WAITERS; i++) {
 		if (await_sleep(waiters[i]))
 			kill(waiters[i], SIGKILL);
 		woken += aside_result(waiters[i]) == 1;
@@ -161,9 +161,9 @@ static int count_woken(struct channel *channel, const int epolls[HERD])
 
 static int count_woken_instances(struct channel *channel, unsigned int events)
 {
-	int epolls[HERD];
+	int epolls[WAITERS];
 
-	for (int i = 0; i < HERD; i++)
+	for (int i = 0; i < WAITERS; i++)
 		epolls[i] = epoll_on(channel->in, events);
 	return count_woken(channel, epolls);
 }
@@ -171,7 +171,7 @@ static int count_woken_instances(struct channel *channel, unsigned int events)
 TEST_F(ready, every_instance_wakes_without_exclusive)
 {
 	PROMISE("epoll_ctl(2)");
-	EXPECT_EQ(HERD,
+	EXPECT_EQ(WAITERS,
 		  count_woken_instances(&self->c,
 					EPOLLIN | PREMISE(0, EPOLLEXCLUSIVE)));
 }
@@ -184,7 +184,7 @@ TEST_F(ready, instances_that_exclusive_wakes)
 
 	OBSERVATION();
 	ASSERT_LE(1, woken);
-	OBSERVE("woken", "%d of %d", woken, HERD);
+	OBSERVE("woken", "%d of %d", woken, WAITERS);
 }
 
 TEST_F(ready, edge_wakes_one_waiter_of_an_instance)

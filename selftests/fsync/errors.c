@@ -17,7 +17,7 @@ SUBJECT_FIXTURE(fs_error)
 FILESYSTEM_VARIANTS(fs_error);
 
 /* Writes NEW to a block, whose next write to the device will fail. */
-#define DOOM(block)                                                      \
+#define FAIL_WRITEBACK(block)                                            \
 	do {                                                             \
 		ASSERT_LT(0, subject_inject_write(&self->subject, block, \
 						  FAIL_ONCE(EIO)));      \
@@ -39,7 +39,7 @@ TEST_F(error, every_open_description_is_told)
 	int third = subject_open(s, 0);
 
 	PROMISE("fsync(2)");
-	DOOM(1);
+	FAIL_WRITEBACK(1);
 	EXPECT_EQ(-EIO, sync_result(s->fd));
 	AFTER_FAULT();
 	EXPECT_EQ(-EIO, sync_result(other));
@@ -52,7 +52,7 @@ TEST_F(error, a_description_is_told_once)
 	int copy = PREMISE(dup(s->fd), subject_open(s, 0));
 
 	OBSERVATION();
-	DOOM(1);
+	FAIL_WRITEBACK(1);
 	OBSERVE_RESULT("first", sync_result(s->fd));
 	AFTER_FAULT();
 	OBSERVE_RESULT("through_dup", sync_result(copy));
@@ -64,7 +64,7 @@ TEST_F(error, a_later_opener_is_told_only_while_it_is_unseen)
 	struct subject *s = &self->subject;
 
 	OBSERVATION();
-	DOOM(1);
+	FAIL_WRITEBACK(1);
 	ASSERT_EQ(0, subject_write_back(s));
 	AFTER_FAULT();
 	if (PREMISE(false, true))
@@ -78,7 +78,7 @@ TEST_F(error, fsyncgate_a_retry_does_not_write_again)
 	struct subject *s = &self->subject;
 
 	OBSERVATION();
-	DOOM(1);
+	FAIL_WRITEBACK(1);
 	OBSERVE_RESULT("first", sync_result(s->fd));
 	AFTER_FAULT();
 	ASSERT_EQ(0, PREMISE(0, put_block(s->fd, 1, NEW)));
@@ -102,7 +102,7 @@ static void observe_failed_block(struct __test_metadata *_metadata,
 TEST_F(error, page_content_after_a_failed_overwrite)
 {
 	OBSERVATION();
-	DOOM(1);
+	FAIL_WRITEBACK(1);
 	ASSERT_LE(0, PREMISE(0, fickle_remove(self->subject.dev, 0)));
 	observe_failed_block(_metadata, &self->subject, 1);
 }
@@ -110,7 +110,7 @@ TEST_F(error, page_content_after_a_failed_overwrite)
 TEST_F(fs_error, page_content_after_a_failed_append)
 {
 	OBSERVATION();
-	DOOM(PREMISE(SUBJECT_BLOCKS, 0));
+	FAIL_WRITEBACK(PREMISE(SUBJECT_BLOCKS, 0));
 	observe_failed_block(_metadata, &self->subject, SUBJECT_BLOCKS);
 }
 
@@ -167,7 +167,7 @@ TEST_F(fs_error, syncfs_reports_a_failure_in_any_file)
 	int dir = fs_open(&s->fs, ".", O_RDONLY | O_DIRECTORY);
 
 	PROMISE("sync(2)");
-	DOOM(1);
+	FAIL_WRITEBACK(1);
 	EXPECT_EQ(-EIO, contract_errno(PREMISE(syncfs(dir), fsync(dir))));
 	OBSERVE_RESULT("second", contract_errno(syncfs(dir)));
 	AFTER_FAULT();
@@ -196,7 +196,7 @@ TEST_F(fs_error, sync_file_range_takes_the_error_from_fsync)
 	struct subject *s = &self->subject;
 
 	OBSERVATION();
-	DOOM(1);
+	FAIL_WRITEBACK(1);
 	OBSERVE_RESULT("sync_file_range",
 		       contract_errno(sync_file_range(s->fd, 0, 0, flags)));
 	AFTER_FAULT();

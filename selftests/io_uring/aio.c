@@ -91,15 +91,15 @@ static int hold_first_block(struct fickle_dev *dev)
 
 TEST_F(disk, aio_direct_reads_complete_in_any_order)
 {
-	int patience = contract_timeout_ms();
+	int timeout_ms = contract_timeout_ms();
 
 	PROMISE("io_submit(2)");
 	ASSERT_EQ(1, PREMISE(hold_first_block(self->dev), 1));
 	ASSERT_EQ(1, aio_submit(self->context, &self->requests[0]));
 	ASSERT_EQ(1, aio_submit(self->context, &self->requests[1]));
-	ASSERT_EQ(1, aio_next(self->context, patience).data);
+	ASSERT_EQ(1, aio_next(self->context, timeout_ms).data);
 	ASSERT_EQ(1, fickle_release_held(self->dev, 0, 0));
-	EXPECT_EQ(BLOCK, aio_next(self->context, patience).res);
+	EXPECT_EQ(BLOCK, aio_next(self->context, timeout_ms).res);
 }
 
 TEST_F(disk, aio_and_io_uring_signal_one_eventfd)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Seeded damage to valid commands, through both doors, from 64 and 32 bits. */
+/* Seeded damage to valid commands, through both interfaces, from 64 and 32 bits. */
 #include <fcntl.h>
 #include <fickle.h>
 #include <linux/fs.h>
@@ -114,7 +114,7 @@ static const struct sample samples[] = {
 	PLAIN(IO_CANCEL, DATA, cancel, .cancel_id = 1),
 };
 
-FIXTURE(door)
+FIXTURE(interface)
 {
 	struct arena *arena;
 	struct prng prng;
@@ -125,17 +125,17 @@ FIXTURE(door)
 	uint32_t first_id;
 };
 
-FIXTURE_VARIANT(door)
+FIXTURE_VARIANT(interface)
 {
 	bool uring, compat;
 };
 
-FIXTURE_VARIANT_ADD(door, ioctl){ false, false };
-FIXTURE_VARIANT_ADD(door, ioctl_32){ false, true };
-FIXTURE_VARIANT_ADD(door, uring){ true, false };
-FIXTURE_VARIANT_ADD(door, uring_32){ true, true };
+FIXTURE_VARIANT_ADD(interface, ioctl){ false, false };
+FIXTURE_VARIANT_ADD(interface, ioctl_32){ false, true };
+FIXTURE_VARIANT_ADD(interface, uring){ true, false };
+FIXTURE_VARIANT_ADD(interface, uring_32){ true, true };
 
-#define SELF FIXTURE_DATA(door) * self
+#define SELF FIXTURE_DATA(interface) * self
 #define BELOW(bound) prng_below(&self->prng, bound)
 #define PICK(array) ((array)[BELOW(ARRAY_SIZE(array))])
 
@@ -225,7 +225,7 @@ static void interrupt(int signal)
 {
 }
 
-FIXTURE_SETUP(door)
+FIXTURE_SETUP(interface)
 {
 	/* It ends ioctls that the damage has turned into long waits. */
 	struct sigaction action = { .sa_handler = interrupt };
@@ -255,7 +255,7 @@ FIXTURE_SETUP(door)
 							 IORING_SETUP_SQE128));
 }
 
-FIXTURE_TEARDOWN(door)
+FIXTURE_TEARDOWN(interface)
 {
 	ring_close(&self->ring);
 	if (self->first_id)
@@ -443,7 +443,8 @@ static bool goes_on(const struct tally *tally, unsigned int round)
 	       (round < 50000 && untried(tally) >= 0);
 }
 
-TEST_F_TIMEOUT(door, bad_commands_are_refused_and_harm_nothing, STRESS_TIMEOUT)
+TEST_F_TIMEOUT(interface, bad_commands_are_refused_and_harm_nothing,
+	       STRESS_TIMEOUT)
 {
 	uint64_t used = module_memory_used();
 	timer_t timer = start_interrupts();

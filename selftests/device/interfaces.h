@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A valid use of every command, for doors.c. A new command needs a row here. */
-#ifndef DEVICE_DOORS_H
-#define DEVICE_DOORS_H
+/* A valid use of every command, for interfaces.c. A new command needs a row here. */
+#ifndef DEVICE_INTERFACES_H
+#define DEVICE_INTERFACES_H
 
 #include <errno.h>
 #include <fickle.h>
@@ -89,7 +89,7 @@ static const struct sample samples[] = {
 	{ SAMPLE(CREATE, ON_CONTROL, STREAM, AN_ID, create,
 		 .type = FICKLE_STREAM, .flags = FICKLE_CREATE_OWNED) },
 	{ SAMPLE(DESTROY, NAMES_DEVICE, STREAM, 0, target) },
-	{ SAMPLE(FIND, ON_CONTROL, STREAM, AN_ID, find, "doors-file") },
+	{ SAMPLE(FIND, ON_CONTROL, STREAM, AN_ID, find, "twin-file") },
 	{ SAMPLE(INFO, NAMES_DEVICE, FILE, 0, info) },
 	{ SAMPLE(LIST, ON_CONTROL, STREAM, 1, list, .count = 1, .items = BUFFER,
 		 .item_size = offsetof(struct fickle_info, settings)) },

@@ -12,7 +12,7 @@
 #include "nobody.h"
 #include "ring.h"
 
-#include "doors.h"
+#include "interfaces.h"
 
 #define SPOILED_WORDS 32
 #define COMPARED_BYTES 512
@@ -21,7 +21,7 @@
 	for (const struct sample *sample = samples; \
 	     sample < samples + ARRAY_SIZE(samples); sample++)
 
-enum door { BY_IOCTL, BY_URING, DOORS };
+enum interface { BY_IOCTL, BY_URING, INTERFACES };
 
 struct twin {
 	struct fickle_dev *dev;
@@ -47,19 +47,19 @@ struct effect {
 	struct fickle_info info;
 };
 
-FIXTURE(doors)
+FIXTURE(interfaces)
 {
 	int control;
 	struct fickle_dev *others[FICKLE_DISK + 1];
 	struct ring ring, big_ring, holder;
-	struct twin twins[DOORS];
+	struct twin twins[INTERFACES];
 	unsigned int sqe_flags;
 };
 
-FIXTURE_SETUP(doors)
+FIXTURE_SETUP(interfaces)
 {
-	static const char *const names[] = { NULL, "doors-stream", "doors-file",
-					     "doors-disk" };
+	static const char *const names[] = { NULL, "twin-stream", "twin-file",
+					     "twin-disk" };
 
 	ASSERT_EQ((void *)BUFFER,
 		  mmap((void *)BUFFER, BUFFER_SIZE, PROT_READ | PROT_WRITE,
@@ -75,7 +75,7 @@ FIXTURE_SETUP(doors)
 	ASSERT_EQ(0, ring_open(&self->holder, 0));
 }
 
-FIXTURE_TEARDOWN(doors)
+FIXTURE_TEARDOWN(interfaces)
 {
 	for (int type = FICKLE_STREAM; type <= FICKLE_DISK; type++)
 		fickle_close(self->others[type]);
@@ -109,12 +109,13 @@ static void fill_character_device(struct __test_metadata *_metadata,
 }
 
 static void make_twins(struct __test_metadata *_metadata,
-		       FIXTURE_DATA(doors) * self, const struct sample *sample)
+		       FIXTURE_DATA(interfaces) * self,
+		       const struct sample *sample)
 {
 	struct fickle_settings settings = {};
 
 	fickle_settings_put(&settings, FICKLE_SET_TRACE_EVENTS, 16);
-	for (struct twin *twin = self->twins; twin < self->twins + DOORS;
+	for (struct twin *twin = self->twins; twin < self->twins + INTERFACES;
 	     twin++) {
 		if (twin->dev) {
 			close(twin->fd);
@@ -138,10 +139,11 @@ static void make_twins(struct __test_metadata *_metadata,
 		ring_next(&self->holder);
 }
 
-static struct request valid_request(FIXTURE_DATA(doors) * self,
-				    const struct sample *sample, enum door door)
+static struct request valid_request(FIXTURE_DATA(interfaces) * self,
+				    const struct sample *sample,
+				    enum interface interface)
 {
-	const struct twin *twin = &self->twins[door];
+	const struct twin *twin = &self->twins[interface];
 	struct request request = {
 		.op = sample->op,
 		.fd = sample->place == ON_DEVICE ? twin->fd : self->control,
@@ -156,8 +158,8 @@ static struct request valid_request(FIXTURE_DATA(doors) * self,
 	return request;
 }
 
-static int send_request(FIXTURE_DATA(doors) * self, enum door door,
-			struct request *request)
+static int send_request(FIXTURE_DATA(interfaces) * self,
+			enum interface interface, struct request *request)
 {
 	bool is_inline = request->flags & FICKLE_ENVELOPE_INLINE;
 	struct ring *ring = is_inline ? &self->big_ring : &self->ring;
@@ -172,7 +174,7 @@ static int send_request(FIXTURE_DATA(doors) * self, enum door door,
 	if (is_inline || request->bad_address)
 		payload.envelope.arg = 0;
 	memcpy(payload.args, &request->args, sizeof(payload.args));
-	if (door == BY_IOCTL) {
+	if (interface == BY_IOCTL) {
 		result = ioctl(request->fd, request->op, &payload);
 		return result < 0 ? -errno : result;
 	}
@@ -242,23 +244,24 @@ static bool same_effect(const struct effect *a, const struct effect *b)
 
 /* Sends each twin its request. Returns the result, which they share. */
 static int compare(struct __test_metadata *_metadata,
-		   FIXTURE_DATA(doors) * self, const struct sample *sample,
+		   FIXTURE_DATA(interfaces) * self, const struct sample *sample,
 		   struct request *requests, const char *how)
 {
-	static struct effect effects[DOORS];
+	static struct effect effects[INTERFACES];
 
-	for (enum door door = 0; door < DOORS; door++) {
-		struct effect *effect = &effects[door];
-		struct request *request = &requests[door];
+	for (enum interface interface = 0; interface < INTERFACES;
+	     interface++) {
+		struct effect *effect = &effects[interface];
+		struct request *request = &requests[interface];
 
 		memset(effect, 0, sizeof(*effect));
 		memset((void *)BUFFER, 'b', COMPARED_BYTES);
-		effect->result = send_request(self, door, request);
+		effect->result = send_request(self, interface, request);
 		fickle_command(request->fd, FICKLE_CMD_WHY, &effect->why,
 			       sizeof(effect->why));
 		effect->args = request->args;
 		memcpy(effect->buffer, (void *)BUFFER, COMPARED_BYTES);
-		fickle_get_info(self->twins[door].dev, &effect->info);
+		fickle_get_info(self->twins[interface].dev, &effect->info);
 		forget_what_must_differ(effect, sample);
 	}
 	EXPECT_TRUE(same_effect(&effects[BY_IOCTL], &effects[BY_URING]))
@@ -269,17 +272,18 @@ static int compare(struct __test_metadata *_metadata,
 }
 
 /* Makes both requests, applies the statement @change to each, and compares. */
-#define COMPARE(change)                                               \
-	({                                                            \
-		static struct request both[DOORS];                    \
-                                                                      \
-		for (enum door door = 0; door < DOORS; door++) {      \
-			struct request *request = &both[door];        \
-                                                                      \
-			*request = valid_request(self, sample, door); \
-			change;                                       \
-		}                                                     \
-		compare(_metadata, self, sample, both, #change);      \
+#define COMPARE(change)                                                    \
+	({                                                                 \
+		static struct request both[INTERFACES];                    \
+                                                                           \
+		for (enum interface interface = 0; interface < INTERFACES; \
+		     interface++) {                                        \
+			struct request *request = &both[interface];        \
+                                                                           \
+			*request = valid_request(self, sample, interface); \
+			change;                                            \
+		}                                                          \
+		compare(_metadata, self, sample, both, #change);           \
 	})
 
 #define EXPECT_BOTH(expected, change)                    \
@@ -290,7 +294,7 @@ static int compare(struct __test_metadata *_metadata,
 		TH_LOG("%s, %s", sample->name, #change); \
 	} while (0)
 
-TEST_F(doors, every_command_of_the_module_has_a_sample)
+TEST_F(interfaces, every_command_of_the_module_has_a_sample)
 {
 	struct fickle_api api = {};
 
@@ -305,7 +309,7 @@ TEST_F(doors, every_command_of_the_module_has_a_sample)
 	}
 }
 
-TEST_F(doors, valid_commands_do_the_same)
+TEST_F(interfaces, valid_commands_do_the_same)
 {
 	for_each_sample(sample)
 	{
@@ -314,7 +318,7 @@ TEST_F(doors, valid_commands_do_the_same)
 	}
 }
 
-TEST_F(doors, longer_structs_do_the_same_from_a_worker)
+TEST_F(interfaces, longer_structs_do_the_same_from_a_worker)
 {
 	self->sqe_flags = IOSQE_ASYNC;
 	for_each_sample(sample)
@@ -324,7 +328,7 @@ TEST_F(doors, longer_structs_do_the_same_from_a_worker)
 	}
 }
 
-TEST_F(doors, inline_structs_do_the_same)
+TEST_F(interfaces, inline_structs_do_the_same)
 {
 	int accepted = 0;
 
@@ -347,7 +351,7 @@ static bool needs_no_privilege(const struct sample *sample)
 }
 
 static void compare_refusals(struct __test_metadata *_metadata,
-			     FIXTURE_DATA(doors) * self,
+			     FIXTURE_DATA(interfaces) * self,
 			     const struct sample *sample)
 {
 	int stream = fickle_open(self->others[FICKLE_STREAM], O_RDWR);
@@ -370,7 +374,7 @@ static void compare_refusals(struct __test_metadata *_metadata,
 
 /* Whatever a field of all ones means to a command, it means that to both. */
 static void compare_spoiled_fields(struct __test_metadata *_metadata,
-				   FIXTURE_DATA(doors) * self,
+				   FIXTURE_DATA(interfaces) * self,
 				   const struct sample *sample)
 {
 	/* This sample would wait for its spoiled deadline. */
@@ -380,7 +384,7 @@ static void compare_spoiled_fields(struct __test_metadata *_metadata,
 		COMPARE(request->args.words[i] = UINT32_MAX);
 }
 
-TEST_F_TIMEOUT(doors, refusals_are_the_same, 120)
+TEST_F_TIMEOUT(interfaces, refusals_are_the_same, 120)
 {
 	for_each_sample(sample)
 	{
@@ -390,7 +394,7 @@ TEST_F_TIMEOUT(doors, refusals_are_the_same, 120)
 	}
 }
 
-TEST_F(doors, wrong_type_of_device_is_refused_alike)
+TEST_F(interfaces, wrong_type_of_device_is_refused_alike)
 {
 	uint32_t stream = fickle_id(self->others[FICKLE_STREAM]);
 	uint32_t disk = fickle_id(self->others[FICKLE_DISK]);
@@ -410,7 +414,7 @@ TEST_F(doors, wrong_type_of_device_is_refused_alike)
 }
 
 static void try_everything(struct __test_metadata *_metadata,
-			   FIXTURE_DATA(doors) * self)
+			   FIXTURE_DATA(interfaces) * self)
 {
 	for_each_sample(sample) if (!needs_no_privilege(sample))
 		EXPECT_BOTH(-EPERM, (void)request);
@@ -420,7 +424,7 @@ static void try_everything(struct __test_metadata *_metadata,
 			       NULL, 0));
 }
 
-TEST_F(doors, descriptor_that_root_passed_on_grants_nothing)
+TEST_F(interfaces, descriptor_that_root_passed_on_grants_nothing)
 {
 	int devices;
 	pid_t child;
@@ -442,13 +446,14 @@ TEST_F(doors, descriptor_that_root_passed_on_grants_nothing)
 	}
 	ASSERT_EQ(0, aside_result(child));
 	EXPECT_EQ(devices, count_devices());
-	for (enum door door = 0; door < DOORS; door++) {
-		EXPECT_EQ(1, fickle_stat(self->twins[door].dev,
+	for (enum interface interface = 0; interface < INTERFACES;
+	     interface++) {
+		EXPECT_EQ(1, fickle_stat(self->twins[interface].dev,
 					 FICKLE_STAT_RULES));
-		EXPECT_EQ(1,
-			  fickle_stat(self->twins[door].dev, FICKLE_STAT_HELD));
-		EXPECT_EQ(3,
-			  fickle_stat(self->twins[door].dev, FICKLE_STAT_NOPS));
+		EXPECT_EQ(1, fickle_stat(self->twins[interface].dev,
+					 FICKLE_STAT_HELD));
+		EXPECT_EQ(3, fickle_stat(self->twins[interface].dev,
+					 FICKLE_STAT_NOPS));
 	}
 }
 
