@@ -2,7 +2,10 @@
 /* Verdicts, baselines, merging, and what the report's formats let through. */
 #include "report/report.h"
 
+#include <glib.h>
+#include <inttypes.h>
 #include <pty.h>
+#include <sys/stat.h>
 
 #include <kselftest_harness.h>
 #include "report/progress.h"
@@ -58,7 +61,11 @@ static struct report *hostile_report(void)
 		&finding->case_name, &finding->fault,
 		&finding->diagnosis, &finding->fix,
 		&finding->replay,    &report_case(report, HOSTILE)->detail,
+		&finding->identity,  &finding->place,
+		&finding->script,    &report->incomplete,
 	};
+	char hostile[] = HOSTILE;
+	struct report_event *event;
 
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		free(*texts[i]);
@@ -73,6 +80,18 @@ static struct report *hostile_report(void)
 	finding_add_acks(finding, HOSTILE, sizeof(HOSTILE));
 	finding_add_output(finding, HOSTILE, HOSTILE, sizeof(HOSTILE));
 	finding_add_event(finding, EVENT_WRITE, FATE_LOST, "%s", HOSTILE);
+	event = finding_add_event(finding, EVENT_CALL, FATE_LOST, "%s",
+				  HOSTILE);
+	event->lane = xstrdup(HOSTILE);
+	event->place = xstrdup(HOSTILE);
+	finding_add_key(finding, HOSTILE "3");
+	finding_add_entry(finding, HOSTILE, 1, 1, HOSTILE);
+	finding_add_site(finding, HOSTILE, HOSTILE, HOSTILE);
+	site_add_frame(finding_add_site(finding, HOSTILE, HOSTILE, HOSTILE),
+		       &(struct report_frame){ hostile, hostile, 1, hostile,
+					       0 });
+	site_add_frame(finding_add_site(finding, HOSTILE, HOSTILE, HOSTILE),
+		       &(struct report_frame){ .object = hostile });
 	json_set_text(finding->extra, HOSTILE, HOSTILE);
 	add(report, HOSTILE "2");
 	return report;
@@ -102,7 +121,8 @@ FIXTURE_TEARDOWN(reports)
 TEST(hostile_text_stays_text_in_every_format)
 {
 	writer *const writers[] = { write_text, report_write_json,
-				    report_write_junit, report_write_html };
+				    report_write_sarif, report_write_junit,
+				    report_write_html };
 	struct report *report = hostile_report();
 
 	for (size_t i = 0; i < ARRAY_SIZE(writers); i++) {
@@ -112,7 +132,10 @@ TEST(hostile_text_stays_text_in_every_format)
 		EXPECT_EQ(NULL, strpbrk(text, "\033\r\xff\x9b"));
 	}
 	EXPECT_EQ(NULL, strstr(render(report, write_text), "\nPASS"));
-	for (size_t i = 2; i < ARRAY_SIZE(writers); i++) {
+	/* The acknowledgements and the output have two lines; no name has. */
+	EXPECT_EQ(2U, occurrences(render(report, write_text), " PASS: forged"));
+	EXPECT_EQ(2U, occurrences(render(report, report_write_html), "\nPASS"));
+	for (size_t i = 3; i < ARRAY_SIZE(writers); i++) {
 		const char *text = render(report, writers[i]);
 
 		EXPECT_EQ(NULL, strstr(text, "<script"));
@@ -188,7 +211,7 @@ TEST(the_page_draws_every_event_and_fetches_nothing)
 	ASSERT_NE(NULL, report);
 	page = render(report, report_write_html);
 	EXPECT_EQ(report->findings[0]->nr_events,
-		  occurrences(page, "translate("));
+		  occurrences(page, "<tr class=\"event"));
 	EXPECT_EQ(occurrences(page, "href="), occurrences(page, "href=\"#"));
 	EXPECT_EQ(0U, occurrences(page, "src=") + occurrences(page, "url("));
 	report_free(report);
@@ -302,7 +325,8 @@ TEST_F(reports, an_old_report_goes_unless_it_is_the_baseline)
 	report_clear_folder(self->folder, self->folder);
 	EXPECT_EQ(0, access(self->path, F_OK));
 	report_clear_folder(self->folder, SAMPLE);
-	EXPECT_EQ(-1, access(self->path, F_OK));
+	EXPECT_EQ(0, rmdir(self->folder));
+	ASSERT_EQ(0, mkdir(self->folder, 0700));
 }
 
 TEST_F(reports, doubt_is_never_a_pass)
@@ -332,6 +356,8 @@ static struct report *random_report(struct prng *prng)
 	report->tried = prng_below(prng, 4);
 	if (!prng_below(prng, 6))
 		report_inconclusive(report, "doubt");
+	if (!prng_below(prng, 6))
+		report->incomplete = xstrdup("interrupted");
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
 		struct finding *finding;
 
@@ -408,6 +434,431 @@ TEST_F(reports, a_huge_finding_keeps_its_end_and_its_fault)
 	EXPECT_NE(NULL,
 		  strstr(finding->outputs[0].text, "[1032192 bytes left out]"));
 	EXPECT_GT(MIB / 4, strlen(render(self->report, report_write_html)));
+}
+
+#define EXPECT_HAS(text, part)                                            \
+	do {                                                              \
+		const char *text_ = (text);                               \
+		EXPECT_NE(NULL, strstr(text_, part)) TH_LOG("%s", text_); \
+	} while (0)
+
+static void add_frame(struct report_site *site, const char *function,
+		      const char *file, uint64_t line)
+{
+	struct report_frame frame = {
+		.function = xstrdup(function),
+		.file = g_canonicalize_filename(file, NULL),
+		.line = line,
+	};
+
+	site_add_frame(site, &frame);
+	free(frame.function);
+	free(frame.file);
+}
+
+static struct report_event *add_call(struct finding *finding,
+				     enum event_fate fate, const char *call,
+				     const char *file, int line)
+{
+	struct report_event *event = finding_add_event(
+		finding, EVENT_CALL, fate, "%s %s", call, file);
+
+	event->lane = xstrdup(file);
+	event->place = xasprintf("store.c:%d", line);
+	return event;
+}
+
+static struct finding *add_at(struct report *report, const char *key,
+			      const char *function, int line)
+{
+	struct finding *finding = add(report, key);
+
+	finding->identity = xasprintf("%s:%d", function, line);
+	finding->place = xasprintf("%s in store.c", function);
+	add_frame(finding_add_site(finding, "lost write", "write to db.tmp",
+				   "store"),
+		  function, "store.c", line);
+	return finding;
+}
+
+/* A write that a rename overtook, and then much work of the filesystem's. */
+static struct finding *add_overtaken(struct report *report)
+{
+	struct finding *finding = add_at(
+		report, "ext4/power/data-loss/not-synced:db.tmp", "save", 42);
+
+	add_frame(finding->sites, "main", "main.c", 7);
+	add_frame(finding_add_site(finding, "overtaken by", "rename to db",
+				   "store"),
+		  "publish", "my dir/#1.c", 50);
+	finding_add_entry(finding, "log", 3, 3, NULL);
+	finding_add_entry(finding, "db", 4097, 0, NULL);
+	finding_add_entry(finding, "lock", 0, REPORT_UNKNOWN, NULL);
+	finding_add_entry(finding, "index", 1, 1, "other content");
+	add_call(finding, FATE_DURABLE, "fdatasync", "log", 30);
+	add_call(finding, FATE_LOST, "write to", "db.tmp", 42)->at_fault = true;
+	add_call(finding, FATE_LOST, "create", "lock", 45);
+	add_call(finding, FATE_KEPT, "rename to", "db", 50);
+	for (int i = 0; i < 30; i++)
+		finding_add_event(finding, EVENT_METADATA, FATE_LOST,
+				  "journal");
+	finding_add_event(finding, EVENT_FAULT, FATE_NONE, "power cut");
+	return finding;
+}
+
+/* Replaces the report by what its report.json gives back. */
+static void round_trip(struct report **report, const char *folder)
+{
+	report_save(*report, folder);
+	report_free(*report);
+	*report = xcheck(report_load(folder, NULL));
+}
+
+TEST(a_frame_says_as_much_as_is_known)
+{
+	static const struct {
+		const char *function, *file, *object, *phrase;
+		uint64_t line;
+	} cases[] = {
+		{ "save", "/usr/a/../store.c", "x", "save() at store.c:42",
+		  42 },
+		{ "save", "/usr2/store.c", "x", "save() at /usr2/store.c:1",
+		  1 },
+		{ "Db::put(int) const", "db.cc", NULL,
+		  "Db::put(int) const at db.cc", 0 },
+		{ "put", NULL, "/lib/libfoo.so.1",
+		  "put() at libfoo.so.1+0x1a2b", 0 },
+		{ NULL, NULL, "/lib/libfoo.so.1", "libfoo.so.1+0x1a2b", 0 },
+		{ NULL, NULL, NULL, "an unknown place", 0 },
+	};
+
+	ASSERT_EQ(0, chdir("/usr"));
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		char *phrase = frame_phrase(&(struct report_frame){
+			(char *)cases[i].function, (char *)cases[i].file,
+			cases[i].line, (char *)cases[i].object, 0x1a2b });
+
+		EXPECT_STREQ(cases[i].phrase, phrase);
+		free(phrase);
+	}
+}
+
+TEST_F(reports, a_finding_gives_its_sites_then_its_files_then_its_calls)
+{
+	static const char expected[] =
+		"db.tmp\n"
+		"  lost write    write to db.tmp\n"
+		"                in save() at store.c:42\n"
+		"                from main() at main.c:7\n"
+		"  overtaken by  rename to db\n"
+		"                in publish() at my dir/#1.c:50\n"
+		"  then          unlink log\n"
+		"                by the command: rm log\n"
+		"  files         name   program saw     rejected state\n"
+		"                db     4097 bytes      0 bytes\n"
+		"                lock   0 bytes         absent\n"
+		"                index  1 byte          1 byte, other content\n"
+		"                log    3 bytes         the same\n"
+		"  calls         (30 other events)\n"
+		"                durable  fdatasync log (store.c:30)\n"
+		"                lost     write to db.tmp (store.c:42)  <- at fault\n"
+		"                lost     create lock (store.c:45)\n"
+		"                kept     rename to db (store.c:50)\n"
+		"                fault    power cut\n";
+
+	finding_add_site(add_overtaken(self->report), "then", "unlink log",
+			 "rm log");
+	EXPECT_HAS(render(self->report, write_text), expected);
+	round_trip(&self->report, self->folder);
+	EXPECT_HAS(render(self->report, write_text), expected);
+}
+
+TEST_F(reports, no_flood_of_events_hides_the_calls_that_explain)
+{
+	struct finding *finding = add_overtaken(self->report);
+	const char *text;
+
+	for (int i = 0; i < 1000; i++) {
+		finding_add_event(finding, EVENT_WRITE, FATE_LOST, "block");
+		add_call(finding, FATE_DURABLE, "write to", "other", i);
+	}
+	EXPECT_HAS(render(self->report, write_text),
+		   "create lock (store.c:45)");
+	for (int i = 0; i < 20; i++)
+		add_call(finding, FATE_LOST, "write to", "other", i);
+	text = render(self->report, write_text);
+	EXPECT_HAS(text, "(2043 other events)");
+	EXPECT_HAS(text, "(store.c:42)  <- at fault");
+	EXPECT_HAS(text, "kept     rename to db");
+}
+
+TEST_F(reports, old_failures_do_not_displace_a_loops_last_events)
+{
+	struct finding *finding = add(self->report, "hang");
+
+	finding_add_event(finding, EVENT_CALL, FATE_FAILED, "EAGAIN");
+	for (int i = 0; i < 12; i++)
+		finding_add_event(finding, EVENT_WAKE, FATE_NONE, "%d", i);
+	EXPECT_HAS(
+		render(self->report, write_text),
+		"last events   (1 other event)\n                wake     0\n");
+}
+
+TEST_F(reports, the_page_has_findings_first_and_a_lane_for_each_file)
+{
+	const char *page;
+
+	add_overtaken(self->report);
+	report_warn(self->report, "a caveat");
+	page = render(self->report, report_write_html);
+	EXPECT_HAS(page, "in <code>save() at store.c:42</code>");
+	EXPECT_HAS(
+		page,
+		"<th class=\"lane\"><code>log</code></th><th class=\"lane\"><code>db.tmp</code></th>");
+	EXPECT_HAS(
+		page,
+		"<tr class=\"event at-fault\"><td class=\"lane \"></td><td class=\"lane lost\"><svg");
+	EXPECT_HAS(page, "<td class=\"place\"><code>store.c:50</code>");
+	EXPECT_LT(strstr(page, "id=\"finding-1\""), strstr(page, "a caveat"));
+}
+
+TEST_F(reports, files_left_out_are_counted_and_those_that_differ_stay)
+{
+	struct finding *finding = add(self->report, "many");
+	const char *text;
+
+	for (int i = 0; i < 5000; i++) {
+		finding_add_file(finding, "file", 0, 1, "lost");
+		finding_add_entry(finding, "equal", 1, 1, NULL);
+	}
+	finding_add_entry(finding, "last", 1, REPORT_UNKNOWN, NULL);
+	round_trip(&self->report, self->folder);
+	text = render(self->report, write_text);
+	EXPECT_HAS(text, "last   1 byte          absent");
+	EXPECT_HAS(text, "(4993 more files)");
+	EXPECT_HAS(text, "(4996 more)");
+	text = render(self->report, report_write_html);
+	EXPECT_HAS(text, "(4901 more)");
+	EXPECT_HAS(text, "(4900 more)");
+}
+
+/* Line N is the number N, padded: what is shown tells what was left out. */
+static GString *numbered_lines(uint64_t count, int width)
+{
+	GString *text = g_string_new(NULL);
+
+	for (uint64_t i = 1; i <= count; i++)
+		g_string_append_printf(text, "%*" PRIu64 "\n", width, i);
+	return text;
+}
+
+static void add_cut_at_random(struct finding *finding, const GString *text,
+			      struct prng *prng)
+{
+	size_t head = prng_below(prng, text->len / 2);
+	size_t tail = text->len - 16 - prng_below(prng, text->len / 2 - 16);
+	uint64_t lines = 0;
+
+	if (prng_below(prng, 2))
+		tail = head;
+	for (size_t i = head; i < tail; i++)
+		lines += text->str[i] == '\n';
+	finding_add_cut_output(finding, "verify", text->str, head, tail - head,
+			       lines, text->str + tail, text->len - tail);
+}
+
+static uint64_t number_after(const char *text, const char *word)
+{
+	const char *at = strstr(text, word);
+
+	return at ? strtoull(at + strlen(word), NULL, 10) : 0;
+}
+
+TEST_F(reports, lines_left_out_are_counted_exactly)
+{
+	struct prng prng = { 5 };
+
+	for (int i = 0; i < 60; i++) {
+		uint64_t count = i ? 20 + prng_below(&prng, 300) : 100000;
+		GString *said = numbered_lines(
+			count, i ? 8 << prng_below(&prng, 10) : 1);
+		struct report *report = report_new("check");
+		const char *text;
+		size_t head;
+
+		add_cut_at_random(add(report, "key"), said, &prng);
+		round_trip(&report, self->folder);
+		text = render(report, write_text);
+		ASSERT_EQ(count, number_after(text, "said   (") +
+					 occurrences(text, " | "));
+		ASSERT_EQ(NULL, strstr(text, "left out"));
+		text = report->findings[0]->outputs[0].text;
+		head = strcspn(text, "[");
+		/* The note has a line of its own, even if that splits another. */
+		if (strstr(text, " line"))
+			ASSERT_EQ(count + 1 +
+					  (head && said->str[head - 1] != '\n'),
+				  number_after(text, "[") +
+					  occurrences(text, "\n"));
+		g_string_free(said, true);
+		report_free(report);
+	}
+}
+
+TEST_F(reports, findings_merge_by_site_and_keep_every_key)
+{
+	struct report *whole = self->report, *part = report_new("check");
+	const char *xml;
+
+	add_at(whole, "a", "save", 42);
+	finding_add_key(add_at(part, "b", "save", 42), "c");
+	add_at(part, "a", "compact", 90);
+	round_trip(&part, self->folder);
+	report_merge(whole, part);
+	ASSERT_EQ(2U, whole->nr_findings);
+	EXPECT_EQ(whole->findings[1], report_find(whole, "compact:90"));
+	EXPECT_EQ(2U, whole->findings[0]->states);
+	ASSERT_EQ(2U, whole->findings[0]->other_keys.count);
+	EXPECT_STREQ("b", whole->findings[0]->other_keys.items[0]);
+	EXPECT_STREQ("c", whole->findings[0]->other_keys.items[1]);
+	xml = render(whole, report_write_junit);
+	EXPECT_HAS(xml, " name=\"a\"");
+	EXPECT_HAS(xml, " name=\"a (2)\"");
+}
+
+TEST_F(reports, a_baseline_follows_a_moved_line_but_not_to_a_new_function)
+{
+	static const struct {
+		const char *key, *other_key, *suspect, *function;
+		bool accepted;
+	} cases[] = {
+		{ "a", NULL, NULL, "save", true },
+		{ "b", "a", "known", "save", true },
+		{ "a", NULL, "b", "save", true },
+		{ "a", NULL, NULL, "compact", false },
+		{ "b", NULL, NULL, "compact", false },
+		{ "a", "new", NULL, "save", false },
+		{ "new", "a", NULL, "save", false },
+		{ "a", NULL, "new", "save", false },
+		{ "placeless", NULL, "new", "compact", true },
+		{ "placeless", "new", NULL, "compact", false },
+	};
+	struct finding *known = add_at(self->report, "a", "save", 42);
+
+	finding_add_key(known, "b");
+	finding_add_suspect(known, "known");
+	add(self->report, "placeless");
+	round_trip(&self->report, self->folder);
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct report *report = report_new("check");
+		struct finding *finding =
+			add_at(report, cases[i].key, cases[i].function, 57);
+
+		if (cases[i].other_key)
+			finding_add_key(finding, cases[i].other_key);
+		if (cases[i].suspect)
+			finding_add_suspect(finding, cases[i].suspect);
+		report_apply_baseline(report, self->report);
+		EXPECT_EQ(cases[i].accepted, finding->accepted)
+		TH_LOG("case %zu", i);
+		report_free(report);
+	}
+}
+
+TEST_F(reports, an_incomplete_run_says_so_everywhere_and_never_passes)
+{
+	writer *const writers[] = { write_text, report_write_json,
+				    report_write_junit, report_write_html,
+				    report_write_sarif };
+	struct report *part = report_new("check");
+
+	part->incomplete = xstrdup("interrupted");
+	round_trip(&part, self->folder);
+	report_merge(self->report, part);
+	EXPECT_EQ(STATUS_INCONCLUSIVE, report_status(self->report));
+	add(self->report, "loss");
+	EXPECT_EQ(STATUS_FINDINGS, report_status(self->report));
+	for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
+		EXPECT_HAS(render(self->report, writers[i]),
+			   "incomplete: interrupted");
+	EXPECT_HAS(render(self->report, report_write_sarif),
+		   "\"executionSuccessful\": false");
+}
+
+/* A member of the SARIF run, as text; "" if absent. Valid until the next call. */
+static const char *sarif(const struct report *report, const char *pointer)
+{
+	static struct json_object *log;
+	struct json_object *value;
+
+	json_object_put(log);
+	log = json_tokener_parse(render(report, report_write_sarif));
+	if (json_pointer_getf(log, &value, "/runs/0/%s", pointer))
+		return "";
+	return json_object_get_string(value);
+}
+
+#define URI "/0/physicalLocation/artifactLocation/uri"
+#define LINE "/0/physicalLocation/region/startLine"
+#define FINGERPRINT "/partialFingerprints/primaryLocationLineHash"
+
+TEST_F(reports, sarif_puts_a_result_on_its_line_in_the_work_tree)
+{
+	struct report *report = self->report;
+
+	ASSERT_EQ(0, chdir(self->folder));
+	ASSERT_EQ(0, mkdir(".git", 0700) || mkdir("src", 0700) || chdir("src"));
+	add_overtaken(report);
+	add_at(report, "xfs/power/data-loss/not-synced:x", "f", 1)->accepted =
+		true;
+	EXPECT_STREQ("not-synced", sarif(report, "results/0/ruleId"));
+	EXPECT_STREQ("not-synced", sarif(report, "tool/driver/rules/0/id"));
+	EXPECT_STREQ("", sarif(report, "tool/driver/rules/1"));
+	EXPECT_STREQ("src/store.c", sarif(report, "results/0/locations" URI));
+	EXPECT_STREQ("42", sarif(report, "results/0/locations" LINE));
+	EXPECT_STREQ("src/my%20dir/%231.c",
+		     sarif(report, "results/0/relatedLocations" URI));
+	EXPECT_STREQ("50", sarif(report, "results/0/relatedLocations" LINE));
+	EXPECT_HAS(sarif(report, "results/0/message/text"), "#1.c:50](1)");
+	EXPECT_STREQ("", sarif(report, "results/0/suppressions/0"));
+	EXPECT_STREQ("external",
+		     sarif(report, "results/1/suppressions/0/kind"));
+}
+
+TEST_F(reports, sarif_always_has_a_location_and_forges_no_link)
+{
+	struct report *report = self->report;
+	struct finding *finding = add(report, "[a](1) {0}");
+	struct report_site *site =
+		finding_add_site(finding, "lost", "write", "cp");
+
+	ASSERT_EQ(0, chdir(self->folder));
+	ASSERT_EQ(0, mkdir(".git", 0700));
+	EXPECT_STREQ("no-source-file",
+		     sarif(report, "results/0/locations" URI));
+	EXPECT_STREQ("lost \\[a\\](1) {{0}}.\nlost: write, by the command cp",
+		     sarif(report, "results/0/message/text"));
+	finding->script = xasprintf("%s/save/run", self->folder);
+	EXPECT_STREQ("save/run", sarif(report, "results/0/locations" URI));
+	add_frame(site, "write_all", "/library/fs.rs", 9);
+	EXPECT_STREQ("file:///library/fs.rs",
+		     sarif(report, "results/0/locations" URI));
+	add_frame(site, "main", "main.rs", 3);
+	EXPECT_STREQ("main.rs", sarif(report, "results/0/locations" URI));
+}
+
+TEST_F(reports, a_fingerprint_outlasts_a_moved_line_and_is_unique)
+{
+	struct finding *finding = add_at(self->report, "a", "save", 42);
+	char *first = xstrdup(sarif(self->report, "results/0" FINGERPRINT));
+
+	finding->sites[0].frames[0].line++;
+	add_at(self->report, "a", "save", 60);
+	add_at(self->report, "a", "compact", 42);
+	EXPECT_STREQ(first, sarif(self->report, "results/0" FINGERPRINT));
+	EXPECT_STRNE(first, sarif(self->report, "results/1" FINGERPRINT));
+	EXPECT_STRNE(first, sarif(self->report, "results/2" FINGERPRINT));
+	free(first);
 }
 
 TEST(the_progress_bar_is_drawn_on_a_terminal_only)

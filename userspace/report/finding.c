@@ -266,45 +266,7 @@ void finding_add_output(struct finding *finding, const char *name,
 	finding_add_cut_output(finding, name, data, size, 0, 0, NULL, 0);
 }
 
-enum event_rank event_rank(const struct report_event *event)
+uint64_t left_out(uint64_t total, size_t kept, size_t shown)
 {
-	if (event->kind == EVENT_FAULT || event->at_fault)
-		return RANK_CAUSE;
-	if (event->kind == EVENT_CALL && event->fate >= FATE_LOST)
-		return RANK_HARMED;
-	return RANK_PLAIN;
-}
-
-static void drop_event(struct finding *finding)
-{
-	struct report_event *victim = finding->events;
-	struct report_event *end = victim + finding->nr_events;
-
-	for (struct report_event *event = victim;
-	     event < end && event_rank(victim); event++)
-		if (event_rank(event) < event_rank(victim))
-			victim = event;
-	free(victim->text);
-	free(victim->lane);
-	free(victim->place);
-	memmove(victim, victim + 1, (end - victim - 1) * sizeof(*victim));
-	finding->nr_events--;
-}
-
-struct report_event *finding_add_event(struct finding *finding,
-				       enum event_kind kind,
-				       enum event_fate fate, const char *fmt,
-				       ...)
-{
-	char *text = FORMAT_LINE(fmt);
-	struct report_event *event;
-
-	if (finding->nr_events == REPORT_MAX_EVENTS)
-		drop_event(finding);
-	event = ARRAY_PUSH(&finding->events, &finding->nr_events);
-	*event = (struct report_event){ .kind = kind,
-					.fate = fate,
-					.text = text };
-	finding->events_total++;
-	return event;
+	return MAX(total, kept) - shown;
 }

@@ -32,13 +32,7 @@ bool finding_has_suspect(const struct finding *finding, const char *suspect);
 
 bool entry_differs(const struct report_entry *entry);
 
-/* How much an event explains. A list that is too long loses the lowest first. */
-enum event_rank {
-	RANK_PLAIN,
-	RANK_HARMED, /* a call that was lost, was torn or failed */
-	RANK_CAUSE, /* the fault, and the call at fault */
-};
-
-enum event_rank event_rank(const struct report_event *event);
+/* How many of @total a list of @shown leaves out. Old reports lack some totals. */
+uint64_t left_out(uint64_t total, size_t kept, size_t shown);
 
 #endif

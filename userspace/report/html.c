@@ -4,35 +4,49 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "report/finding.h"
+#include "report/place.h"
 #include "report/schema.h"
 #include "report/verdict.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/units.h"
 
-/* The only way for a report's strings into the page. NULL writes nothing. */
-static void put(FILE *out, const char *before, const char *text,
-		const char *after)
+#define SHOWN_FRAMES 8
+
+static void put_block(FILE *out, const char *before, const char *text,
+		      const char *after)
 {
-	if (!text)
-		return;
 	fputs(before, out);
 	text_put_markup(out, text);
 	fputs(after, out);
 }
 
+void html_put(FILE *out, const char *before, const char *text,
+	      const char *after)
+{
+	char *line;
+
+	if (!text)
+		return;
+	line = text_line(text);
+	put_block(out, before, line, after);
+	free(line);
+}
+
 static void put_and_free(FILE *out, const char *before, char *text,
 			 const char *after)
 {
-	put(out, before, text, after);
+	html_put(out, before, text, after);
 	free(text);
 }
 
 static void put_badge(FILE *out, enum case_result result, const char *word)
 {
 	fprintf(out, "<span class=\"badge %s\">", case_result_names[result]);
-	put(out, "", word, "</span>");
+	html_put(out, "", word, "</span>");
 }
 
 static void put_head(FILE *out, const struct report *report)
@@ -44,8 +58,8 @@ static void put_head(FILE *out, const struct report *report)
 	fputs("<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n",
 	      out);
 	fprintf(out, "<title>%s: ", verdict_names[report_verdict(report)]);
-	put(out, "fickle ", report->tool, "");
-	put(out, " ", report->subject, "");
+	html_put(out, "fickle ", report->tool, "");
+	html_put(out, " ", report->subject, "");
 	fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n",
 		html_style);
 }
@@ -53,7 +67,7 @@ static void put_head(FILE *out, const struct report *report)
 static void put_figure(FILE *out, uint64_t value, const char *label)
 {
 	fprintf(out, "<div><b>%" PRIu64 "</b>", value);
-	put(out, "", label, "</div>\n");
+	html_put(out, "", label, "</div>\n");
 }
 
 static void put_header(FILE *out, const struct report *report)
@@ -63,19 +77,23 @@ static void put_header(FILE *out, const struct report *report)
 				plural(report->tried));
 
 	fprintf(out, "<header class=\"%s\">\n", verdict);
-	put(out, "<p class=\"soft\">fickle ", report->tool, "</p>\n");
-	put(out, "<h1>", report->subject, "</h1>\n");
+	html_put(out, "<p class=\"soft\">fickle ", report->tool, "</p>\n");
+	html_put(out, "<h1>", report->subject, "</h1>\n");
 	fprintf(out, "<p><span class=\"badge\">%s</span>", verdict);
 	put_and_free(out, " &nbsp;", report_summary(report), "</p>\n");
+	html_put(out, "<p class=\"banner error\"><b>Incomplete:</b> ",
+		 report->incomplete,
+		 ". This is what was found until then.</p>\n");
 	fputs("<div class=\"figures soft\">\n", out);
 	put_figure(out, report->tried, tried);
 	if (report->equal)
 		put_figure(out, report->equal, "equal to another");
 	put_figure(out, report_skipped(report), "skipped");
 	if (report->duration_ns)
-		put(out, "<div><b>", format_duration(report->duration_ns).text,
-		    "</b>time taken</div>\n");
-	put(out, "<div><b>", report->kernel, "</b>kernel</div>\n");
+		html_put(out, "<div><b>",
+			 format_duration(report->duration_ns).text,
+			 "</b>time taken</div>\n");
+	html_put(out, "<div><b>", report->kernel, "</b>kernel</div>\n");
 	put_figure(out, report->seed, "seed");
 	fputs("</div>\n</header>\n", out);
 	free(tried);
@@ -87,7 +105,7 @@ static void put_remarks(FILE *out, enum case_result tone, const char *kind,
 	for (size_t i = 0; i < list->count; i++) {
 		fputs("<p>", out);
 		put_badge(out, tone, kind);
-		put(out, " ", list->items[i], "</p>\n");
+		html_put(out, " ", list->items[i], "</p>\n");
 	}
 }
 
@@ -105,7 +123,7 @@ static void put_caveats(FILE *out, const struct report *report)
 			"<p><span class=\"badge skip\">%" PRIu64
 			" skipped</span>",
 			report->skips[i].count);
-		put(out, " ", report->skips[i].reason, "</p>\n");
+		html_put(out, " ", report->skips[i].reason, "</p>\n");
 	}
 	put_remarks(out, CASE_SKIP, "note", &report->notes);
 	fputs("</section>\n", out);
@@ -122,7 +140,10 @@ static void put_index(FILE *out, const struct report *report)
 		fputs("<tr><td class=\"tight\">", out);
 		put_badge(out, finding_result(finding), finding->class);
 		fprintf(out, "</td><td><a href=\"#finding-%zu\">", i + 1);
-		put(out, "", finding->title, "</a></td>");
+		html_put(out, "", finding->title, "</a>");
+		html_put(out, " <span class=\"soft\">", finding->place,
+			 "</span>");
+		fputs("</td>", out);
 		fprintf(out, "<td class=\"tight soft\">%s</td></tr>\n",
 			finding->accepted ? "accepted" : "");
 	}
@@ -131,51 +152,119 @@ static void put_index(FILE *out, const struct report *report)
 
 static void put_acks(FILE *out, const struct finding *finding)
 {
+	char *lines;
+
 	if (!finding->acks.count)
 		return;
 	fputs("<dt>Acknowledged", out);
 	if (finding->acks_total > finding->acks.count)
 		fprintf(out, " (last %zu of %" PRIu64 ")", finding->acks.count,
 			finding->acks_total);
-	put_and_free(out, "</dt><dd><pre>\n",
-		     strlist_join(&finding->acks, "\n"), "</pre></dd>\n");
+	lines = strlist_join(&finding->acks, "\n");
+	put_block(out, "</dt><dd><pre>\n", lines, "</pre></dd>\n");
+	free(lines);
+}
+
+static void put_left_out(FILE *out, uint64_t count)
+{
+	if (count)
+		fprintf(out, "<span class=\"soft\">(%" PRIu64 " more)</span>\n",
+			count);
+}
+
+static void put_site(FILE *out, const struct report_site *site)
+{
+	size_t first_line = site_first_line(site);
+	size_t shown = MIN(site->nr_frames, first_line + SHOWN_FRAMES);
+
+	html_put(out, "<dt class=\"role\">", site->role ?: "call", "</dt><dd>");
+	html_put(out, "<b>", site->call, "</b>\n");
+	if (first_line == site->nr_frames)
+		shown = MIN(shown, SHOWN_FRAMES);
+	for (size_t i = 0; i < shown; i++)
+		put_and_free(out, i ? "from <code>" : "in <code>",
+			     frame_phrase(&site->frames[i]), "</code>\n");
+	put_left_out(out, site->nr_frames - shown);
+	html_put(out, "<span class=\"soft\">by the command <code>",
+		 site->command, "</code></span>");
+	fputs("</dd>\n", out);
 }
 
 static void put_facts(FILE *out, const struct finding *finding)
 {
 	fputs("<dl>\n", out);
-	put(out, "<dt>Fault</dt><dd>", finding->fault, "</dd>\n");
-	if (finding->nr_files) {
-		fputs("<dt>Affected</dt><dd>", out);
-		for (size_t i = 0; i < finding->nr_files; i++)
-			put_and_free(out, "<code>",
-				     file_phrase(&finding->files[i]),
-				     "</code>\n");
-		fputs("</dd>\n", out);
-	}
-	put(out, "<dt>Diagnosis</dt><dd>", finding->diagnosis, "</dd>\n");
-	put(out, "<dt>Usual fix</dt><dd>", finding->fix, "</dd>\n");
+	for (size_t i = 0; i < finding->nr_sites; i++)
+		put_site(out, &finding->sites[i]);
+	html_put(out, "<dt>Fault</dt><dd>", finding->fault, "</dd>\n");
+	html_put(out, "<dt>Diagnosis</dt><dd>", finding->diagnosis, "</dd>\n");
+	html_put(out, "<dt>Usual fix</dt><dd>", finding->fix, "</dd>\n");
 	fputs("</dl>\n", out);
+}
+
+static void put_entry(FILE *out, const struct report_entry *entry)
+{
+	fprintf(out, "<tr class=\"%s\">",
+		entry_differs(entry) ? "differs" : "soft");
+	html_put(out, "<td><code>", entry->path ?: "", "</code></td>");
+	put_and_free(out, "<td>", size_phrase(entry->live_size), "</td>");
+	put_and_free(out, "<td>", size_phrase(entry->state_size), "");
+	html_put(out, ", ", entry->note, "");
+	fputs("</td></tr>\n", out);
+}
+
+/* The files that differ come first. */
+static void put_tree(FILE *out, const struct finding *finding)
+{
+	if (!finding->nr_tree)
+		return;
+	fputs("<h3>Files</h3>\n<div class=\"scroll short\"><table>\n", out);
+	fputs("<tr><th>Name</th><th>The program saw</th><th>The rejected state has</th></tr>\n",
+	      out);
+	for (int differs = true; differs >= false; differs--)
+		for (size_t i = 0; i < finding->nr_tree; i++)
+			if (entry_differs(&finding->tree[i]) == differs)
+				put_entry(out, &finding->tree[i]);
+	fputs("</table></div>\n", out);
+	put_left_out(out, left_out(finding->tree_total, finding->nr_tree,
+				   finding->nr_tree));
+}
+
+static void put_files(FILE *out, const struct finding *finding)
+{
+	if (!finding->nr_files)
+		return;
+	fputs("<dt>Affected</dt><dd class=\"scroll short\">", out);
+	for (size_t i = 0; i < finding->nr_files; i++)
+		put_and_free(out, "<code>", file_phrase(&finding->files[i]),
+			     "</code>\n");
+	put_left_out(out, left_out(finding->files_total, finding->nr_files,
+				   finding->nr_files));
+	fputs("</dd>\n", out);
 }
 
 static void put_evidence(FILE *out, const struct finding *finding)
 {
 	fputs("<dl>\n", out);
+	put_files(out, finding);
 	put_acks(out, finding);
 	for (size_t i = 0; i < finding->nr_outputs; i++) {
 		const struct report_output *output = &finding->outputs[i];
 
-		put(out, "<dt><code>", output->name, "</code> said</dt>");
+		html_put(out, "<dt><code>", output->name, "</code> said</dt>");
 		if (output->text && *output->text)
-			put(out, "<dd><pre>\n", output->text, "</pre></dd>\n");
+			put_block(out, "<dd><pre>\n", output->text,
+				  "</pre></dd>\n");
 		else
 			fputs("<dd class=\"soft\">nothing</dd>\n", out);
 	}
 	if (finding->replay)
 		put_and_free(out, "<dt>Replay</dt><dd><code>",
 			     replay_phrase(finding, NULL), "</code></dd>\n");
-	put(out, "<dt>Key</dt><dd class=\"soft\"><code>", finding->key,
-	    "</code></dd>\n");
+	html_put(out, "<dt>Key</dt><dd class=\"soft\"><code>", finding->key,
+		 "");
+	for (size_t i = 0; i < finding->other_keys.count; i++)
+		html_put(out, "\n", finding->other_keys.items[i], "");
+	fputs("</code></dd>\n", out);
 	fputs("</dl>\n", out);
 }
 
@@ -187,17 +276,18 @@ static void put_finding(FILE *out, const struct report *report, size_t index)
 		"<section class=\"finding %s\" id=\"finding-%zu\">\n<h2>%zu. ",
 		case_result_names[finding_result(finding)], index + 1,
 		index + 1);
-	put(out, "", finding->title, "</h2>\n<p class=\"soft\">");
+	html_put(out, "", finding->title, "</h2>\n<p class=\"soft\">");
 	put_badge(out, finding_result(finding), finding->class);
 	fprintf(out, " seen in %" PRIu64, finding->states);
-	put(out, " ", report_unit(report), plural(finding->states));
-	put(out, " of ", finding->case_name, "");
+	html_put(out, " ", report_unit(report), plural(finding->states));
+	html_put(out, " of ", finding->case_name, "");
 	if (finding->accepted)
 		fputs("; accepted by the baseline", out);
 	else if (finding->inconclusive)
 		fputs("; not blamed on the program", out);
 	fputs("</p>\n", out);
 	put_facts(out, finding);
+	put_tree(out, finding);
 	html_timeline(out, finding);
 	put_evidence(out, finding);
 	fputs("</section>\n", out);
@@ -214,8 +304,8 @@ static void put_cases(FILE *out, const struct report *report)
 
 		fputs("<tr><td class=\"tight\">", out);
 		put_badge(out, result, case_result_names[result]);
-		put(out, "</td><td><code>", test->name, "</code>");
-		put(out, "<div class=\"soft\">", test->detail, "</div>");
+		html_put(out, "</td><td><code>", test->name, "</code>");
+		html_put(out, "<div class=\"soft\">", test->detail, "</div>");
 		fputs("</td><td class=\"tight soft\">", out);
 		if (test->tried)
 			fprintf(out, "%" PRIu64 " tried", test->tried);
@@ -231,12 +321,12 @@ void report_write_html(const struct report *report, FILE *out)
 {
 	put_head(out, report);
 	put_header(out, report);
-	put_caveats(out, report);
 	put_index(out, report);
 	for (size_t i = 0; i < report->nr_findings; i++)
 		put_finding(out, report, i);
+	put_caveats(out, report);
 	put_cases(out, report);
-	put(out, "<p class=\"soft\">Written by fickle ", report->version,
-	    ".</p>\n");
+	html_put(out, "<p class=\"soft\">Written by fickle ", report->version,
+		 ".</p>\n");
 	fputs("</body>\n</html>\n", out);
 }

@@ -7,6 +7,9 @@
 
 extern const char html_style[];
 
+/* Writes @text, escaped as one line, between two pieces of markup, unless NULL. */
+void html_put(FILE *out, const char *before, const char *text,
+	      const char *after);
 void html_timeline(FILE *out, const struct finding *finding);
 
 #endif

@@ -1,181 +1,204 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A finding's events as an SVG: a lane for each kind, time from left to right. */
+/* A finding's events as a table: a row for each, and a lane for each file. */
 #include <inttypes.h>
-#include <sys/param.h>
+#include <stdlib.h>
+#include <string.h>
 
+#include "report/events.h"
+#include "report/finding.h"
 #include "report/html.h"
 #include "report/schema.h"
-#include "util/text.h"
 
-#define LABEL_WIDTH 128
-#define FULL_WIDTH 800
-#define LANE_HEIGHT 28
-#define MARGIN 8
-#define NARROWEST_STEP 17
-#define WIDEST_STEP 90
+#define SHOWN_EVENTS 24
+#define MAX_FILE_LANES 6
 
 /* Shapes are centred on the origin. Each fate differs in more than colour. */
-#define BOX "d=\"M-6-6h12v12h-12z\"/>"
-#define DOT "<circle r=\"5\"/>"
+#define BOX "path d=\"M-6-6h12v12h-12z\""
+#define DOT "circle r=\"6\""
+#define CROSS "<path d=\"M-4-4l8 8m0-8l-8 8\"/>"
 
 static const struct {
-	const char *label;
+	const char *lane; /* if it names no file; NULL: a line across all lanes */
 	const char *shape;
-	bool ruled; /* a line through all lanes: what came before it matters */
 } kinds[] = {
-	[EVENT_WRITE] = { "data writes", "<path " BOX, false },
-	[EVENT_METADATA] = { "metadata writes", "<path " BOX, false },
-	[EVENT_FLUSH] = { "flushes", "<path d=\"M-2-8h4v16h-4z\"/>", true },
-	[EVENT_ACK] = { "acknowledgements", "<path d=\"M0-7l7 7-7 7-7-7z\"/>",
-			false },
-	[EVENT_INPUT] = { "far end", "<path d=\"M-5-6l11 6-11 6z\"/>", false },
-	[EVENT_WAKE] = { "wake-ups", "<path d=\"M0-6l6 11h-12z\"/>", false },
-	[EVENT_POLL] = { "polls", "<circle class=\"hollow\" r=\"5\"/>", false },
-	[EVENT_CALL] = { "calls", DOT, false },
-	[EVENT_FAULT] = { "fault", "<path d=\"M3-9l-9 10h5l-2 8 9-10h-5z\"/>",
-			  true },
-	[EVENT_NOTE] = { "notes", DOT, false },
+	[EVENT_WRITE] = { "disk", BOX },
+	[EVENT_METADATA] = { "disk", BOX },
+	[EVENT_FLUSH] = { "disk", "path d=\"M-7-2h14v4h-14z\"" },
+	[EVENT_ACK] = {},
+	[EVENT_INPUT] = { "far end", "path d=\"M-5-6l11 6-11 6z\"" },
+	[EVENT_WAKE] = { "wake-ups", "path d=\"M0-6l6 11h-12z\"" },
+	[EVENT_POLL] = { "polls", "path d=\"M0-6l6 6-6 6-6-6z\"" },
+	[EVENT_CALL] = { "calls", DOT },
+	[EVENT_FAULT] = {},
+	[EVENT_NOTE] = {},
 };
 
 static const struct {
 	const char *label;
-	const char *shape;
+	const char *inside; /* of a hollow shape; NULL: a filled one */
 } fates[] = {
-	[FATE_DURABLE] = { "durable", "<path " BOX },
-	[FATE_KEPT] = { "not flushed, but kept",
-			"<path class=\"hollow\" " BOX "<circle r=\"2\"/>" },
-	[FATE_LOST] = { "lost", "<path class=\"hollow\" " BOX
-				"<path d=\"M-6-6l12 12m0-12l-12 12\"/>" },
-	[FATE_TORN] = { "torn", "<path class=\"hollow\" " BOX
-				"<path d=\"M-6-6h12l-12 12z\"/>" },
-	[FATE_FAILED] = { "failed",
-			  "<path stroke-width=\"3\" d=\"M-5-5l10 10m0-10l-10 10\"/>" },
+	[FATE_NONE] = { "" },
+	[FATE_DURABLE] = { "durable" },
+	[FATE_KEPT] = { "kept, unsynced", "<circle r=\"2\"/>" },
+	[FATE_LOST] = { "lost", CROSS },
+	[FATE_TORN] = { "torn", "<path d=\"M-4-4h8l-8 8z\"/>" },
+	[FATE_FAILED] = { "failed", "<path d=\"M0-4v5m0 1.5v1.5\"/>" },
 };
 
-struct layout {
-	int lane_y[ARRAY_SIZE(kinds)]; /* 0: no such event */
-	bool has_fate[ARRAY_SIZE(fates)];
-	int height, width, step;
+struct lane {
+	const char *name;
+	bool is_file;
 };
 
-static struct layout lay_out(const struct finding *finding)
-{
-	struct layout layout = { .height = MARGIN };
-	int count = (int)finding->nr_events;
+/* Files first; then one lane for the other files, and those of the kinds. */
+struct lanes {
+	struct lane list[MAX_FILE_LANES + 1 + ARRAY_SIZE(kinds)];
+	size_t count;
+};
 
-	for (int i = 0; i < count; i++) {
-		layout.lane_y[finding->events[i].kind] = 1;
-		layout.has_fate[finding->events[i].fate] = true;
-	}
-	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++) {
-		if (!layout.lane_y[kind])
-			continue;
-		layout.lane_y[kind] = layout.height + LANE_HEIGHT / 2;
-		layout.height += LANE_HEIGHT;
-	}
-	layout.height += MARGIN;
-	layout.step =
-		MAX(NARROWEST_STEP, MIN(WIDEST_STEP, FULL_WIDTH / (count + 1)));
-	layout.width = layout.step * (count + 1);
-	return layout;
+/* Returns the number of lanes if there is none such. */
+static size_t find_lane(const struct lanes *lanes, struct lane wanted)
+{
+	size_t i = 0;
+
+	while (i < lanes->count &&
+	       (lanes->list[i].is_file != wanted.is_file ||
+		strcmp(lanes->list[i].name, wanted.name) != 0))
+		i++;
+	return i;
 }
 
-static void put_mark(FILE *out, const struct layout *layout,
-		     const struct report_event *event, int x)
+static void add_lane(struct lanes *lanes, struct lane lane)
 {
-	bool is_write = event->kind == EVENT_WRITE ||
-			event->kind == EVENT_METADATA;
-	bool by_fate = event->fate == FATE_FAILED || (event->fate && is_write);
-	int y = layout->lane_y[event->kind];
-
-	fprintf(out,
-		"<g class=\"mark %s %s\" transform=\"translate(%d %d)\"><title>",
-		event_kind_names[event->kind], event_fate_names[event->fate], x,
-		y);
-	text_put_markup(out, event->text ?: event_kind_names[event->kind]);
-	if (event->fate)
-		fprintf(out, " (%s)", fates[event->fate].label);
-	fputs("</title>", out);
-	if (kinds[event->kind].ruled)
-		fprintf(out, "<path class=\"rule\" d=\"M0 %dv%d\"/>",
-			MARGIN - y, layout->height - 2 * MARGIN);
-	fprintf(out, "%s</g>\n",
-		by_fate ? fates[event->fate].shape : kinds[event->kind].shape);
+	if (find_lane(lanes, lane) == lanes->count)
+		lanes->list[lanes->count++] = lane;
 }
 
-static void put_chart(FILE *out, const struct layout *layout,
-		      const struct finding *finding)
+static struct lane lane_of(const struct lanes *lanes,
+			   const struct report_event *event)
 {
-	fprintf(out,
-		"<div class=\"timeline\"><svg width=\"%d\" height=\"%d\">\n",
-		LABEL_WIDTH, layout->height);
-	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++)
-		if (layout->lane_y[kind])
-			fprintf(out, "<text x=\"%d\" y=\"%d\">%s</text>\n",
-				MARGIN, layout->lane_y[kind] + 4,
-				kinds[kind].label);
-	fputs("</svg><div class=\"scroll\">", out);
-	fprintf(out,
-		"<svg width=\"%d\" height=\"%d\" role=\"img\" aria-label=\"timeline\">\n",
-		layout->width, layout->height);
-	for (size_t kind = 0; kind < ARRAY_SIZE(kinds); kind++)
-		if (layout->lane_y[kind])
-			fprintf(out, "<path class=\"lane\" d=\"M0 %dh%d\"/>\n",
-				layout->lane_y[kind], layout->width);
-	for (int i = 0; i < (int)finding->nr_events; i++)
-		put_mark(out, layout, &finding->events[i],
-			 (i + 1) * layout->step);
-	fputs("</svg></div></div>\n", out);
+	struct lane file = { event->lane, true };
+
+	if (!event->lane)
+		return (struct lane){ kinds[event->kind].lane, false };
+	if (find_lane(lanes, file) == lanes->count)
+		return (struct lane){ "other files", false };
+	return file;
 }
 
-static void put_legend(FILE *out, const struct layout *layout)
+static void add_file_lanes(struct lanes *lanes, const struct finding *finding,
+			   const bool *chosen)
 {
-	fputs("<p class=\"legend soft\">", out);
-	for (size_t fate = FATE_DURABLE; fate < ARRAY_SIZE(fates); fate++) {
-		if (!layout->has_fate[fate])
-			continue;
-		fputs("<span><svg width=\"16\" height=\"16\" viewBox=\"-8 -8 16 16\">",
-		      out);
-		fprintf(out, "<g class=\"mark %s\">%s</g></svg> %s</span> ",
-			event_fate_names[fate], fates[fate].shape,
-			fates[fate].label);
-	}
-	fputs("<span>In order, not to scale. Point at a mark for details.</span></p>\n",
-	      out);
-}
-
-static void put_table(FILE *out, const struct finding *finding)
-{
-	fputs("<details><summary>The events as a list</summary><table>\n", out);
 	for (size_t i = 0; i < finding->nr_events; i++) {
 		const struct report_event *event = &finding->events[i];
-		const char *kind = event_kind_names[event->kind];
 
-		fprintf(out, "<tr><td class=\"tight %s\">%s</td><td><code>",
-			kind, kind);
-		text_put_markup(out, event->text ?: "");
-		fprintf(out,
-			"</code></td><td class=\"tight %s\">%s</td></tr>\n",
-			event_fate_names[event->fate],
-			fates[event->fate].label ?: "");
+		if (chosen[i] && event->lane && kinds[event->kind].lane &&
+		    lanes->count < MAX_FILE_LANES)
+			add_lane(lanes, (struct lane){ event->lane, true });
 	}
-	fputs("</table></details>\n", out);
+}
+
+static void lay_out(struct lanes *lanes, const struct finding *finding,
+		    const bool *shown)
+{
+	size_t count;
+	bool *chief = events_choose(finding, MAX_FILE_LANES, false, &count);
+
+	/* Among many files, those that explain the finding get a lane. */
+	add_file_lanes(lanes, finding, chief);
+	add_file_lanes(lanes, finding, shown);
+	for (size_t i = 0; i < finding->nr_events; i++)
+		if (shown[i] && kinds[finding->events[i].kind].lane)
+			add_lane(lanes, lane_of(lanes, &finding->events[i]));
+	free(chief);
+}
+
+static void put_mark(FILE *out, const struct report_event *event)
+{
+	const char *inside = fates[event->fate].inside;
+
+	fprintf(out,
+		"<svg width=\"16\" height=\"16\" viewBox=\"-8 -8 16 16\"><%s%s/>%s</svg>",
+		kinds[event->kind].shape, inside ? " class=\"hollow\"" : "",
+		inside ?: "");
+}
+
+static void put_row(FILE *out, const struct lanes *lanes,
+		    const struct report_event *event)
+{
+	const char *kind = event_kind_names[event->kind];
+	const char *tone = event->fate ? event_fate_names[event->fate] : kind;
+	bool ruled = !kinds[event->kind].lane;
+	size_t own = ruled ? lanes->count :
+			     find_lane(lanes, lane_of(lanes, event));
+
+	fprintf(out, "<tr class=\"event%s%s\">", ruled ? " rule" : "",
+		event->at_fault ? " at-fault" : "");
+	for (size_t i = 0; i < lanes->count; i++) {
+		fprintf(out, "<td class=\"lane %s\">",
+			ruled || i == own ? tone : "");
+		if (i == own)
+			put_mark(out, event);
+		fputs("</td>", out);
+	}
+	fputs("<td class=\"what\">", out);
+	if (event->kind != EVENT_CALL)
+		fprintf(out, "<span class=\"none %s\">%s%s:</span> ", kind,
+			event_is_request(event) ? "disk " : "", kind);
+	html_put(out, "<code>", event->text, "</code>");
+	if (event->at_fault)
+		fputs(" <span class=\"badge fail\">at fault</span>", out);
+	fprintf(out, "</td><td class=\"tight %s\">%s</td>", tone,
+		fates[event->fate].label);
+	html_put(out, "<td class=\"place\"><code>", event->place ?: "",
+		 "</code></td></tr>\n");
+}
+
+static void put_table(FILE *out, const struct finding *finding, size_t room)
+{
+	struct lanes lanes = {};
+	size_t count;
+	bool *shown = events_choose(finding, room, true, &count);
+
+	lay_out(&lanes, finding, shown);
+	if (left_out(finding->events_total, finding->nr_events, count))
+		fprintf(out,
+			"<p class=\"soft\">%zu of %" PRIu64
+			" events, in order.</p>\n",
+			count,
+			left_out(finding->events_total, finding->nr_events, 0));
+	fputs("<div class=\"scroll\"><table class=\"timeline\">\n<tr>", out);
+	for (size_t i = 0; i < lanes.count; i++) {
+		bool is_file = lanes.list[i].is_file;
+
+		html_put(out,
+			 is_file ? "<th class=\"lane\"><code>" :
+				   "<th class=\"lane\">",
+			 lanes.list[i].name,
+			 is_file ? "</code></th>" : "</th>");
+	}
+	fputs("<th>event</th><th>fate</th><th>place</th></tr>\n", out);
+	for (size_t i = 0; i < finding->nr_events; i++) {
+		if (shown[i])
+			put_row(out, &lanes, &finding->events[i]);
+		else if (i && shown[i - 1])
+			fprintf(out,
+				"<tr><td colspan=\"%zu\"></td><td class=\"soft\" colspan=\"3\">...</td></tr>\n",
+				lanes.count ?: 1);
+	}
+	fputs("</table></div>\n", out);
+	free(shown);
 }
 
 void html_timeline(FILE *out, const struct finding *finding)
 {
-	struct layout layout = lay_out(finding);
-
 	if (!finding->nr_events)
 		return;
-	fputs("<h3>Timeline", out);
-	if (finding->events_total > finding->nr_events)
-		fprintf(out,
-			" <span class=\"soft\">(%zu of %" PRIu64
-			" events)</span>",
-			finding->nr_events, finding->events_total);
-	fputs("</h3>\n", out);
-	put_chart(out, &layout, finding);
-	put_legend(out, &layout);
-	put_table(out, finding);
+	fputs("<h3>Timeline</h3>\n", out);
+	put_table(out, finding, SHOWN_EVENTS);
+	if (finding->nr_events <= SHOWN_EVENTS)
+		return;
+	fputs("<details><summary>A longer timeline</summary>\n", out);
+	put_table(out, finding, finding->nr_events);
+	fputs("</details>\n", out);
 }

@@ -2,6 +2,7 @@
 /* Writes junit.xml: a test for each case and for each finding outside them. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/verdict.h"
 #include "util/alloc.h"
@@ -106,16 +107,26 @@ static void put_case(struct suite *suite, const struct report_case *from)
 	free(body);
 }
 
-static void put_loose_finding(struct suite *suite,
-			      const struct finding *finding)
+/* Findings may share a key, and a CI would show tests of one name as one. */
+static char *test_name(const struct report *report, size_t index)
 {
+	const char *key = report->findings[index]->key;
+	size_t earlier = 0;
+
+	for (size_t i = 0; i < index; i++)
+		earlier += !strcmp(report->findings[i]->key, key);
+	return earlier ? xasprintf("%s (%zu)", key, earlier + 1) : xstrdup(key);
+}
+
+static void put_loose_finding(struct suite *suite, size_t index)
+{
+	const struct finding *finding = suite->report->findings[index];
 	struct test test = {
-		.name = finding->key,
 		.result = finding_result(finding),
 		.message = finding->title,
 	};
+	char *name, *body;
 	size_t size;
-	char *body;
 	FILE *out;
 
 	for (size_t i = 0; i < suite->report->nr_cases; i++)
@@ -124,23 +135,29 @@ static void put_loose_finding(struct suite *suite,
 	out = xmemstream(&body, &size);
 	describe(out, finding);
 	xmemstream_close(out);
+	name = test_name(suite->report, index);
+	test.name = name;
 	test.body = body;
 	put_test(suite, &test);
+	free(name);
 	free(body);
 }
 
 /* Neither an empty suite nor a green one may stand for an inconclusive run. */
 static void put_whole_run(struct suite *suite)
 {
-	bool doubtful = report_verdict(suite->report) == VERDICT_INCONCLUSIVE;
-	char *summary = report_summary(suite->report);
+	const struct report *report = suite->report;
+	bool doubtful = report->incomplete ||
+			report_verdict(report) == VERDICT_INCONCLUSIVE;
+	char *summary = report_summary(report);
 	struct test test = {
 		.name = "the run as a whole",
 		.result = doubtful ? CASE_ERROR : CASE_PASS,
 		.message = summary,
 	};
 
-	if (!suite->tests || (doubtful && !suite->results[CASE_ERROR]))
+	if (!suite->tests || report->incomplete ||
+	    (doubtful && !suite->results[CASE_ERROR]))
 		put_test(suite, &test);
 	free(summary);
 }
@@ -185,7 +202,7 @@ void report_write_junit(const struct report *report, FILE *out)
 	for (size_t i = 0; i < report->nr_cases; i++)
 		put_case(&suite, &report->cases[i]);
 	for (size_t i = 0; i < report->nr_findings; i++)
-		put_loose_finding(&suite, report->findings[i]);
+		put_loose_finding(&suite, i);
 	put_whole_run(&suite);
 	xmemstream_close(suite.out);
 

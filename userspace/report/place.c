@@ -20,6 +20,16 @@ const char *path_below(const char *path, const char *folder)
 	return path + length + 1;
 }
 
+size_t site_first_line(const struct report_site *site)
+{
+	size_t i = 0;
+
+	while (i < site->nr_frames &&
+	       !(site->frames[i].file && site->frames[i].line))
+		i++;
+	return i;
+}
+
 /* A compiler records the folder as $PWD has it, or with its links resolved. */
 static char *short_path(const char *path)
 {

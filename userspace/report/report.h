@@ -291,6 +291,7 @@ void report_write_text(const struct report *report, const char *folder,
 void report_write_json(const struct report *report, FILE *out);
 void report_write_junit(const struct report *report, FILE *out);
 void report_write_html(const struct report *report, FILE *out);
+void report_write_sarif(const struct report *report, FILE *out);
 
 /*
  * Creates @folder and proves it writable; call it before the long work. Like
@@ -299,7 +300,7 @@ void report_write_html(const struct report *report, FILE *out);
 int report_prepare_folder(const char *folder);
 /* Removes an earlier report, unless it is the @baseline, which may be NULL. */
 void report_clear_folder(const char *folder, const char *baseline);
-/* Writes report.json, junit.xml and report.html. */
+/* Writes report.json, junit.xml, report.html and report.sarif. */
 int report_save(const struct report *report, const char *folder);
 
 /* Prints the text, saves to @folder unless NULL, and returns the exit status. */

@@ -16,6 +16,7 @@ static const struct {
 	{ "report.json", report_write_json },
 	{ "junit.xml", report_write_junit },
 	{ "report.html", report_write_html },
+	{ "report.sarif", report_write_sarif },
 };
 
 int report_prepare_folder(const char *folder)

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The report for a terminal or a CI log. The verdict comes last. */
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "report/events.h"
+#include "report/finding.h"
+#include "report/place.h"
 #include "report/schema.h"
 #include "report/verdict.h"
 #include "util/alloc.h"
@@ -14,10 +18,14 @@
 
 #define VALUE_COLUMN 16
 #define SHOWN_ACKS 3
-#define SHOWN_FILES 8
+#define SHOWN_FRAMES 3
+#define SHOWN_ENTRIES 8
+#define SHOWN_FILES 4
 #define SHOWN_EVENTS 12
 #define SHOWN_OUTPUT_LINES 12
 #define SHOWN_CASES 40
+#define NAME_COLUMN_LIMIT 32
+#define COMMAND_LIMIT 120
 
 static const char *const colours[] = {
 	[CASE_SKIP] = "\033[2m",
@@ -66,24 +74,20 @@ static void put_prose(FILE *out, const char *label, const char *text)
 
 	if (!text)
 		return;
-	safe = text_block(text, strlen(text));
+	safe = text_line(text);
 	put_label(out, &label);
 	text_put_wrapped(out, safe, VALUE_COLUMN, VALUE_COLUMN);
 	free(safe);
 }
 
-/* Says how many of @total are not shown; returns the first of @kept that is. */
-static size_t put_omitted(FILE *out, const char **label, uint64_t total,
-			  size_t kept, size_t limit, const char *noun)
+static void put_left_out(FILE *out, const char **label, uint64_t count,
+			 const char *which, const char *noun)
 {
-	size_t shown = MIN(kept, limit);
-
-	if (total > shown) {
-		put_label(out, label);
-		put_line(out, "(%" PRIu64 " earlier %s%s)", total - shown, noun,
-			 plural(total - shown));
-	}
-	return kept - shown;
+	if (!count)
+		return;
+	put_label(out, label);
+	put_line(out, "(%" PRIu64 " %s %s%s)", count, which, noun,
+		 plural(count));
 }
 
 /* The bar keeps a program's words from passing for fickle's. */
@@ -91,10 +95,10 @@ static void put_quoted(FILE *out, const char *label,
 		       const struct strlist *lines, uint64_t total,
 		       size_t limit)
 {
-	size_t first =
-		put_omitted(out, &label, total, lines->count, limit, "line");
+	size_t shown = MIN(lines->count, limit);
 
-	for (size_t i = first; i < lines->count; i++) {
+	put_left_out(out, &label, MAX(total, shown) - shown, "earlier", "line");
+	for (size_t i = lines->count - shown; i < lines->count; i++) {
 		char *safe =
 			text_block(lines->items[i], strlen(lines->items[i]));
 
@@ -117,54 +121,172 @@ static void put_output(FILE *out, const struct report_output *output)
 		strlist_split(&lines, text, "\n");
 	else
 		put_prose(out, label, "nothing");
-	put_quoted(out, label, &lines, lines.count, SHOWN_OUTPUT_LINES);
+	put_quoted(out, label, &lines,
+		   output->tail_lines ? output->lines : lines.count,
+		   MIN(output->tail_lines ?: lines.count, SHOWN_OUTPUT_LINES));
 	strlist_free(&lines);
 	free(text);
 	free(label);
 }
 
+/* A whole script may stand on a command line. */
+static char *short_command(const char *command)
+{
+	g_autofree char *safe = text_line(command);
+	g_autofree char *start = NULL;
+
+	if (g_utf8_strlen(safe, -1) <= COMMAND_LIMIT)
+		return xstrdup(safe);
+	start = g_utf8_substring(safe, 0, COMMAND_LIMIT);
+	return xasprintf("%s...", start);
+}
+
+static void put_frame(FILE *out, const struct report_site *site, size_t index)
+{
+	g_autofree char *phrase = frame_phrase(&site->frames[index]);
+	const char *label = "";
+
+	put_label(out, &label);
+	put_line(out, "%s %s", index ? "from" : "in", phrase);
+}
+
+/* The frame that made the call, and then the callers from the first line on. */
+static void put_site(FILE *out, const struct report_site *site)
+{
+	size_t first_line = site_first_line(site), from = MAX(first_line, 1);
+	const char *label = site->role ?: "call";
+
+	put_label(out, &label);
+	put_line(out, "%s", site->call ?: "");
+	if (site->nr_frames)
+		put_frame(out, site, 0);
+	for (size_t i = from; i < MIN(site->nr_frames, from + SHOWN_FRAMES - 1);
+	     i++)
+		put_frame(out, site, i);
+	if (first_line == site->nr_frames && site->command) {
+		g_autofree char *command = short_command(site->command);
+
+		put_label(out, &label);
+		put_line(out, "by the command: %s", command);
+	}
+}
+
+static int name_width(const char *name)
+{
+	g_autofree char *safe = text_line(name ?: "");
+
+	return (int)MIN(g_utf8_strlen(safe, -1), NAME_COLUMN_LIMIT);
+}
+
+static void put_entry(FILE *out, const struct report_entry *entry, int width)
+{
+	g_autofree char *live = size_phrase(entry->live_size);
+	g_autofree char *state = size_phrase(entry->state_size);
+	const char *label = "";
+
+	put_label(out, &label);
+	put_line(out, "%s%*s  %-15s %s%s%s", entry->path ?: "",
+		 width - name_width(entry->path), "", live,
+		 entry_differs(entry) ? state : "the same",
+		 entry->note ? ", " : "", entry->note ?: "");
+}
+
+/* The files that differ come first. */
+static void put_tree(FILE *out, const struct finding *finding)
+{
+	const struct report_entry *shown[SHOWN_ENTRIES];
+	const char *label = "files";
+	int width = name_width("name");
+	size_t count = 0;
+
+	for (int differs = true; differs >= false; differs--)
+		for (size_t i = 0;
+		     i < finding->nr_tree && count < SHOWN_ENTRIES; i++)
+			if (entry_differs(&finding->tree[i]) == differs)
+				shown[count++] = &finding->tree[i];
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++)
+		width = MAX(width, name_width(shown[i]->path));
+	put_label(out, &label);
+	put_line(out, "%-*s  %-15s %s", width, "name", "program saw",
+		 "rejected state");
+	for (size_t i = 0; i < count; i++)
+		put_entry(out, shown[i], width);
+	put_left_out(out, &label,
+		     left_out(finding->tree_total, finding->nr_tree, count),
+		     "more", "file");
+}
+
 static void put_files(FILE *out, const struct finding *finding)
 {
+	size_t shown = MIN(finding->nr_files, SHOWN_FILES);
+	uint64_t more =
+		left_out(finding->files_total, finding->nr_files, shown);
 	const char *label = "affected";
 
-	for (size_t i = 0; i < MIN(finding->nr_files, SHOWN_FILES); i++) {
+	for (size_t i = 0; i < shown; i++) {
 		char *phrase = file_phrase(&finding->files[i]);
 
 		put_label(out, &label);
 		put_line(out, "%s", phrase);
 		free(phrase);
 	}
-	if (finding->nr_files > SHOWN_FILES) {
+	if (more) {
 		put_label(out, &label);
-		put_line(out, "(%zu more)", finding->nr_files - SHOWN_FILES);
+		put_line(out, "(%" PRIu64 " more)", more);
 	}
+}
+
+/* In a list of calls, what became of each says more than that it is a call. */
+static void put_event(FILE *out, const struct report_event *event,
+		      bool of_calls)
+{
+	bool fate_first = of_calls && event->kind == EVENT_CALL && event->fate;
+	g_autofree char *text = text_line(event->text ?: "");
+
+	fprintf(out, "%-9s%s",
+		fate_first ? event_fate_names[event->fate] :
+			     event_kind_names[event->kind],
+		text);
+	if (event->fate && !fate_first)
+		fprintf(out, " [%s]", event_fate_names[event->fate]);
+	if (event->place) {
+		g_autofree char *place = short_command(event->place);
+
+		fprintf(out, " (%s)", place);
+	}
+	fputs(event->at_fault ? "  <- at fault\n" : "\n", out);
 }
 
 static void put_events(FILE *out, const struct finding *finding)
 {
-	const char *label = "last events";
-	size_t first = put_omitted(out, &label, finding->events_total,
-				   finding->nr_events, SHOWN_EVENTS, "event");
+	bool of_calls = events_have_call_fates(finding);
+	const char *label = of_calls ? "calls" : "last events";
+	size_t count;
+	bool *chosen = events_choose(finding, SHOWN_EVENTS, !of_calls, &count);
 
-	for (size_t i = first; i < finding->nr_events; i++) {
-		const struct report_event *event = &finding->events[i];
-
+	put_left_out(out, &label,
+		     left_out(finding->events_total, finding->nr_events, count),
+		     "other", "event");
+	for (size_t i = 0; i < finding->nr_events; i++) {
+		if (!chosen[i])
+			continue;
 		put_label(out, &label);
-		fprintf(out, "%-9s", event_kind_names[event->kind]);
-		if (event->fate)
-			put_line(out, "%s [%s]", event->text ?: "",
-				 event_fate_names[event->fate]);
-		else
-			put_line(out, "%s", event->text ?: "");
+		put_event(out, &finding->events[i], of_calls);
 	}
+	free(chosen);
 }
 
 void finding_write_text(const struct finding *finding, const char *folder,
 			FILE *out)
 {
-	put_quoted(out, "acknowledged", &finding->acks, finding->acks_total,
-		   SHOWN_ACKS);
+	for (size_t i = 0; i < finding->nr_sites; i++)
+		put_site(out, &finding->sites[i]);
+	put_quoted(out, "acknowledged", &finding->acks,
+		   MAX(finding->acks_total, finding->acks.count), SHOWN_ACKS);
 	put_prose(out, "fault", finding->fault);
+	put_tree(out, finding);
 	put_files(out, finding);
 	put_events(out, finding);
 	for (size_t i = 0; i < finding->nr_outputs; i++)
@@ -196,11 +318,11 @@ static void put_finding(FILE *out, const struct report *report, size_t index,
 	free(number);
 	if (finding->accepted)
 		return;
+	finding_write_text(finding, folder, out);
 	put_label(out, &label);
 	put_line(out, "%" PRIu64 " %s%s%s%s", finding->states,
 		 report_unit(report), plural(finding->states),
 		 finding->case_name ? " of " : "", finding->case_name ?: "");
-	finding_write_text(finding, folder, out);
 }
 
 static void put_cases(FILE *out, const struct report *report)
@@ -265,6 +387,11 @@ void report_write_text(const struct report *report, const char *folder,
 		 report->tool, report->subject ? ": " : "",
 		 report->subject ?: "", report->kernel ?: "unknown",
 		 report->seed);
+	if (report->incomplete) {
+		put_coloured(out, CASE_ERROR, "INCOMPLETE");
+		put_line(out, ": %s; this is what was found until then",
+			 report->incomplete);
+	}
 	for (size_t i = 0; i < report->nr_findings; i++)
 		put_finding(out, report, i, folder);
 	put_cases(out, report);

@@ -169,6 +169,13 @@ char *file_phrase(const struct report_file *file)
 	return text;
 }
 
+char *size_phrase(int64_t size)
+{
+	if (size < 0)
+		return xstrdup("absent");
+	return xasprintf("%" PRId64 " byte%s", size, plural(size));
+}
+
 char *replay_phrase(const struct finding *finding, const char *folder)
 {
 	bool inside = folder && *folder && finding->replay[0] != '/';

@@ -24,6 +24,8 @@ char *report_summary(const struct report *report);
 char *report_coverage(const struct report *report);
 /* "db, 4 KiB at offset 8192" */
 char *file_phrase(const struct report_file *file);
+/* "12 bytes", or "absent". Exact, so that two sizes that differ look it. */
+char *size_phrase(int64_t size);
 /* "fickle replay out/1.finding" */
 char *replay_phrase(const struct finding *finding, const char *folder);
 
