@@ -3,6 +3,7 @@
 # fickle check and replay from the host: refusals, VMs, jobs, and stored files.
 # shellcheck disable=SC2016 # the scenarios expand their own variables
 . selftests/lib/tap.sh
+. selftests/lib/interrupt.sh
 
 unsynced=(--run 'echo x >file; echo saved' --verify '! test -s "$FICKLE_ACKS" || test -s file')
 
@@ -107,7 +108,7 @@ a_killed_check_leaves_no_recording()
 	pid=$!
 	until pgrep -P "$pid" >/dev/null; do sleep 0.1; done
 	compgen -G "$scratch/fickle-check-*"
-	kill "$pid"
+	kill -KILL "$pid"
 	timeout 60 sh -c 'while test -e "$0"/fickle-check-*; do sleep 0.1; done' "$scratch"
 }
 
@@ -127,5 +128,6 @@ tap_test a_recording_of_format_1_is_explored
 tap_test jobs_give_one_report_and_one_file_for_each_finding
 tap_test jobs_try_the_same_states_as_one
 tap_test a_killed_check_leaves_no_recording
+tap_test an_interrupted_check_keeps_its_finding INT
 tap_test a_dead_vm_is_inconclusive
 tap_done

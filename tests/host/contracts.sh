@@ -17,7 +17,7 @@ make_suite()
 contracts()
 {
 	[ -d "$scratch/suite" ] || make_suite
-	SAMPLE=$1 FICKLE_RERUN=1 fickle contracts --suite "$scratch/suite" "${@:2}"
+	SAMPLE=$1 FICKLE_NO_VM=1 fickle contracts --suite "$scratch/suite" "${@:2}"
 }
 
 names_select_by_whole_parts_or_globs()

@@ -11,7 +11,7 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/text.h"
-#include "vm/vm.h"
+#include "vm/worker.h"
 
 /* Only the whole can tell: one job may have had no share of a family. */
 static void judge_cases(const struct check_config *config,
@@ -41,10 +41,12 @@ static void judge_cases(const struct check_config *config,
 static void add_speed(struct report *report)
 {
 	double seconds = (double)report->duration_ns / NSEC_PER_SEC, first = 0;
+	/* Only a worker that has finished gives this. */
+	struct json_object *setup =
+		json_object_object_get(report->extra, "setup_seconds");
 
-	seconds -= json_object_get_double(
-		json_object_object_get(report->extra, "setup_seconds"));
-	if (!report->tried || seconds <= 0)
+	seconds -= json_object_get_double(setup);
+	if (!setup || !report->tried || seconds <= 0)
 		return;
 	for (size_t i = 0; i < report->nr_findings; i++) {
 		double after = json_object_get_double(json_object_object_get(
@@ -95,27 +97,15 @@ static int prepare_folders(const struct check_config *config)
 	return 0;
 }
 
-static int run_workers(const struct check_config *config, struct report *report)
-{
-	if (vm_needed(config->kernel))
-		return jobs_run(config, report);
-	if (config->jobs > 1)
-		report_note(
-			report,
-			"jobs need a VM each, so on this kernel there was one; give --kernel to have more");
-	report_merge(report, session_check_all(config));
-	return 0;
-}
-
 static int conclude(const struct check_config *config, struct report *report,
 		    const struct report *baseline)
 {
 	if (config->record_only) {
 		for (size_t i = 0; i < report->warnings.count; i++)
 			warning("%s", report->warnings.items[i]);
-		if (report->inconclusive)
+		if (report->incomplete || report->inconclusive)
 			return fail(STATUS_INCONCLUSIVE, "%s",
-				    report->inconclusive);
+				    report->incomplete ?: report->inconclusive);
 		message("the runs are recorded in %s", config->recording);
 		return STATUS_OK;
 	}
@@ -134,19 +124,15 @@ int check_main(const struct check_config *config)
 	struct report *report, *baseline = NULL;
 	int status;
 
-	if (config->job) {
-		report = session_check_all(config);
-		session_publish(config, report);
-		report_free(report);
-		return STATUS_OK;
-	}
+	if (config->job)
+		return worker_finish(session_check_all(config));
 	if (config->baseline) {
 		baseline = report_load(config->baseline, "check");
 		if (!baseline)
 			return STATUS_USAGE;
 	}
 	report = report_new("check");
-	status = prepare_folders(config) ?: run_workers(config, report);
+	status = prepare_folders(config) ?: jobs_run(config, report);
 	if (!status)
 		status = conclude(config, report, baseline);
 	report_free(report);

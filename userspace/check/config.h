@@ -41,8 +41,7 @@ struct check_config {
 	uint64_t limits[NR_PHASES]; /* 0: chosen from the baseline */
 	uint64_t log_limit;
 	uint64_t shard, shards; /* from 1 */
-	uint64_t job,
-		jobs; /* @job is from 1 in a VM's worker, and otherwise 0 */
+	uint64_t job, jobs; /* @job is from 1 in a worker, and otherwise 0 */
 	const char *recording; /* a folder that shards and jobs share */
 	bool keeps_recording; /* the folder is the user's */
 	bool record_only;

@@ -11,6 +11,7 @@
 #include "report/progress.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "vm/worker.h"
 
 /* The recorded runs, and then the fsync faults. */
 #define FSYNC_SOURCE NR_RUN_MODES
@@ -67,6 +68,7 @@ static void show_progress(const struct exploration *all)
 		   session_time_left(session) / (spent / (tried + 1) + 1));
 	progress_show(session->rig.spec.fs->name, tried, tried + left,
 		      session->report->nr_findings);
+	worker_publish(session->report);
 }
 
 /* Disturbing a run slows it; one that is stopped early still has its states. */

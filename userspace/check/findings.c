@@ -15,6 +15,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 #include "util/version.h"
+#include "vm/worker.h"
 
 #define SHOWN_FACTS 3
 
@@ -297,6 +298,6 @@ struct finding *findings_add(struct session *session,
 	add_suspects(finding, suspect);
 	if (session->config->out)
 		save(session, suspect, finding);
-	session_publish(session->config, session->report);
+	worker_publish(session->report);
 	return finding;
 }

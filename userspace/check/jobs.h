@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Runs a check's workers, each in a VM, and gathers their reports. */
+/* Runs a check's workers, in VMs or on this kernel, and gathers their reports. */
 #ifndef CHECK_JOBS_H
 #define CHECK_JOBS_H
 

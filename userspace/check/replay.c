@@ -19,7 +19,7 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
-#include "vm/vm.h"
+#include "vm/worker.h"
 
 #define UNPACKED CHECK_ROOT "/scenario"
 #define NOT_RUNNABLE 126 /* the shell's statuses for that */
@@ -244,7 +244,6 @@ int replay_main(const struct replay_config *config)
 		.memory = config->memory ?:
 					   MAX(CHECK_DEFAULT_MEMORY,
 					       roundup(3 * file.archive.size, GIB)),
-		.no_stdin = !config->shell,
 		.terminal = config->shell,
 		.tolerate_warnings = true,
 	};
@@ -256,7 +255,7 @@ int replay_main(const struct replay_config *config)
 			      " file as fickle check --out wrote it",
 			      config->path, refusal);
 	else if (vm_needed(config->kernel))
-		status = vm_rerun("replay", &spec);
+		status = worker_delegate(&spec);
 	else
 		status = replay_here(config, &file);
 	archive_close(&file.archive);

@@ -77,15 +77,6 @@ bool session_count(struct session *session, enum family family,
 	return judgement->outcome != OUTCOME_ACCEPTED;
 }
 
-void session_publish(const struct check_config *config, struct report *report)
-{
-	if (!config->job)
-		return;
-	report_write_json(report, stdout);
-	putchar('\0');
-	fflush(stdout);
-}
-
 /* Joins the options that are for all filesystems, or for this one. */
 static char *options_for(const struct strlist *given, const char *fs,
 			 const char *separator)

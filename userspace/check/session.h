@@ -39,7 +39,4 @@ struct report_case *session_case(struct session *session, enum family family);
 bool session_count(struct session *session, enum family family,
 		   const struct judgement *judgement);
 
-/* In a VM, sends the report so far to the host, lest the VM die with it. */
-void session_publish(const struct check_config *config, struct report *report);
-
 #endif

@@ -3,10 +3,8 @@
 #include "bench/bench.h"
 
 #include <cpuid.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -16,19 +14,18 @@
 #include "report/report.h"
 #include "util/alloc.h"
 #include "util/clock.h"
-#include "util/data.h"
 #include "util/file.h"
 #include "util/help.h"
 #include "util/suggest.h"
 #include "util/version.h"
-#include "vm/vm.h"
+#include "vm/worker.h"
 
 #define BENCH_FORMAT 1
 #define HYPERVISOR_LEAF 0x40000000
 
 static const char *out_folder;
 static uint64_t cpus;
-static bool as_json, folder_given, is_guest;
+static bool as_json, folder_given;
 
 static const struct benchmark *find_benchmark(const char *name)
 {
@@ -82,40 +79,20 @@ static void run_here(struct json_object *results, const struct strlist *names)
 	progress_clear();
 }
 
-/* Even with no names, the guest says what kernel it is and whether it is emulated. */
-static struct json_object *run_in_vm(const struct strlist *names)
+/* Even with nothing to run, the guest says what kernel it is and whether it is emulated. */
+static struct json_object *run_in_vm(void)
 {
-	struct vm_spec spec = { .kernel = bench_settings.kernel,
-				.cpus = cpus,
-				.no_stdin = true };
+	struct vm_spec vm = { .kernel = bench_settings.kernel, .cpus = cpus };
+	struct workers worker = { .vm = &vm };
 	struct json_object *results;
-	struct strlist argv = {};
-	struct vm_result end;
 
-	strlist_add(&argv, program_path());
-	strlist_split(&argv, "bench --json --guest", " ");
-	strlist_addf(&argv, "--rounds=%" PRIu64, bench_settings.rounds);
-	strlist_addf(&argv, "--pairs=%" PRIu64, bench_settings.pairs);
-	strlist_addf(&argv, "--slice=%" PRIu64 "ns", bench_settings.slice);
-	for (size_t i = 0; i < names->count; i++)
-		strlist_add(&argv, names->items[i]);
-	if (isatty(STDERR_FILENO) && !getenv("FICKLE_PROGRESS"))
-		strlist_add(&spec.env, "FICKLE_PROGRESS=always");
-	spec.argv = argv.items;
-	spec.stdout_fd = memfd_create("results", MFD_CLOEXEC);
-	if (spec.stdout_fd < 0)
-		die(STATUS_INCONCLUSIVE, "bench: cannot keep the results: %m");
-
-	end = vm_run(&spec);
-	if (end.end != VM_EXITED)
-		exit(vm_exit_status(&end, STATUS_INCONCLUSIVE));
-	lseek(spec.stdout_fd, 0, SEEK_SET);
-	results = json_object_from_fd(spec.stdout_fd);
+	workers_run(&worker);
+	if (worker.all->result.end != VM_EXITED)
+		exit(vm_exit_status(&worker.all->result, STATUS_INCONCLUSIVE));
+	results = json_object_get(worker.all->event);
 	if (!results)
 		die(STATUS_INCONCLUSIVE, "bench: the VM gave no results");
-	close(spec.stdout_fd);
-	strlist_free(&spec.env);
-	strlist_free(&argv);
+	workers_free(&worker);
 	return results;
 }
 
@@ -203,9 +180,9 @@ static int check_folder(const char *folder)
 
 static int run(int argc, char **argv)
 {
-	bool use_vm = !bench_settings.native && !is_guest &&
+	bool use_vm = !bench_settings.native && !worker_number() &&
 		      (cpus || vm_needed(bench_settings.kernel));
-	struct strlist here = {}, in_vm = {};
+	struct strlist here = {};
 	struct json_object *results;
 
 	if (bench_settings.native && (bench_settings.kernel || cpus))
@@ -216,22 +193,24 @@ static int run(int argc, char **argv)
 		return fail(STATUS_USAGE, "bench: --dir goes with --native");
 	if (folder_given && check_folder(bench_settings.folder))
 		return STATUS_USAGE;
-	for (int i = 0; argc || is_guest ? i < argc : !!benchmarks[i]; i++) {
+	for (int i = 0; argc ? i < argc : !!benchmarks[i]; i++) {
 		const struct benchmark *benchmark =
 			argc ? find_benchmark(argv[i]) : benchmarks[i];
+		bool on_host = benchmark->needs == NEEDS_HOST;
 
-		strlist_add(use_vm && benchmark->needs != NEEDS_HOST ? &in_vm :
-								       &here,
-			    benchmark->name);
+		if (worker_number() ? !on_host : on_host || !use_vm)
+			strlist_add(&here, benchmark->name);
 	}
-	if (out_folder && report_prepare_folder(out_folder))
+	if (out_folder && !worker_number() && report_prepare_folder(out_folder))
 		exit(STATUS_USAGE);
 
-	results = use_vm ? run_in_vm(&in_vm) : new_results();
+	results = use_vm ? run_in_vm() : new_results();
 	run_here(results, &here);
 	strlist_free(&here);
-	strlist_free(&in_vm);
-	return finish(results);
+	if (!worker_number())
+		return finish(results);
+	worker_send(results);
+	return STATUS_OK;
 }
 
 static void benchmarks_help(FILE *out)
@@ -261,7 +240,6 @@ static const struct opt options[] = {
 	{ "json", NULL, "print JSON", .flag = &as_json },
 	{ "out", "DIR", "also write bench.json and SVG plots here",
 	  .string = &out_folder },
-	{ "guest", .flag = &is_guest, .hidden = true },
 	{},
 };
 

@@ -12,7 +12,7 @@
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/units.h"
-#include "vm/vm.h"
+#include "vm/worker.h"
 
 #define ALL(count) ((1U << (count)) - 1)
 #define MAX_JOBS 256
@@ -103,6 +103,8 @@ static int run(int argc, char **argv)
 	if (check_disk() || scenario_load(&config.scenario, argv[0]))
 		return STATUS_USAGE;
 	config.subject = argv[0] ?: config.scenario.commands[PHASE_RUN];
+	config.job = worker_number();
+	config.jobs = worker_count() ?: config.jobs;
 	return check_main(&config);
 }
 
@@ -195,7 +197,6 @@ static const struct opt options[] = {
 	{ "out", "DIR", "write the reports, and a file for each finding, here",
 	  .string = &config.out },
 
-	{ "job", "N", "be this worker", .count = &config.job, .hidden = true },
 	{ "job-recording", "DIR", "the folder that workers share",
 	  .string = &config.recording, .hidden = true },
 	{},

@@ -8,7 +8,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
-#include "vm/vm.h"
+#include "vm/worker.h"
 
 #define MAX_FD 255
 #define CASE_COLUMN 24
@@ -95,38 +95,34 @@ static char *command_line(char *const *argv)
 	return line;
 }
 
-static int check_here(const struct report *baseline)
+static int work(void)
 {
 	struct report *report = report_new(LOOP_TOOL);
 	uint64_t start = clock_now();
-	int status;
+	int status = loop_check(&spec, report);
+
+	report->duration_ns = clock_now() - start;
+	worker_finish(report);
+	return status;
+}
+
+static int check(const struct report *baseline)
+{
+	struct report *report = report_new(LOOP_TOOL);
+	struct vm_spec vm = { .kernel = kernel };
+	struct workers worker = { .vm = vm_needed(kernel) ? &vm : NULL };
+	int status = workers_gather(&worker, report, NULL);
 
 	free(report->unit);
 	report->unit = xstrdup("case");
 	report->subject = command_line(spec.argv);
 	report->seed = spec.seed;
-	status = loop_check(&spec, report);
 	if (!status && out)
 		status = loop_save_replays(&spec, report, out);
-	if (!status) {
-		report->duration_ns = clock_now() - start;
-		if (baseline)
-			report_apply_baseline(report, baseline);
-		status = report_finish(report, out);
-	}
+	if (!status && baseline)
+		report_apply_baseline(report, baseline);
+	status = status ?: report_finish(report, out);
 	report_free(report);
-	return status;
-}
-
-static int check_in_vm(void)
-{
-	struct vm_spec vm = { .kernel = kernel, .no_stdin = true };
-	int status;
-
-	if (out)
-		strlist_add(&vm.rw, out);
-	status = vm_rerun(LOOP_TOOL, &vm);
-	strlist_free(&vm.rw);
 	return status;
 }
 
@@ -136,6 +132,8 @@ static int run(int argc, char **argv)
 	int status;
 
 	spec.argv = argv;
+	if (worker_number())
+		return work();
 	if (baseline_path) {
 		baseline = report_load(baseline_path, LOOP_TOOL);
 		if (!baseline)
@@ -144,9 +142,7 @@ static int run(int argc, char **argv)
 	status = out ? report_prepare_folder(out) : 0;
 	if (out && !status)
 		report_clear_folder(out, baseline_path);
-	if (!status)
-		status = vm_needed(kernel) ? check_in_vm() :
-					     check_here(baseline);
+	status = status ?: check(baseline);
 	if (baseline)
 		report_free(baseline);
 	return status;

@@ -25,7 +25,7 @@ static struct baseline baseline;
 static struct vm_spec machine;
 static const char *out, *table, *suite_folder;
 static uint64_t repeat = 1;
-static bool as_json, list, prove, bisect, transcript;
+static bool as_json, list, prove, bisect;
 
 static int add_kernels(struct matrix *matrix, const char *running, bool here)
 {
@@ -133,10 +133,9 @@ static int compare(const struct suite *suite, struct matrix *matrix,
 	/* A mistyped kernel must not cost the runs on those before it. */
 	for (size_t k = 1; k < matrix->nr_kernels && !here && !status; k++)
 		status = check_kernel(&machine, matrix->kernels[k].name);
-	if (here)
-		run_here(suite, matrix);
-	for (size_t k = 0; k < matrix->nr_kernels && !here && !status; k++)
-		status = run_in_vm(suite, &machine, matrix, k, report);
+	for (size_t k = 0; k < matrix->nr_kernels && !status; k++)
+		status = run_on_kernel(suite, here ? NULL : &machine, matrix, k,
+				       report);
 	if (status)
 		return status;
 
@@ -181,14 +180,14 @@ static int run(int argc, char **argv)
 	struct matrix matrix = {};
 	int status;
 
-	if (bisect)
+	if (bisect && !worker_number())
 		on_exit(exit_for_bisect, NULL);
 	status = suite_list(&suite, &matrix);
-	if (status == STATUS_INCONCLUSIVE && out && !transcript && !list &&
+	if (status == STATUS_INCONCLUSIVE && out && !worker_number() && !list &&
 	    !report_prepare_folder(out))
 		report_clear_folder(out, baseline.path);
 
-	if (!status && transcript)
+	if (!status && worker_number())
 		suite_run(&suite, &matrix, STDOUT_FILENO);
 	else if (!status && list)
 		print_names(&matrix);
@@ -232,7 +231,6 @@ static const struct opt options[] = {
 	  .min = 1, .max = VM_MAX_CPUS },
 	{ "timeout", "T", "limit for each VM (default 30 minutes for each run)",
 	  .duration = &machine.timeout, .min = 1 },
-	{ TRANSCRIPT_OPTION, NULL, "", .flag = &transcript, .hidden = true },
 	{},
 };
 

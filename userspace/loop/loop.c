@@ -9,6 +9,7 @@
 #include "report/progress.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "vm/worker.h"
 
 /* Each such case has cost a long wait, and the rest would too. */
 #define MAX_UNDECIDED 2
@@ -205,6 +206,7 @@ int loop_check(const struct loop_spec *spec, struct report *report)
 	for (what = loop_cases; what->name && !status; what++) {
 		if (!is_chosen(spec, what))
 			continue;
+		worker_publish(report);
 		progress_show(what->name, done++, total, report->nr_findings);
 		if (what->one_way && is_two_way(spec))
 			skip(report, what,

@@ -71,6 +71,14 @@ static void put_members(struct json_object *json, const struct schema *schema,
 		put_member(json, record, member);
 }
 
+struct json_object *report_to_json(const struct report *report)
+{
+	struct json_object *json = json_new_object();
+
+	put_members(json, &report_schema, report);
+	return json;
+}
+
 void report_write_json(const struct report *report, FILE *out)
 {
 	struct json_object *json = json_new_object(), *cases;

@@ -216,8 +216,8 @@ static bool format_is_known(const char *path, struct json_object *json)
 	return false;
 }
 
-static struct report *convert(const char *path, struct json_object *json,
-			      const char *tool)
+struct report *report_from_json(const char *path, struct json_object *json,
+				const char *tool)
 {
 	struct report *report = xcalloc(1, sizeof(*report));
 	char *flaw = read_record(&report_schema, report, json);
@@ -253,7 +253,7 @@ static struct report *load_file(const char *path, const char *tool)
 	}
 	json = parse(path, text, size);
 	if (json && format_is_known(path, json))
-		report = convert(path, json, tool);
+		report = report_from_json(path, json, tool);
 	json_object_put(json);
 	free(text);
 	return report;

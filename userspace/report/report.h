@@ -265,6 +265,14 @@ enum status report_status(const struct report *report);
  * @whole stays.
  */
 void report_merge(struct report *whole, struct report *part);
+/* The same; of two files for one finding, only that of @whole stays in @folder. */
+void report_merge_in_folder(struct report *whole, struct report *part,
+			    const char *folder);
+
+/* A report's members, to pass between processes. @path is for the message. */
+struct json_object *report_to_json(const struct report *report);
+struct report *report_from_json(const char *path, struct json_object *json,
+				const char *tool);
 
 /*
  * A key names only the likeliest cause, which may be a bystander. The others

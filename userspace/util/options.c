@@ -12,7 +12,13 @@
 #include "util/suggest.h"
 #include "util/units.h"
 
+static const char *running_name;
 static char *const *running_arguments;
+
+const char *command_name(void)
+{
+	return running_name;
+}
 
 char *const *command_arguments(void)
 {
@@ -229,6 +235,7 @@ int command_run(const struct command *command, int argc, char **argv)
 	int status = STATUS_OK, count = 0;
 	struct strlist seen = {};
 
+	running_name = command->name;
 	running_arguments = argv;
 	for (int at = 0; at < argc && !status && !wants_help; at++) {
 		char *word = argv[at];

@@ -69,7 +69,8 @@ struct command {
  */
 int command_run(const struct command *command, int argc, char **argv);
 
-/* What the running command was given, unparsed, to run it again in a VM. */
+/* The running command and what it was given, unparsed, to run it again. */
+const char *command_name(void);
 char *const *command_arguments(void);
 
 /* Stores @text in the target of @opt. Returns NULL, or the cause (to free). */

@@ -78,7 +78,7 @@ static void explain(struct attempt *attempt, const struct vm_spec *spec,
 
 	if (end == VM_EXITED)
 		return;
-	console_print(console, spec->stderr_fd ?: 2);
+	console_print(console, STDERR_FILENO);
 	if (attempt->failure)
 		message("the VM failed: %s", attempt->failure);
 	else if (end == VM_WARNED)
@@ -112,7 +112,7 @@ static const struct {
 };
 
 /* Otherwise one of our sockets could be taken for the command's input. */
-static void fill_closed_streams(void)
+void fill_closed_streams(void)
 {
 	int fd;
 
@@ -162,4 +162,30 @@ int vm_exit_status(const struct vm_result *result, int failure)
 	if (result->end == VM_BAD_SPEC)
 		return STATUS_USAGE;
 	return result->end == VM_EXITED ? result->status : failure;
+}
+
+const char *vm_trouble(const struct vm_result *result)
+{
+	switch (result->end) {
+	case VM_EXITED:
+		return NULL;
+	case VM_WARNED:
+		return "the kernel reported a bug";
+	case VM_TIMED_OUT:
+		return "the VM ran out of time";
+	case VM_DIED:
+		return "the VM died";
+	default:
+		return "the VM did not start";
+	}
+}
+
+bool vm_inside(void)
+{
+	return getenv("FICKLE_VM");
+}
+
+bool vm_emulated(void)
+{
+	return !strcmp(getenv("FICKLE_VM") ?: "", "tcg");
 }

@@ -102,10 +102,10 @@ static void on_frame(struct session *s, uint32_t type, const char *data,
 		on_started(s);
 		break;
 	case FRAME_STDOUT:
-		on_output(s, s->spec->stdout_fd ?: 1, data, size);
+		on_output(s, STDOUT_FILENO, data, size);
 		break;
 	case FRAME_STDERR:
-		on_output(s, s->spec->stderr_fd ?: 2, data, size);
+		on_output(s, STDERR_FILENO, data, size);
 		break;
 	case FRAME_FAILED:
 		s->attempt->failure = xstrndup(data, size);

@@ -34,7 +34,6 @@ struct vm_spec {
 	struct strlist rw; /* existing folders; writes to them reach the host */
 	struct strlist env; /* NAME=VALUE, over our own */
 	char *const *argv; /* default: a shell */
-	int stdout_fd, stderr_fd; /* default: ours */
 	bool no_stdin; /* the command reads nothing, and our input is left alone */
 	bool terminal; /* give the command a terminal, if our input is one */
 	bool no_module;
@@ -63,39 +62,24 @@ struct vm_result vm_run(const struct vm_spec *spec);
 /* The command's status; 2 for VM_BAD_SPEC; otherwise @failure. */
 int vm_exit_status(const struct vm_result *result, int failure);
 
-/* A VM in the background. It ends with this process, at the latest. */
-struct vm {
-	pid_t pid; /* 0 when not running */
-	int fd;
-	struct vm_result result; /* set by vm_wait() */
-};
+/* What went wrong, for a report: "the VM died". NULL for VM_EXITED. */
+const char *vm_trouble(const struct vm_result *result);
 
-/* Never takes our standard input. A failure to start shows in the result. */
-void vm_start(struct vm *vm, const struct vm_spec *spec);
-/* Returns the next of @vms to end, or NULL if none is running. */
-struct vm *vm_wait(struct vm *vms, size_t count);
-void vm_stop(struct vm *vm);
+/* Opens /dev/null on those of descriptors 0 to 2 that are closed. */
+void fill_closed_streams(void);
 
 /* Whether this process runs in one of our guests, and in an emulated one. */
 bool vm_inside(void);
 bool vm_emulated(void);
 
 /*
- * False if the work can be done right here: the module is loaded and @kernel,
- * the value of --kernel, is NULL; or this is the guest of vm_rerun().
- *
- *	if (vm_needed(kernel))
- *		return vm_rerun("check", &spec);
+ * False if the work can be done on this kernel: the module is loaded and @kernel,
+ * the value of --kernel, is NULL; or this is a worker. FICKLE_NO_VM makes it
+ * false as well, for work that needs no module.
  */
 bool vm_needed(const char *kernel);
 
 /* The kernel that is booted for --kernel @named, which may be NULL. */
 const char *vm_kernel_name(const char *named);
-
-/*
- * Runs the subcommand @name again in a VM, with the arguments that it was given
- * here. Returns its status, which is 3 if the VM failed.
- */
-int vm_rerun(const char *name, const struct vm_spec *spec);
 
 #endif

@@ -43,7 +43,7 @@ void archive_create(struct archive_writer *writer, const char *path,
 
 	*writer = (struct archive_writer){
 		.path = xstrdup(path),
-		.temporary = xasprintf("%s.XXXXXX", path),
+		.temporary = xasprintf("%s.partial-XXXXXX", path),
 		.checksum = xcheck(XXH64_createState()),
 	};
 	XXH64_reset(writer->checksum, 0);

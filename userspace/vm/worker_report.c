@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reports on their way from workers to their parent. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "report/progress.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "vm/worker.h"
+
+/* Sending counts takes at most one part in this many of a worker's time. */
+#define TIME_SHARE 50
+#define MIN_INTERVAL (100 * NSEC_PER_MSEC)
+
+static void send_report(const struct report *report, bool finished)
+{
+	struct json_object *event = json_new_object();
+
+	json_set_bool(event, "finished", finished);
+	json_set(event, "report", report_to_json(report));
+	worker_send(event);
+}
+
+void worker_publish(const struct report *report)
+{
+	static size_t sent_findings;
+	static uint64_t next;
+	uint64_t start = clock_now(), cpu = clock();
+
+	if (!worker_number() ||
+	    (start < next && report->nr_findings == sent_findings))
+		return;
+	send_report(report, false);
+	sent_findings = report->nr_findings;
+	cpu = (clock() - cpu) * (NSEC_PER_SEC / CLOCKS_PER_SEC);
+	next = start + MAX(MIN_INTERVAL, TIME_SHARE * cpu);
+}
+
+int worker_finish(struct report *report)
+{
+	progress_clear();
+	send_report(report, true);
+	report_free(report);
+	return STATUS_OK;
+}
+
+/* Returns whether @worker did all of its work. */
+static bool gather(const struct worker *worker, struct report *report,
+		   const char *folder)
+{
+	struct json_object *json =
+		json_object_object_get(worker->event, "report");
+	struct report *part =
+		json ? report_from_json("a worker's report", json, NULL) : NULL;
+	const struct vm_result *result = &worker->result;
+	bool finished = part && json_object_get_boolean(json_object_object_get(
+					worker->event, "finished"));
+
+	if (worker->output->len)
+		message("a worker printed: %s", worker->output->str);
+	if (result->warned)
+		report_warn(
+			report,
+			"the kernel reported a bug of its own during the check; standard error has its message");
+	if (part)
+		report_merge_in_folder(report, part, folder);
+	if (*result->release) {
+		free(report->kernel);
+		report->kernel = xstrdup(result->release);
+	}
+	return finished && result->end == VM_EXITED && !result->status;
+}
+
+static void explain(const struct vm_result *result, int signal,
+		    struct report *report)
+{
+	if (signal && report->incomplete)
+		return;
+	if (signal)
+		report->incomplete =
+			xasprintf("interrupted by SIG%s", sigabbrev_np(signal));
+	else if (vm_trouble(result))
+		report_inconclusive(report, "%s", vm_trouble(result));
+	else
+		report_inconclusive(report,
+				    "the check ended early, with status %d",
+				    result->status);
+}
+
+int workers_gather(struct workers *workers, struct report *report,
+		   const char *folder)
+{
+	uint64_t start = clock_now();
+	int status;
+
+	workers->outlive_signals = true;
+	status = workers_run(workers);
+	for (size_t i = 0; i < workers->count && !status; i++) {
+		if (gather(&workers->all[i], report, folder))
+			continue;
+		explain(&workers->all[i].result, workers->signal, report);
+		report->duration_ns = clock_now() - start;
+	}
+	workers_free(workers);
+	return status;
+}
