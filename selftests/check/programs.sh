@@ -119,8 +119,8 @@ tap_test tmp_shows_through_though_its_listing_failed
 tap_test scripts_work_as_they_were_saved
 tap_test a_script_that_cannot_run_is_named 'names no interpreter' setup.py 'import os\n'
 tap_test a_script_that_cannot_run_is_named 'empty' verify '\xef\xbb\xbf\r\n'
-tap_test a_script_that_cannot_run_is_named 'saved as UTF-16' setup '\xff\xfe:\x00\n\x00'
-tap_test a_script_that_cannot_run_is_named 'saved as UTF-16' setup ':\x00\n\x00'
+tap_test a_script_that_cannot_run_is_named 'save a script as UTF-8' setup '\xff\xfe:\x00\n\x00'
+tap_test a_script_that_cannot_run_is_named 'save a script as UTF-8' setup ':\x00\n\x00'
 tap_test a_script_that_cannot_run_is_named 'would not be run' Setup.SH :
 tap_test a_script_that_cannot_run_is_named 'would not be run' repair.sh.txt :
 tap_test a_program_too_large_to_copy_is_told_the_limit

@@ -140,9 +140,9 @@ TEST(hostile_text_stays_text_in_every_format)
 
 		EXPECT_EQ(NULL, strstr(text, "<script"));
 		EXPECT_EQ(occurrences(text, "x1b[2J"),
-			  occurrences(text, "&#60;script&#62;&#34;&#39;"));
+			  occurrences(text, "&lt;script&gt;&quot;&apos;"));
 		EXPECT_EQ(occurrences(text, "x1b[2J"),
-			  occurrences(text, "&#39;&#38;]]&#62;"));
+			  occurrences(text, "&apos;&amp;]]&gt;"));
 	}
 	report_free(report);
 }
@@ -226,7 +226,7 @@ TEST_F(reports, a_bad_baseline_is_refused_with_the_reason)
 		{ START, "cut short" },
 		{ "\n<html>", "not JSON (line 2" },
 		{ START ",\"findings\":[]}{}", "not JSON" },
-		{ "\xff\xfe{", "saved as UTF-16" },
+		{ "\xff\xfe{", "not JSON (line 1" },
 		{ "[]", "no format number" },
 		{ "{\"format\":2}", "format 2 is newer" },
 		{ START "}", "damaged: findings is missing" },

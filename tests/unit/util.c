@@ -161,6 +161,8 @@ TEST_F(files, a_file_is_not_taken_for_a_folder)
 	ASSERT_EQ(0, write_file_atomic("f", "", 0));
 	EXPECT_EQ(-1, make_folders("f"));
 	EXPECT_EQ(ENOTDIR, errno);
+	EXPECT_EQ(-1, write_file_atomic("f/g", "", 0));
+	EXPECT_EQ(ENOTDIR, errno);
 }
 
 TEST_HARNESS_MAIN

@@ -3,6 +3,7 @@
 #include "check/scenario.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -82,9 +83,12 @@ static int check_start(const char *path, enum phase_kind kind)
 		return fail(STATUS_USAGE,
 			    "%s: %m; it must be a readable program", path);
 	word = first_word(start);
-	if (text_is_utf16(start, size))
-		return fail(STATUS_USAGE,
-			    "%s: saved as UTF-16; save it as UTF-8", path);
+	if (memchr(start, '\0', size) && strncmp(start, "#!", 2) != 0 &&
+	    strncmp(start, ELFMAG, SELFMAG) != 0)
+		return fail(
+			STATUS_USAGE,
+			"%s: neither a program nor plain text; save a script as UTF-8",
+			path);
 	if (word == start + size) {
 		if (kind != PHASE_RUN && kind != PHASE_VERIFY)
 			return 0;

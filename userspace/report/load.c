@@ -189,8 +189,6 @@ static struct json_object *parse(const char *path, const char *text,
 	if (error == json_tokener_continue)
 		message("%s: %s; write it again with --out", path,
 			size ? "cut short" : "empty");
-	else if (text_is_utf16(text, size))
-		message("%s: saved as UTF-16; save it as UTF-8", path);
 	else
 		message("%s: not JSON (line %zu: %s); name a report.json written by --out",
 			path, line_at(text, end),

@@ -2,6 +2,7 @@
 /* The progress bar. */
 #include "report/progress.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -38,11 +39,8 @@ static void fit_to_terminal(char *line)
 
 	if (!ioctl(STDERR_FILENO, TIOCGWINSZ, &window) && window.ws_col)
 		end = window.ws_col - 1;
-	if (strlen(line) <= end)
-		return;
-	while (end && (line[end] & 0xc0) == 0x80)
-		end--;
-	line[end] = '\0';
+	if (strlen(line) > end)
+		*g_utf8_prev_char(line + end + 1) = '\0';
 }
 
 void progress_show(const char *label, uint64_t done, uint64_t total,

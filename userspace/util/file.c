@@ -4,15 +4,13 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
+#include <glib.h>
 #include <poll.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
-#include "util/clock.h"
 
 /* Closes @fd; the first of the two failures decides errno. */
 static int close_after(int fd, int result)
@@ -81,78 +79,26 @@ int write_all(int fd, const void *data, size_t size)
 	return 0;
 }
 
-static int sync_parent(const char *path)
-{
-	char *copy = xstrdup(path);
-	int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	free(copy);
-	/* A folder may be unreadable, and some filesystems cannot sync one. */
-	if (fd < 0)
-		return errno == EACCES ? 0 : -1;
-	return close_after(fd, fsync(fd) && errno != EINVAL ? -1 : 0);
-}
-
-static int fill_and_rename(int fd, const char *temporary, const char *path,
-			   const void *data, size_t size)
-{
-	int saved;
-
-	if (!close_after(fd, write_all(fd, data, size) ?: fsync(fd)) &&
-	    !rename(temporary, path))
-		return sync_parent(path);
-	saved = errno;
-	unlink(temporary);
-	errno = saved;
-	return -1;
-}
-
 int write_file_atomic(const char *path, const void *data, size_t size)
 {
 	struct stat old;
-	char *temporary;
-	int fd, result;
+	int fd;
 
 	/* A rename would replace a link, such as /dev/stdout, or a FIFO. */
 	if (!lstat(path, &old) && !S_ISREG(old.st_mode)) {
 		fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
 		return fd < 0 ? -1 : close_after(fd, write_all(fd, data, size));
 	}
-	/* Guests that share a folder also share PIDs; the clock differs. */
-	temporary = xasprintf("%s.%d-%llx.tmp", path, getpid(),
-			      (unsigned long long)clock_now());
-	fd = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	result = fd < 0 ? -1 : fill_and_rename(fd, temporary, path, data, size);
-	free(temporary);
-	return result;
-}
-
-static int make_folder(const char *path)
-{
-	struct stat found;
-
-	if (!mkdir(path, 0777))
+	/* With no GError to fill in, GLib leaves errno as the failure set it. */
+	if (g_file_set_contents_full(path, data, (gssize)size,
+				     G_FILE_SET_CONTENTS_CONSISTENT |
+					     G_FILE_SET_CONTENTS_DURABLE,
+				     0666, NULL))
 		return 0;
-	if (errno != EEXIST || stat(path, &found))
-		return -1;
-	if (S_ISDIR(found.st_mode))
-		return 0;
-	errno = ENOTDIR;
 	return -1;
 }
 
 int make_folders(const char *path)
 {
-	char *prefix = xstrdup(path);
-	int result = 0;
-
-	for (char *at = prefix; *at && !result; at++) {
-		if (*at != '/' || at == prefix)
-			continue;
-		*at = '\0';
-		result = make_folder(prefix);
-		*at = '/';
-	}
-	free(prefix);
-	return result ?: make_folder(path);
+	return g_mkdir_with_parents(path, 0777);
 }

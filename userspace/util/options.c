@@ -2,6 +2,8 @@
 /* Parses a command line against a table of options. */
 #include "util/options.h"
 
+#include <getopt.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +13,10 @@
 #include "util/message.h"
 #include "util/suggest.h"
 #include "util/units.h"
+
+/* What getopt_long() returns for an operand, and for the first long option. */
+#define KEY_OPERAND 1
+#define KEY_FIRST_LONG 256
 
 static const char *running_name;
 static char *const *running_arguments;
@@ -145,43 +151,76 @@ char *opt_store(const struct opt *opt, const char *text)
 	return cause ? xstrdup(cause) : NULL;
 }
 
-/* Finds the option that @word spells, up to any "=", or says that none does. */
-static const struct opt *find_option(const struct command *command,
-				     const char *word)
+static int key_of(const struct opt *opt, size_t index)
 {
-	char *typed = xstrndup(word, strcspn(word, "="));
-	struct suggestion near = { .typed = typed + strspn(typed, "-") };
-	size_t dashes = near.typed - typed;
+	return opt->letter ?: KEY_FIRST_LONG + (int)index;
+}
+
+/* Returns the long options for getopt_long(), and adds the short to @letters. */
+static GArray *getopt_table(const struct command *command, GString *letters)
+{
+	GArray *table = g_array_new(true, true, sizeof(struct option));
 	const struct opt *opt;
 
 	for (size_t i = 0; (opt = opt_at(command->options, i)); i++) {
-		if (dashes == 2 && !strcmp(near.typed, opt->name))
-			break;
-		if (opt->letter && typed[1] == opt->letter && !typed[2])
-			break;
-		if (!opt->hidden)
-			suggestion_offer(&near, opt->name);
+		struct option row = { opt->name, !!opt->argument, NULL,
+				      key_of(opt, i) };
+
+		g_array_append_val(table, row);
+		if (opt->letter)
+			g_string_append_printf(letters, "%c%s", opt->letter,
+					       opt->argument ? ":" : "");
 	}
-	if (!opt && near.best)
-		message("%s: unknown option %s; did you mean --%s?",
-			command->name, typed, near.best);
-	else if (!opt)
-		message("%s: unknown option %s; see 'fickle %s --help'",
-			command->name, typed, command->name);
-	free(typed);
+	return table;
+}
+
+/*
+ * The option for @key, if @word spells it out. A prefix would break when an option
+ * is added, and -out must not be taken for -o ut.
+ */
+static const struct opt *find_option(const struct command *command, int key,
+				     const char *word)
+{
+	size_t length = strcspn(word, "=");
+	const struct opt *opt;
+
+	for (size_t i = 0; (opt = opt_at(command->options, i)); i++)
+		if (key_of(opt, i) == key &&
+		    length == 2 + (word[1] == '-' ? strlen(opt->name) : 0))
+			break;
 	return opt;
 }
 
-/* Takes the option at argv[*at], and its value if that is the next word. */
-static int take_option(const struct command *command, char **argv, int *at,
+static int refuse_unknown(const struct command *command, const char *word)
+{
+	g_autofree char *typed = xstrndup(word, strcspn(word, "="));
+	struct suggestion near = { .typed = typed + strspn(typed, "-") };
+	const struct opt *opt;
+
+	for (size_t i = 0; (opt = opt_at(command->options, i)); i++)
+		if (!opt->hidden)
+			suggestion_offer(&near, opt->name);
+	if (near.best)
+		return fail(STATUS_USAGE,
+			    "%s: unknown option %s; did you mean --%s?",
+			    command->name, typed, near.best);
+	return fail(STATUS_USAGE,
+		    "%s: unknown option %s; see 'fickle %s --help'",
+		    command->name, typed, command->name);
+}
+
+/* Takes the option @word, for which getopt_long() has just returned @key. */
+static int take_option(const struct command *command, int key, const char *word,
 		       struct strlist *seen)
 {
-	const struct opt *opt = find_option(command, argv[*at]);
-	const char *value = strchr(argv[*at], '=');
+	const struct opt *opt = find_option(
+		command, key == '?' || key == ':' ? optopt : key, word);
+	const char *equals = strchr(word, '=');
+	const char *value = equals ? equals + 1 : optarg ?: "";
 	char *cause;
 
 	if (!opt)
-		return STATUS_USAGE;
+		return refuse_unknown(command, word);
 	if ((opt->once || opt->choice_mask) && strlist_has(seen, opt->name))
 		return fail(STATUS_USAGE, "%s: --%s given twice; %s",
 			    command->name, opt->name,
@@ -189,14 +228,10 @@ static int take_option(const struct command *command, char **argv, int *at,
 				    "run the command once for each" :
 				    "give one list, with commas");
 	strlist_add(seen, opt->name);
-	if (value && !opt->argument)
+	if (equals && !opt->argument)
 		return fail(STATUS_USAGE, "%s: --%s takes no value",
 			    command->name, opt->name);
-	if (value)
-		value++;
-	else
-		value = opt->argument ? argv[++*at] : "";
-	if (!value)
+	if (key == ':')
 		return fail(STATUS_USAGE, "%s: --%s needs a value: --%s %s",
 			    command->name, opt->name, opt->name, opt->argument);
 
@@ -230,32 +265,40 @@ static int run_with(const struct command *command, int count, char **operands)
 
 int command_run(const struct command *command, int argc, char **argv)
 {
-	char **operands = xcalloc(argc + 1, sizeof(*operands));
-	bool options_ended = false, wants_help = false;
-	int status = STATUS_OK, count = 0;
+	/* "+" stops at the first operand, and "-" gives each in its turn. */
+	g_autoptr(GString)
+		letters = g_string_new(command->runs_program ? "+:" : "-:");
+	g_autoptr(GArray) table = getopt_table(command, letters);
+	g_autofree char **operands = xcalloc(argc + 1, sizeof(*operands));
+	g_autofree char **words = xcalloc(argc + 2, sizeof(*words));
+	int status = STATUS_OK, count = 0, key = 0;
 	struct strlist seen = {};
+	const char *word;
 
 	running_name = command->name;
 	running_arguments = argv;
-	for (int at = 0; at < argc && !status && !wants_help; at++) {
-		char *word = argv[at];
-
-		if (options_ended || word[0] != '-' || !word[1]) {
-			operands[count++] = word;
-			options_ended |= command->runs_program;
-		} else if (!strcmp(word, "--")) {
-			options_ended = true;
-		} else if (is_help_option(word)) {
-			wants_help = true;
-		} else {
-			status = take_option(command, argv, &at, &seen);
-		}
+	words[0] = (char *)command->name;
+	for (int i = 0; i < argc; i++)
+		words[i + 1] = argv[i];
+	for (optind = 0;
+	     !status && (word = words[optind ?: 1]) && !is_help_option(word);) {
+		key = getopt_long(argc + 1, words, letters->str,
+				  (struct option *)table->data, NULL);
+		if (key < 0)
+			break;
+		if (key == KEY_OPERAND)
+			operands[count++] = optarg;
+		else
+			status = take_option(command, key, word, &seen);
 	}
 	strlist_free(&seen);
-	if (wants_help)
+	if (status)
+		return status;
+	if (word && key >= 0) {
 		help_print(stdout, command);
-	else if (!status)
-		status = run_with(command, count, operands);
-	free(operands);
-	return status;
+		return STATUS_OK;
+	}
+	for (int i = optind ?: 1; words[i]; i++)
+		operands[count++] = words[i];
+	return run_with(command, count, operands);
 }

@@ -2,7 +2,7 @@
 /* A growing list of strings. */
 #include "util/strlist.h"
 
-#include <stdlib.h>
+#include <glib.h>
 #include <string.h>
 
 #include "util/alloc.h"
@@ -44,28 +44,17 @@ void strlist_split(struct strlist *list, const char *text,
 
 bool strlist_has(const struct strlist *list, const char *text)
 {
-	for (size_t i = 0; i < list->count; i++)
-		if (!strcmp(list->items[i], text))
-			return true;
-	return false;
+	return list->items &&
+	       g_strv_contains((const char *const *)list->items, text);
 }
 
 char *strlist_join(const struct strlist *list, const char *separator)
 {
-	size_t size;
-	char *text;
-	FILE *out = xmemstream(&text, &size);
-
-	for (size_t i = 0; i < list->count; i++)
-		fprintf(out, "%s%s", i ? separator : "", list->items[i]);
-	xmemstream_close(out);
-	return text;
+	return list->items ? g_strjoinv(separator, list->items) : xstrdup("");
 }
 
 void strlist_free(struct strlist *list)
 {
-	for (size_t i = 0; i < list->count; i++)
-		free(list->items[i]);
-	free(list->items);
+	g_strfreev(list->items);
 	*list = (struct strlist){};
 }

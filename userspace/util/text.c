@@ -2,6 +2,7 @@
 /* Escaping for terminals, markup and the shell. */
 #include "util/text.h"
 
+#include <glib.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,37 +20,20 @@ static const struct {
 	{ 0x200e, 0x200f }, /* direction marks */
 	{ 0x2028, 0x202e }, /* line separators, direction overrides */
 	{ 0x2066, 0x2069 }, /* direction isolates */
-	{ 0xd800, 0xdfff }, /* surrogates */
 	{ 0xfffe, 0xffff }, /* not allowed in XML */
-	{ 0x110000, UINT32_MAX },
+	{ 0x110000, UINT32_MAX }, /* what GLib gives for invalid UTF-8 */
 };
 
 /* The length of the printable character at @at, or 0 if there is none. */
 static size_t printable_length(const unsigned char *at, size_t left)
 {
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	uint32_t code = at[0];
-	size_t length = 1;
+	gunichar code =
+		g_utf8_get_char_validated((const char *)at, (gssize)left);
 
-	if (code >= 0x80) {
-		if (code < 0xc0 || code >= 0xf8)
-			return 0;
-		length = 2 + (code >= 0xe0) + (code >= 0xf0);
-		code &= 0x7f >> length;
-	}
-	if (length > left)
-		return 0;
-	for (size_t i = 1; i < length; i++) {
-		if ((at[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (at[i] & 0x3f);
-	}
-	if (code < smallest[length])
-		return 0;
 	for (size_t i = 0; i < ARRAY_SIZE(unprintable); i++)
 		if (code >= unprintable[i].first && code <= unprintable[i].last)
 			return 0;
-	return length;
+	return g_unichar_to_utf8(code, NULL);
 }
 
 static char *clean(const unsigned char *data, size_t size, bool keep_layout)
@@ -88,13 +72,10 @@ char *text_line(const char *text)
 void text_put_markup(FILE *out, const char *text)
 {
 	char *safe = text_block(text, strlen(text));
+	char *escaped = g_markup_escape_text(safe, -1);
 
-	for (const char *at = safe; *at; at++) {
-		if (strchr("<>&\"'", *at))
-			fprintf(out, "&#%d;", *at);
-		else
-			fputc(*at, out);
-	}
+	fputs(escaped, out);
+	g_free(escaped);
 	free(safe);
 }
 
@@ -102,23 +83,10 @@ char *text_shell_word(const char *text)
 {
 	static const char plain[] = "abcdefghijklmnopqrstuvwxyz0123456789"
 				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ_-+.,/:@";
-	size_t size;
-	char *word;
-	FILE *out;
 
 	if (*text && !text[strspn(text, plain)])
 		return xstrdup(text);
-	out = xmemstream(&word, &size);
-	fputc('\'', out);
-	for (; *text; text++) {
-		if (*text == '\'')
-			fputs("'\\''", out);
-		else
-			fputc(*text, out);
-	}
-	fputc('\'', out);
-	xmemstream_close(out);
-	return word;
+	return g_shell_quote(text);
 }
 
 void text_put_wrapped(FILE *out, const char *text, int column, int indent)
@@ -148,11 +116,4 @@ void text_put_wrapped(FILE *out, const char *text, int column, int indent)
 			text++;
 	}
 	fputc('\n', out);
-}
-
-bool text_is_utf16(const char *data, size_t size)
-{
-	return size >= 2 &&
-	       (!memcmp(data, "\xff\xfe", 2) || !memcmp(data, "\xfe\xff", 2) ||
-		!data[0] != !data[1]);
 }

@@ -26,9 +26,6 @@ char *text_shell_word(const char *text);
 /* Writes @text from @column on, continuing at @indent, within 80 columns. */
 void text_put_wrapped(FILE *out, const char *text, int column, int indent);
 
-/* Whether a file that starts with @data, in ASCII or a mark, is UTF-16. */
-bool text_is_utf16(const char *data, size_t size);
-
 static inline const char *plural(unsigned long long count)
 {
 	return count == 1 ? "" : "s";

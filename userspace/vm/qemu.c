@@ -2,6 +2,7 @@
 /* QEMU's command line, its process, and its monitor. */
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,6 +15,7 @@
 
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/json.h"
 #include "util/message.h"
 #include "vm/machine.h"
 
@@ -209,55 +211,85 @@ void qemu_start(struct qemu *qemu, const struct machine *machine,
 	qemu->output = ends[OUTPUT][0];
 }
 
-/* Reads lines up to the reply. Returns whether it is a success with @wanted. */
-static bool ask(struct qemu *qemu, const char *request, const char *wanted)
+/*
+ * Sends a QMP command, with one argument unless @name is NULL. Returns its
+ * result, or NULL if it failed. Greetings and events are skipped.
+ */
+static struct json_object *ask(FILE *monitor, const char *command,
+			       const char *name, struct json_object *value)
 {
-	char line[4096];
-	size_t size = 0;
+	struct json_object *request = json_new_object(), *result = NULL;
+	char *text, *line = NULL;
+	size_t room = 0;
+	bool waiting;
 
-	if (send(qemu->monitor, request, strlen(request), MSG_NOSIGNAL) < 0)
-		return false;
-	while (TEMP_FAILURE_RETRY(read(qemu->monitor, line + size, 1)) == 1) {
-		if (line[size] != '\n' && ++size < sizeof(line) - 1)
-			continue;
-		line[size] = '\0';
-		size = 0;
-		if (strstr(line, "\"error\":"))
-			return false;
-		if (strstr(line, "\"return\":"))
-			return strstr(line, wanted);
+	json_set_text(request, "execute", command);
+	if (name)
+		json_set(json_set(request, "arguments", json_new_object()),
+			 name, value);
+	text = json_format(request);
+	json_object_put(request);
+	waiting = send(fileno(monitor), text, strlen(text), MSG_NOSIGNAL) > 0;
+	while (waiting && getline(&line, &room, monitor) > 0) {
+		struct json_object *reply = json_tokener_parse(line);
+
+		result = json_object_get(
+			json_object_object_get(reply, "return"));
+		waiting = !result && !json_object_object_get(reply, "error");
+		json_object_put(reply);
 	}
-	return false;
+	free(line);
+	free(text);
+	return result;
 }
 
-#define REQUEST(name, arguments) \
-	"{'execute':'" name "','arguments':{" arguments "}}\n"
+static bool tell(FILE *monitor, const char *command, const char *name,
+		 struct json_object *value)
+{
+	struct json_object *result = ask(monitor, command, name, value);
+	bool done = result;
+
+	json_object_put(result);
+	return done;
+}
+
+static bool migration_completes(FILE *monitor)
+{
+	uint64_t deadline = clock_now() + MONITOR_SECONDS * NSEC_PER_SEC;
+	bool completed = false, failed = false;
+
+	while (!completed && !failed && clock_now() < deadline) {
+		struct json_object *result;
+		const char *status;
+
+		usleep(20000);
+		result = ask(monitor, "query-migrate", NULL, NULL);
+		status = json_object_get_string(
+			json_object_object_get(result, "status"));
+		completed = !g_strcmp0(status, "completed");
+		failed = !result || !g_strcmp0(status, "failed");
+		json_object_put(result);
+	}
+	return completed;
+}
 
 bool qemu_save(struct qemu *qemu)
 {
-	static const char *const requests[] = {
-		REQUEST("qmp_capabilities", ""),
-		REQUEST("migrate-set-parameters", "'max-bandwidth':9999999999"),
-		REQUEST("migrate",
-			"'uri':'exec:cat >\"$" SNAPSHOT_VARIABLE "\"'"),
-	};
 	struct timeval limit = { .tv_sec = MONITOR_SECONDS };
-	const char *query = REQUEST("query-migrate", "");
-	uint64_t deadline = clock_now() + MONITOR_SECONDS * NSEC_PER_SEC;
+	FILE *monitor = xcheck(fdopen(dup(qemu->monitor), "r"));
 	bool saved;
 
 	setsockopt(qemu->monitor, SOL_SOCKET, SO_RCVTIMEO, &limit,
 		   sizeof(limit));
-	for (size_t i = 0; i < ARRAY_SIZE(requests); i++)
-		if (!ask(qemu, requests[i], ""))
-			return false;
-	do {
-		usleep(20000);
-		saved = ask(qemu, query, "\"completed\"");
-	} while (!saved && clock_now() < deadline &&
-		 !ask(qemu, query, "\"failed\""));
-	ask(qemu, REQUEST("migrate_cancel", ""), "");
-	ask(qemu, REQUEST("cont", ""), "");
+	saved = tell(monitor, "qmp_capabilities", NULL, NULL) &&
+		tell(monitor, "migrate-set-parameters", "max-bandwidth",
+		     json_object_new_int64(10 * GIB)) &&
+		tell(monitor, "migrate", "uri",
+		     json_new_text("exec:cat >\"$" SNAPSHOT_VARIABLE "\"")) &&
+		migration_completes(monitor);
+	tell(monitor, "migrate_cancel", NULL, NULL);
+	tell(monitor, "cont", NULL, NULL);
+	fclose(monitor);
 	return saved;
 }
 
