@@ -50,9 +50,12 @@ tmp_shows_through_though_its_listing_failed()
 	file=$(mktemp -p /tmp)
 	# LeakSanitizer cannot work in a traced process.
 	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
-	expect_status 0 strace -o "$scratch/calls" -P /tmp -e inject=getdents64:error=ENOENT \
+	# The worker is started directly: a strace that followed forks would keep it from tracing run.
+	FICKLE_WORKER=1/1 expect_status 0 strace -o "$scratch/calls" -P /tmp -e inject=getdents64:error=ENOENT \
 		fickle check --size 512M "${undisturbed[@]}" --run 'echo x >file' --verify "test -e $file"
 	grep INJECTED "$scratch/calls"
+	jq -se 'last.event | .finished and (.report | .tried > 0 and .findings == [] and .inconclusive == null)' \
+		<<<"$out"
 }
 
 scripts_work_as_they_were_saved()
@@ -86,6 +89,7 @@ a_script_that_cannot_run_is_named()
 
 a_program_too_large_to_copy_is_told_the_limit()
 {
+	echo '#!/bin/sh' >"$scratch/setup"
 	truncate -s 257M "$scratch/setup"
 	check 2 "$scratch" --run : --verify :
 	expect_contains "$err" 'limit of 256MiB'
@@ -119,8 +123,8 @@ tap_test tmp_shows_through_though_its_listing_failed
 tap_test scripts_work_as_they_were_saved
 tap_test a_script_that_cannot_run_is_named 'names no interpreter' setup.py 'import os\n'
 tap_test a_script_that_cannot_run_is_named 'empty' verify '\xef\xbb\xbf\r\n'
-tap_test a_script_that_cannot_run_is_named 'save a script as UTF-8' setup '\xff\xfe:\x00\n\x00'
-tap_test a_script_that_cannot_run_is_named 'save a script as UTF-8' setup ':\x00\n\x00'
+tap_test a_script_that_cannot_run_is_named 'neither a program nor plain text' setup '\xff\xfe:\x00\n\x00'
+tap_test a_script_that_cannot_run_is_named 'neither a program nor plain text' setup ':\x00\n\x00'
 tap_test a_script_that_cannot_run_is_named 'would not be run' Setup.SH :
 tap_test a_script_that_cannot_run_is_named 'would not be run' repair.sh.txt :
 tap_test a_program_too_large_to_copy_is_told_the_limit
