@@ -3,7 +3,7 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
-#include "util/options.h"
+#include "util/command_line.h"
 
 extern const struct command check_loop_command;
 extern const struct command bench_command;

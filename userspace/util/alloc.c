@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/message.h"
+#include "util/status.h"
 
 void *xcheck(void *pointer)
 {

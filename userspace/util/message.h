@@ -1,17 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Exit statuses, and one-line messages: "fickle: thing: cause; next step". */
+/* One-line messages: "fickle: thing: cause; next step". */
 #ifndef UTIL_MESSAGE_H
 #define UTIL_MESSAGE_H
 
 #include "util/macros.h"
-
-enum status {
-	STATUS_OK = 0,
-	STATUS_FINDINGS = 1,
-	STATUS_USAGE = 2, /* or a broken scenario */
-	STATUS_INCONCLUSIVE = 3,
-	STATUS_VM_FAILED = 125, /* "fickle vm" only */
-};
+#include "util/status.h"
 
 /*
  * All of these print one line on standard error. They add the prefix and the

@@ -63,16 +63,6 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-/*
- * Parses @argv, which starts after the command's name, and runs @command or
- * prints its help. Returns the exit status.
- */
-int command_run(const struct command *command, int argc, char **argv);
-
-/* The running command and what it was given, unparsed, to run it again. */
-const char *command_name(void);
-char *const *command_arguments(void);
-
 /* Stores @text in the target of @opt. Returns NULL, or the cause (to free). */
 char *opt_store(const struct opt *opt, const char *text);
 

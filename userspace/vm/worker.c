@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/command_line.h"
 #include "util/data.h"
 #include "util/file.h"
 
