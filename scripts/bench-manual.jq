@@ -10,7 +10,11 @@ def cell:
 		if $spread > 0 then " (\($spread)%)" else "" end);
 
 def table($title; $rows):
-	".. csv-table::\($title)", "   :header-rows: 1", "", ($rows[] | "   " + @csv), "";
+	".. csv-table::\($title)", "   :header: " + ($rows[0] | @csv), "", ($rows[1:][] | "   " + @csv), "";
+
+# What varies runs from left to right, as in the plots, unless that makes more lines.
+def fewest_lines:
+	if length > (.[0] | length) then transpose else . end;
 
 def target:
 	if .at_least then "at least \(.at_least)" elif .at_most then "at most \(.at_most)" else "none" end +
@@ -22,7 +26,8 @@ def costs:
 	$heading, "~" * ($heading | length), "", .method, "",
 	(.tables[] |
 		(select(.plotted) | ".. image:: bench/\(.name).svg", "   :alt: \(.title), by \(.varies)", ""),
-		table(" " + .title; [[.varies] + .columns, (.rows[] | [.label, (.cells[] | cell)])]));
+		table(" " + .title; [[.varies] + .columns, (.rows[] | [.label, (.cells[] | cell)])] |
+			fewest_lines));
 
 def comparisons:
 	[.benchmarks[] | select(.comparisons != [])] |
@@ -30,7 +35,7 @@ def comparisons:
 		(.[] | .name as $name | .comparisons[] | [$name, .work, .against, (.ratio.median | figure),
 			"\(.ratio.lower_quartile | figure) to \(.ratio.upper_quartile | figure)",
 			(.ratio.samples | tostring), target])]),
-	(.[] | .name, "   " + .method, "");
+	table(""; [["Benchmark", "Method"], (.[] | [.name, .method])]);
 
 ".. Written by scripts/bench-manual.", "",
 "Measured by ``\($command)`` on Linux \(.kernel), in a guest with \(.cpus) CPU" +

@@ -3,9 +3,8 @@
 Measured by ``fickle bench --pairs 41`` on Linux 6.12.122+deb12-amd64, in a guest with 1 CPU, under emulation. The host: AMD EPYC, 2 cores.
 
 .. csv-table::
-   :header-rows: 1
+   :header: "Benchmark","Work","Against","Ratio","Quartiles","Pairs","Target"
 
-   "Benchmark","Work","Against","Ratio","Quartiles","Pairs","Target"
    "memory","memory for sequential writes","bytes written","1.02","1.02 to 1.02","9","at most 1.2"
    "memory","memory for an empty 1 TiB disk","1 MiB","0.027","0.022 to 0.032","9","at most 1"
    "disk","disk, random writes","brd","0.98","0.87 to 1.09","41","at least 0.9"
@@ -25,33 +24,17 @@ Measured by ``fickle bench --pairs 41`` on Linux 6.12.122+deb12-amd64, in a gues
    "state-build","building one at 10x the log length","1x","0.81","0.78 to 0.87","41","at most 1.2"
    "vm-start","fickle vm -- true","bare QEMU","0.27","0.26 to 0.3","7","at most 1.25"
 
-memory
-   The fall in the kernel's free pages while 16 MiB are written to a new disk in blocks of 4 KiB, without a flush, and while empty disks are made. At most 9 samples.
+.. csv-table::
+   :header: "Benchmark","Method"
 
-disk
-   One fio process runs the two sides in turn, each a fixed number of psync requests of 4 KiB with O_DIRECT, at random places in 16 MiB that were written before. The disks are read back afterwards. brd has no cache to model, so it is the limit.
-
-flush
-   As disk, with fdatasync after each write. null_blk is memory-backed, with a cache of 64 MiB.
-
-log
-   As disk, with both sides recording the data. dm-log-writes is on brd and logs to another brd; with no flush, it only queues its entries.
-
-rules
-   As disk, on two of fickle's disks. One has 100 rules for writes, each to a block beyond those that fio touches, or each to a file. The disk can rule out either kind as a whole; I/O that it cannot rule out is compared with each rule.
-
-stream
-   Blocking writes and reads on loopback streams and on pipes, each with room for 64 KiB.
-
-uring-cmd
-   Batches of 32 on one ring, each submitted and awaited in one call. The stream must count every command.
-
-crash-state
-   The state is a small ext4 with a journal to replay, and verify is a shell that runs grep. Both sides build the state first. fickle adds the namespaces, the time limit and the captured output, but not its comparison of files.
-
-state-build
-   The log has 50 or 500 flushes, each after 8 writes spread at random over the whole disk, which already holds 2048 blocks. Walking it in order, four states are built at each flush, by cloning the durable disk and applying 0, 4 or 8 writes. The time includes advancing the durable disk.
-
-vm-start
-   On the host, with warm caches, at most 7 pairs. Bare QEMU boots the same kernel to an init that exits. fickle goes on from its snapshot of a booted guest, mounts the host's files and loads the module.
+   "memory","The fall in the kernel's free pages while 16 MiB are written to a new disk in blocks of 4 KiB, without a flush, and while empty disks are made. At most 9 samples."
+   "disk","One fio process runs the two sides in turn, each a fixed number of psync requests of 4 KiB with O_DIRECT, at random places in 16 MiB that were written before. The disks are read back afterwards. brd has no cache to model, so it is the limit."
+   "flush","As disk, with fdatasync after each write. null_blk is memory-backed, with a cache of 64 MiB."
+   "log","As disk, with both sides recording the data. dm-log-writes is on brd and logs to another brd; with no flush, it only queues its entries."
+   "rules","As disk, on two of fickle's disks. One has 100 rules for writes, each to a block beyond those that fio touches, or each to a file. The disk can rule out either kind as a whole; I/O that it cannot rule out is compared with each rule."
+   "stream","Blocking writes and reads on loopback streams and on pipes, each with room for 64 KiB."
+   "uring-cmd","Batches of 32 on one ring, each submitted and awaited in one call. The stream must count every command."
+   "crash-state","The state is a small ext4 with a journal to replay, and verify is a shell that runs grep. Both sides build the state first. fickle adds the namespaces, the time limit and the captured output, but not its comparison of files."
+   "state-build","The log has 50 or 500 flushes, each after 8 writes spread at random over the whole disk, which already holds 2048 blocks. Walking it in order, four states are built at each flush, by cloning the durable disk and applying 0, 4 or 8 writes. The time includes advancing the durable disk."
+   "vm-start","On the host, with warm caches, at most 7 pairs. Bare QEMU boots the same kernel to an init that exits. fickle goes on from its snapshot of a booted guest, mounts the host's files and loads the module."
 

@@ -8,11 +8,9 @@ syscall: a system call against a vDSO call
 The monotonic clock is read through the vDSO and through syscall(2), and must not go back.
 
 .. csv-table:: Nanoseconds for a call
-   :header-rows: 1
+   :header: "path","vDSO","system call"
 
-   "path","clock_gettime"
-   "vDSO","181 (15%)"
-   "system call","1103 (15%)"
+   "clock_gettime","181 (15%)","1103 (15%)"
 
 read-size: throughput by the size of a read
 ~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~
@@ -23,18 +21,9 @@ pread walks through a file of 8 MiB in memory.
    :alt: MiB read each second, by read size
 
 .. csv-table:: MiB read each second
-   :header-rows: 1
+   :header: "read size","64 B","256 B","1 KiB","4 KiB","16 KiB","64 KiB","256 KiB","1 MiB","4 MiB"
 
-   "read size","pread"
-   "64 B","17.6 (18%)"
-   "256 B","64.6 (8%)"
-   "1 KiB","247 (7%)"
-   "4 KiB","544 (11%)"
-   "16 KiB","701 (13%)"
-   "64 KiB","795 (16%)"
-   "256 KiB","885 (16%)"
-   "1 MiB","839 (23%)"
-   "4 MiB","819 (27%)"
+   "pread","17.6 (18%)","64.6 (8%)","247 (7%)","544 (11%)","701 (13%)","795 (16%)","885 (16%)","839 (23%)","819 (27%)"
 
 writev: the fixed and the marginal cost of a vectored write
 ~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~
@@ -45,22 +34,14 @@ pwritev puts segments of 64 bytes into a file in memory. A line is fitted to the
    :alt: Microseconds for a call, by segments
 
 .. csv-table:: Microseconds for a call
-   :header-rows: 1
+   :header: "segments","1","4","16","64","256","1024"
 
-   "segments","pwritev"
-   "1","5.61 (30%)"
-   "4","4.8 (19%)"
-   "16","8.84 (24%)"
-   "64","21.1 (26%)"
-   "256","115 (10%)"
-   "1024","1069 (7%)"
+   "pwritev","5.61 (30%)","4.8 (19%)","8.84 (24%)","21.1 (26%)","115 (10%)","1069 (7%)"
 
 .. csv-table:: Fitted cost, in nanoseconds
-   :header-rows: 1
+   :header: "part","each call","each segment"
 
-   "part","pwritev"
-   "each call","3900"
-   "each segment","357"
+   "pwritev","3900","357"
 
 poll: select, poll and epoll with one of many descriptors ready
 ~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~
@@ -71,13 +52,11 @@ The descriptors are eventfds, and the one in the middle is ready. The call never
    :alt: Microseconds to find the ready descriptor, by descriptors
 
 .. csv-table:: Microseconds to find the ready descriptor
-   :header-rows: 1
+   :header: "descriptors","10","100","1000","10000"
 
-   "descriptors","select","poll","epoll"
-   "10","8.43 (10%)","7.32 (8%)","2.59 (5%)"
-   "100","51.7 (9%)","46.6 (5%)","2.49 (9%)"
-   "1000","413 (4%)","468 (9%)","2.5 (9%)"
-   "10000","6820 (21%)","5200 (33%)","2.97 (33%)"
+   "select","8.43 (10%)","51.7 (9%)","413 (4%)","6820 (21%)"
+   "poll","7.32 (8%)","46.6 (5%)","468 (9%)","5200 (33%)"
+   "epoll","2.59 (5%)","2.49 (9%)","2.5 (9%)","2.97 (33%)"
 
 drain: calls used by level- and edge-triggered draining
 ~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~
@@ -85,14 +64,10 @@ drain: calls used by level- and edge-triggered draining
 A burst in a pipe is read 4 KiB at a time: once for each level-triggered event, or until EAGAIN for an edge-triggered one. Calls of epoll_wait and read are counted.
 
 .. csv-table:: System calls to drain a burst
-   :header-rows: 1
+   :header: "burst","4 KiB","8 KiB","16 KiB","32 KiB","64 KiB"
 
-   "burst","level-triggered","edge-triggered"
-   "4 KiB","2","3"
-   "8 KiB","4","4"
-   "16 KiB","8","6"
-   "32 KiB","16","10"
-   "64 KiB","32","18"
+   "level-triggered","2","4","8","16","32"
+   "edge-triggered","3","4","6","10","18"
 
 depth-disk: pread, libaio and io_uring by queue depth, on a slow disk
 ~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~
@@ -103,9 +78,8 @@ One thread reads random blocks of 4 KiB with O_DIRECT from a disk that delays ea
    :alt: Reads each second, by depth
 
 .. csv-table:: Reads each second
-   :header-rows: 1
+   :header: "depth","pread","libaio","io_uring","registered","SQPOLL"
 
-   "depth","pread","libaio","io_uring","registered","SQPOLL"
    "1","715 (22%)","763 (18%)","683 (1%)","724 (16%)","493 (36%)"
    "2","692 (14%)","1269 (14%)","1278 (19%)","1460 (14%)","882 (18%)"
    "8","701 (31%)","4912 (28%)","4935 (25%)","5152 (14%)","3452 (45%)"
@@ -113,9 +87,8 @@ One thread reads random blocks of 4 KiB with O_DIRECT from a disk that delays ea
    "128","631 (14%)","27305 (15%)","35382 (19%)","36599 (8%)","29110 (22%)"
 
 .. csv-table:: Microseconds of CPU for a read
-   :header-rows: 1
+   :header: "depth","pread","libaio","io_uring","registered","SQPOLL"
 
-   "depth","pread","libaio","io_uring","registered","SQPOLL"
    "1","121 (60%)","97.5 (27%)","83.1 (17%)","70 (60%)","1776 (40%)"
    "2","68.8 (13%)","49.1 (67%)","52.3 (27%)","49.9 (21%)","1094 (17%)"
    "8","70 (33%)","23.2 (52%)","21.4 (91%)","26.2 (94%)","261 (65%)"
@@ -123,9 +96,8 @@ One thread reads random blocks of 4 KiB with O_DIRECT from a disk that delays ea
    "128","91.3 (48%)","17 (9%)","12.6 (41%)","9.5 (41%)","25.2 (31%)"
 
 .. csv-table:: System calls for a read
-   :header-rows: 1
+   :header: "depth","pread","libaio","io_uring","registered","SQPOLL"
 
-   "depth","pread","libaio","io_uring","registered","SQPOLL"
    "1","1","2","1","1","1"
    "2","1","1 (10%)","0.5 (7%)","0.53 (9%)","0.5 (3%)"
    "8","1","0.3 (20%)","0.14 (9%)","0.15 (28%)","0.13 (4%)"
@@ -141,9 +113,8 @@ As depth-disk, but without O_DIRECT, from a cached file on ext4, or in a native 
    :alt: Reads each second, by depth
 
 .. csv-table:: Reads each second
-   :header-rows: 1
+   :header: "depth","pread","libaio","io_uring","registered","SQPOLL"
 
-   "depth","pread","libaio","io_uring","registered","SQPOLL"
    "1","124774 (22%)","69820 (16%)","106174 (19%)","89593 (9%)","13688 (16%)"
    "2","123289 (12%)","85809 (17%)","120495 (9%)","112984 (3%)","30582 (9%)"
    "8","134589 (12%)","105058 (11%)","129791 (32%)","117587 (23%)","65634 (22%)"
@@ -151,9 +122,8 @@ As depth-disk, but without O_DIRECT, from a cached file on ext4, or in a native 
    "128","135640 (8%)","108904 (20%)","130690 (7%)","126132 (15%)","120957 (15%)"
 
 .. csv-table:: Microseconds of CPU for a read
-   :header-rows: 1
+   :header: "depth","pread","libaio","io_uring","registered","SQPOLL"
 
-   "depth","pread","libaio","io_uring","registered","SQPOLL"
    "1","7.87 (17%)","14.3 (16%)","9.42 (26%)","11 (13%)","69.3 (18%)"
    "2","7.96 (11%)","11.6 (18%)","8.31 (9%)","8.72 (4%)","31.4 (8%)"
    "8","7.4 (11%)","9.52 (13%)","7.71 (38%)","8.34 (20%)","14.9 (28%)"
@@ -161,9 +131,8 @@ As depth-disk, but without O_DIRECT, from a cached file on ext4, or in a native 
    "128","7.27 (9%)","9.19 (23%)","7.66 (8%)","7.76 (14%)","7.85 (15%)"
 
 .. csv-table:: System calls for a read
-   :header-rows: 1
+   :header: "depth","pread","libaio","io_uring","registered","SQPOLL"
 
-   "depth","pread","libaio","io_uring","registered","SQPOLL"
    "1","1","2","1","1","1"
    "2","1","1","0.5","0.5","0.5"
    "8","1","0.25","0.13","0.13","0.13"
@@ -179,17 +148,15 @@ A client thread sends 64 bytes on each of its Unix stream sockets, and then read
    :alt: The server's system calls for a message, by streams
 
 .. csv-table:: The server's system calls for a message
-   :header-rows: 1
+   :header: "streams","threads","epoll","io_uring"
 
-   "streams","threads","epoll","io_uring"
    "1","2","3","2"
    "10","2","2.23 (6%)","0.4 (41%)"
    "100","2","2.01 (1%)","0.078 (189%)"
 
 .. csv-table:: Messages each second
-   :header-rows: 1
+   :header: "streams","threads","epoll","io_uring"
 
-   "streams","threads","epoll","io_uring"
    "1","10858 (16%)","9788 (10%)","9078 (18%)"
    "10","10694 (28%)","19808 (37%)","20346 (11%)"
    "100","10225 (16%)","31749 (64%)","30828 (42%)"
@@ -200,9 +167,8 @@ cold: cold and warm reads
 A file of 2 MiB is evicted, which mincore confirms, and read twice in blocks of 4 KiB; at random, readahead is off. It is on ext4 on a disk that delays each read by 200 us, or in a native run in --dir.
 
 .. csv-table:: Microseconds for a read
-   :header-rows: 1
+   :header: "order","cold","warm"
 
-   "order","cold","warm"
    "sequential","37.1 (13%)","4.61 (29%)"
    "random","623 (14%)","5.41 (44%)"
 
@@ -215,9 +181,8 @@ Records of 4 KiB overwrite a file on ext4, on a disk that delays each flush. A g
    :alt: Records written each second, by flush latency
 
 .. csv-table:: Records written each second
-   :header-rows: 1
+   :header: "flush latency","write","fsync","fdatasync","group of 8","group of 64"
 
-   "flush latency","write","fsync","fdatasync","group of 8","group of 64"
    "100 us","39036 (40%)","1356 (5%)","1743 (18%)","7493 (21%)","16570 (21%)"
    "1 ms","31431 (78%)","584 (16%)","696 (22%)","4344 (12%)","16085 (6%)"
    "10 ms","41544 (35%)","89.9 (5%)","92.2 (7%)","703 (8%)","5239 (7%)"
@@ -231,9 +196,8 @@ A file in memory goes over loopback TCP to a thread that reads it. On the loopba
    :alt: MiB sent each second, by size of a call
 
 .. csv-table:: MiB sent each second
-   :header-rows: 1
+   :header: "size of a call","read + write","sendfile","splice","MSG_ZEROCOPY"
 
-   "size of a call","read + write","sendfile","splice","MSG_ZEROCOPY"
    "4 KiB","66.8 (59%)","77.3 (84%)","65.4 (62%)","50.2 (50%)"
    "64 KiB","104 (80%)","245 (60%)","271 (32%)","132 (28%)"
    "1 MiB","165 (27%)","276 (47%)","214 (69%)","205 (29%)"

@@ -179,7 +179,7 @@ table_keeps_values_as_text()
 {
 	expect_status 0 contracts change --table "$scratch/table.rst"
 	expect_contains "$(cat "$scratch/table.rst")" \
-		$'``sample.observation``\n     - (observed)\n     - page=\\<old\\> \\*'
+		'"``sample.observation``","(observed)","page=\<old\> \*'
 }
 
 kernels_are_compared_in_every_format()
