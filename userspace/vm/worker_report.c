@@ -95,12 +95,19 @@ int workers_gather(struct workers *workers, struct report *report,
 
 	workers->outlive_signals = true;
 	status = workers_run(workers);
+	/* Ours is not the kernel under test, even if no guest gets to name its own. */
+	if (workers->vm) {
+		free(report->kernel);
+		report->kernel = NULL;
+	}
 	for (size_t i = 0; i < workers->count && !status; i++) {
 		if (gather(&workers->all[i], report, folder))
 			continue;
 		explain(&workers->all[i].result, workers->signal, report);
 		report->duration_ns = clock_now() - start;
 	}
+	if (workers->vm && !report->kernel)
+		report->kernel = xstrdup(vm_kernel_name(workers->vm->kernel));
 	workers_free(workers);
 	return status;
 }
