@@ -9,7 +9,7 @@
 #include <xxhash.h>
 
 #include "check/formats/finding_file.h"
-#include "check/guest/sandbox.h"
+#include "sandbox/isolate.h"
 #include "check/guest/tree.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -204,7 +204,7 @@ static void save(struct session *session, const struct suspect *suspect,
 		.gid = rig->scenario->gid,
 		.run_limit = rig->limits[PHASE_RUN],
 		.verify_limit = rig->limits[PHASE_VERIFY],
-		.last_pid = sandbox_last_pid(),
+		.last_pid = isolate_last_pid(),
 		.verify_status = suspect->judgement->verify.status,
 		.acks = suspect->acks,
 		.acks_size = suspect->acks_size,

@@ -15,7 +15,7 @@
 #include "check/formats/finding_file.h"
 #include "check/formats/image.h"
 #include "check/guest/machine.h"
-#include "check/guest/sandbox.h"
+#include "sandbox/isolate.h"
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -224,7 +224,7 @@ static int replay_here(const struct replay_config *config,
 		return status;
 	fflush(stdout);
 	rig_open(&rig);
-	sandbox_avoid_pids(file->last_pid);
+	isolate_avoid_pids(file->last_pid);
 	image_get(&file->archive, rig.base);
 	status = file->rerun ? rerun(&rig, file) : mount_state(&rig, file);
 	if (!status)

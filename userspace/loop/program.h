@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
+
+#include "sandbox/sandbox.h"
 
 /* The stream's descriptors, and the numbers that the program gets them as. */
 struct program_fds {
@@ -14,13 +15,9 @@ struct program_fds {
 };
 
 struct program {
-	pid_t init; /* process 1 of the namespace; 0 once it is reaped */
-	int proc; /* the namespace's /proc */
-	int news; /* a pipe from @init */
+	struct sandbox sandbox;
+	int proc; /* the sandbox's /proc */
 	int log; /* what the program wrote to its other descriptors */
-	bool exited; /* the first process has, with the wait(2) @status */
-	int status;
-	bool gone; /* so has every other */
 };
 
 /* Returns 0, or an exit status after a message. */

@@ -160,7 +160,7 @@ static void try_a_wake_up(struct loop_run *run, struct watch *watch)
 		  fickle_wake_up(run->dev, FICKLE_READY_IN | FICKLE_READY_OUT));
 	*watch = fresh;
 	while (!watch->still_looks && watch->looks < IDLE_LOOKS &&
-	       progress(run) == progress_before && !run->program.gone &&
+	       progress(run) == progress_before && !run->program.sandbox.gone &&
 	       run->outcome == LOOP_GOING)
 		look(run, watch);
 	run->wake_helped = heard && progress(run) != progress_before;
@@ -249,7 +249,7 @@ void loop_watch(struct loop_run *run, enum loop_wait wait)
 
 	while (run->outcome == LOOP_GOING) {
 		look(run, &watch);
-		if (run->program.gone ||
+		if (run->program.sandbox.gone ||
 		    (watch.still_looks && !loop_stat(run, FICKLE_STAT_OPEN))) {
 			program_wait(&run->program, FIRST_PAUSE);
 			loop_judge_exit(run);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "check/formats/image.h"
-#include "check/guest/sandbox.h"
+#include "sandbox/isolate.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/message.h"
@@ -92,7 +92,7 @@ bool recording_save(const struct recording *recording, const char *folder)
 	struct utsname system;
 	const struct summary summary = {
 		.fingerprint = fingerprint(recording->rig),
-		.last_pid = sandbox_last_pid(),
+		.last_pid = isolate_last_pid(),
 		.unseen = history->unseen,
 		.unsampled = recording->unsampled,
 		.stamp = recording->stamp_before,
@@ -247,7 +247,7 @@ bool recording_load(struct recording *recording, const char *folder)
 	recording->run.output_size = strnlen(summary.output, PHASE_OUTPUT_SIZE);
 	memcpy(recording->run.output, summary.output,
 	       recording->run.output_size);
-	sandbox_avoid_pids(summary.last_pid);
+	isolate_avoid_pids(summary.last_pid);
 	recording->base = rig_new_disk(recording->rig);
 	recording->disk = rig_new_disk(recording->rig);
 	image_get(&recording->archive, recording->base);

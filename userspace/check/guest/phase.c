@@ -12,12 +12,13 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "check/guest/sandbox.h"
+#include "sandbox/isolate.h"
 #include "check/guest/tracer.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -186,7 +187,11 @@ static int init(void *argument)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	for (int number = 1; number < SIGSYS; number++)
 		signal(number, SIG_DFL);
-	launch->failed = sandbox_enter();
+	launch->failed = mount("proc", "/proc", "proc", 0, NULL) ?
+				 "mount /proc" :
+				 isolate_enter();
+	if (!launch->failed && chdir(CHECK_WORK))
+		launch->failed = "enter " CHECK_WORK;
 	if (!launch->failed) {
 		if (launch->phase->tracer)
 			program = tracer_start(launch->phase->tracer,
@@ -202,7 +207,7 @@ static int init(void *argument)
 	launch->error = errno;
 	if (program > 0) {
 		supervise(launch, program);
-		sandbox_leave();
+		isolate_avoid_pids(isolate_current_pid() + 8);
 	}
 	launch->finished = true;
 	return 0;

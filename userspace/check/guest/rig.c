@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "check/guest/machine.h"
-#include "check/guest/sandbox.h"
+#include "sandbox/isolate.h"
 #include "check/guest/tree.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -49,7 +49,7 @@ void rig_open(struct rig *rig)
 	if (!mended)
 		scenario_mend(rig->scenario);
 	mended = true;
-	sandbox_prepare();
+	isolate_prepare(CHECK_ROOT);
 	filesystem_prepare(rig->spec.fs);
 	rig_set_acks("", 0);
 	rig->base = rig_new_disk(rig);

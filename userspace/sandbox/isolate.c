@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Furnishes a phase's namespaces. */
-#include "check/guest/sandbox.h"
+/* Furnishes the namespaces of an isolated sandbox. */
+#include "sandbox/isolate.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -17,18 +17,17 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "check/plan/names.h"
+#include "util/alloc.h"
 #include "util/message.h"
 #include "util/strlist.h"
 
-#define LAYERS CHECK_ROOT "/layers"
-#define REAL_TMP CHECK_ROOT "/tmp"
 #define LAST_PID "/proc/sys/kernel/ns_last_pid"
 #define FIRST_PID 300
 #define PID_WRAP 4000000
 
 static struct strlist mounts_in_tmp; /* relative to it */
 static bool tmp_is_empty;
+static char *layers, *real_tmp;
 static uint64_t last_pid = FIRST_PID;
 
 /* QEMU lists nothing, not even the dots, if a host's file goes just then. */
@@ -45,15 +44,15 @@ static bool is_empty(const char *path)
 	return entries == 2;
 }
 
-void sandbox_prepare(void)
+void isolate_prepare(const char *scratch)
 {
 	const struct mntent *entry;
-	static bool prepared;
 	FILE *mounts;
 
-	if (prepared)
+	if (layers)
 		return;
-	prepared = true;
+	layers = xasprintf("%s/layers", scratch);
+	real_tmp = xasprintf("%s/tmp", scratch);
 	mounts = setmntent("/proc/self/mounts", "re");
 	while (mounts && (entry = getmntent(mounts)))
 		if (!strncmp(entry->mnt_dir, "/tmp/", strlen("/tmp/")))
@@ -62,31 +61,30 @@ void sandbox_prepare(void)
 	if (mounts)
 		endmntent(mounts);
 	tmp_is_empty = is_empty("/tmp");
-	if (mkdir(LAYERS, 0700) || mkdir(REAL_TMP, 0700) ||
+	if (mkdir(layers, 0700) || mkdir(real_tmp, 0700) ||
 	    (!tmp_is_empty &&
-	     mount("/tmp", REAL_TMP, NULL, MS_BIND | MS_REC, NULL)))
+	     mount("/tmp", real_tmp, NULL, MS_BIND | MS_REC, NULL)))
 		die(STATUS_INCONCLUSIVE, "cannot prepare a private /tmp: %m");
 	if (access(LAST_PID, W_OK))
 		warning("this kernel lacks CONFIG_CHECKPOINT_RESTORE, so PIDs repeat between phases");
 }
 
-/* The real /tmp shows through, and changes go to memory of this phase's own. */
+/* The real /tmp shows through, and changes go to memory of the sandbox's own. */
 static int cover_tmp(void)
 {
 	if (tmp_is_empty)
 		return mount("tmp", "/tmp", "tmpfs", 0, "mode=1777");
-	if (mount("tmp", LAYERS, "tmpfs", 0, NULL) ||
-	    mkdir(LAYERS "/upper", 0700) || chmod(LAYERS "/upper", 01777) ||
-	    mkdir(LAYERS "/work", 0700) ||
+	if (mount("tmp", layers, "tmpfs", 0, NULL) || chdir(layers) ||
+	    mkdir("upper", 0700) || chmod("upper", 01777) ||
+	    mkdir("work", 0700) ||
 	    mount("tmp", "/tmp", "overlay", 0,
-		  "lowerdir=" REAL_TMP ",upperdir=" LAYERS
-		  "/upper,workdir=" LAYERS "/work"))
+		  "lowerdir=../tmp,upperdir=upper,workdir=work"))
 		return -1;
 	/* An overlay does not show what is mounted within its layers. */
 	for (size_t i = 0; i < mounts_in_tmp.count; i++) {
 		char from[PATH_MAX], to[PATH_MAX];
 
-		snprintf(from, sizeof(from), REAL_TMP "/%s",
+		snprintf(from, sizeof(from), "%s/%s", real_tmp,
 			 mounts_in_tmp.items[i]);
 		snprintf(to, sizeof(to), "/tmp/%s", mounts_in_tmp.items[i]);
 		mount(from, to, NULL, MS_BIND, NULL);
@@ -116,41 +114,37 @@ static void skip_used_pids(void)
 	close(fd);
 }
 
-const char *sandbox_enter(void)
+const char *isolate_enter(void)
 {
-	if (mount("proc", "/proc", "proc", 0, NULL))
-		return "mount /proc";
 	if (mount("shm", "/dev/shm", "tmpfs", 0, "mode=1777"))
 		return "mount /dev/shm";
 	if (cover_tmp())
 		return "mount an overlay on /tmp";
 	if (raise_loopback())
 		return "bring up the loopback interface";
-	if (chdir(CHECK_WORK))
-		return "enter " CHECK_WORK;
 	skip_used_pids();
 	return NULL;
 }
 
-void sandbox_leave(void)
+uint64_t isolate_current_pid(void)
 {
 	int fd = open(LAST_PID, O_RDONLY | O_CLOEXEC);
 	char text[16] = {};
 
 	if (fd < 0)
-		return;
-	/* The gap covers what is still starting as the phase is killed. */
-	if (read(fd, text, sizeof(text) - 1) > 0)
-		sandbox_avoid_pids(strtoull(text, NULL, 10) + 8);
+		return 0;
+	if (read(fd, text, sizeof(text) - 1) < 0)
+		text[0] = '\0';
 	close(fd);
+	return strtoull(text, NULL, 10);
 }
 
-uint64_t sandbox_last_pid(void)
+uint64_t isolate_last_pid(void)
 {
 	return last_pid;
 }
 
-void sandbox_avoid_pids(uint64_t pid)
+void isolate_avoid_pids(uint64_t pid)
 {
 	/* Setup and the recorded runs came early, so the upper half is safe. */
 	if (pid > PID_WRAP)
