@@ -8,7 +8,7 @@ guest_sources := $(wildcard userspace/vm/guest/*.c)
 command_sources := $(filter-out $(library_sources) $(guest_sources),$(call find,userspace,-name '*.c'))
 library_objects := $(call objects,$(library_sources))
 command_objects := $(call objects,$(command_sources))
-command_libs := -Wl,--as-needed -lglib-2.0 -ldw -lelf -ljson-c -lxxhash -luring -lseccomp -lm
+command_libs := -Wl,--as-needed -lglib-2.0 -ldw -lelf -liberty -ljson-c -lxxhash -luring -lseccomp -lm
 
 fickle: $(B)/bin/fickle $(B)/lib/libfickle.a $(if $(library_sources),$(B)/lib/libfickle.so) \
 	$(addprefix $(DATA)/,vm-init scripts module objects examples selftests)

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Where in a program a call was made. A stack is kept as raw addresses, and is
+ * turned into lines of source only when a finding needs them.
+ *
+ * A stack is an interned string, so equal stacks are equal pointers, in any run.
+ * It has a line for each frame, innermost first: "ADDRESS BUILD-ID PATH".
+ */
+#ifndef TRACE_STACK_H
+#define TRACE_STACK_H
+
+#include <glib.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "report/report.h"
+
+/* For one process, until it exits or calls exec. */
+struct unwinder;
+
+struct unwinder *unwinder_new(pid_t process);
+void unwinder_free(struct unwinder *unwinder);
+
+/*
+ * The stack of @thread, which must be in a ptrace stop; "" if it cannot be read.
+ * PTRACE_GET_SYSCALL_INFO gives @pc and @sp.
+ */
+const char *unwind(struct unwinder *unwinder, pid_t thread, uint64_t pc,
+		   uint64_t sp);
+
+/*
+ * The program's own frames, as struct report_frame: inlined calls are frames, and
+ * the C library and the standard libraries of C++, Rust and Go are left out.
+ * The array and its strings last for ever. @stack may be NULL.
+ */
+const GArray *stack_frames(const char *stack);
+
+/* Programs that ran from below @from are sought below @to; with NULL, nowhere. */
+void stack_redirect(const char *from, const char *to);
+
+#endif

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* All that the tracer knows of x86-64 and arm64 is here. */
+#include "trace/tracee.h"
+
+#include <elf.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/uio.h>
+#include <sys/user.h>
+
+#include "util/alloc.h"
+
+#define PAGE 4096
+
+bool tracee_read(pid_t thread, uint64_t address, void *buffer, size_t size)
+{
+	struct iovec here = { buffer, size };
+	struct iovec there = { (void *)(uintptr_t)address, size };
+
+	return process_vm_readv(thread, &here, 1, &there, 1, 0) ==
+	       (ssize_t)size;
+}
+
+char *tracee_string(pid_t thread, uint64_t address)
+{
+	size_t first = PAGE - address % PAGE;
+	char path[PAGE];
+
+	/* The page after the one that ends the string may not be mapped. */
+	if (!tracee_read(thread, address, path, first) ||
+	    (!memchr(path, '\0', first) &&
+	     !tracee_read(thread, address + first, path + first, PAGE - first)))
+		return NULL;
+	return xstrndup(path, PAGE);
+}
+
+static bool move_registers(int request, pid_t thread,
+			   struct user_regs_struct *all)
+{
+	struct iovec room = { all, sizeof(*all) };
+
+	return !ptrace(request, thread, (long)NT_PRSTATUS, &room) &&
+	       room.iov_len == sizeof(*all);
+}
+
+#ifdef __aarch64__
+
+#define RESULT regs[0]
+
+static unsigned int to_dwarf(const struct user_regs_struct *all, uint64_t *out)
+{
+	memcpy(out, all->regs, sizeof(all->regs));
+	out[31] = all->sp;
+	return 32;
+}
+
+uint64_t tracee_link_register(pid_t thread)
+{
+	struct user_regs_struct all;
+
+	return move_registers(PTRACE_GETREGSET, thread, &all) ? all.regs[30] :
+								0;
+}
+
+#else
+
+#define RESULT rax
+
+static unsigned int to_dwarf(const struct user_regs_struct *all, uint64_t *out)
+{
+	const uint64_t ordered[] = { all->rax, all->rdx, all->rcx, all->rbx,
+				     all->rsi, all->rdi, all->rbp, all->rsp,
+				     all->r8,  all->r9,	 all->r10, all->r11,
+				     all->r12, all->r13, all->r14, all->r15,
+				     all->rip };
+
+	memcpy(out, ordered, sizeof(ordered));
+	return ARRAY_SIZE(ordered);
+}
+
+uint64_t tracee_link_register(pid_t thread)
+{
+	return 0;
+}
+
+#endif
+
+unsigned int tracee_registers(pid_t thread, uint64_t *registers)
+{
+	struct user_regs_struct all;
+
+	if (!move_registers(PTRACE_GETREGSET, thread, &all))
+		return 0;
+	return to_dwarf(&all, registers);
+}
+
+void tracee_set_result(pid_t thread, int64_t result)
+{
+	struct user_regs_struct all;
+
+	if (!move_registers(PTRACE_GETREGSET, thread, &all))
+		return;
+	all.RESULT = result;
+	move_registers(PTRACE_SETREGSET, thread, &all);
+}

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The memory and the registers of a thread that is in a ptrace stop. */
+#ifndef TRACE_TRACEE_H
+#define TRACE_TRACEE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/macros.h"
+
+#define TRACEE_MAX_REGISTERS 32
+
+bool tracee_read(pid_t thread, uint64_t address, void *buffer, size_t size);
+
+/* A path, as a new string; or NULL. */
+char *tracee_string(pid_t thread, uint64_t address);
+
+/* Fills in the registers as DWARF numbers them. Returns how many; 0 on failure. */
+unsigned int tracee_registers(pid_t thread, uint64_t *registers);
+
+/* The return address, on a machine that keeps it in a register; otherwise 0. */
+uint64_t tracee_link_register(pid_t thread);
+
+/* Changes what the system call that is returning gives. */
+void tracee_set_result(pid_t thread, int64_t result);
+
+#endif
