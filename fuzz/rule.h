@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "device/rule.h"
+#include "util/command_line.h"
 #include "util/message.h"
 
 #define RULE_PARSED (-1) /* not a status; --help gives 0 */

@@ -21,7 +21,8 @@
 #define STREAM BIT(FICKLE_STREAM)
 #define FILE BIT(FICKLE_FILE)
 #define DISK BIT(FICKLE_DISK)
-#define ANY (STREAM | FILE | DISK)
+#define SOCKET BIT(FICKLE_SOCKET)
+#define ANY (STREAM | FILE | DISK | SOCKET)
 
 /**
  * struct command - one row of the table
@@ -45,6 +46,8 @@ struct command {
 
 #define ARGS(name) .size = sizeof(struct fickle_##name)
 #define PADDED(name) ARGS(name), .pad = offsetof(struct fickle_##name, pad)
+#define GROWN(name, field) \
+	ARGS(name), .min_size = offsetof(struct fickle_##name, field)
 #define ROW(NAME, name, flags_, types_, args)                          \
 	[_IOC_NR(FICKLE_CMD_##NAME)] = { .op = FICKLE_CMD_##NAME,      \
 					 .handler = fickle_cmd_##name, \
@@ -54,6 +57,11 @@ struct command {
 
 static int fickle_cmd_api(struct fickle_call *call);
 static int fickle_cmd_why(struct fickle_call *call);
+
+static int fickle_cmd_step(struct fickle_call *call)
+{
+	return call->dev->type->step(call);
+}
 
 static const struct command commands[] = {
 	ROW(API, api, ON_CONTROL | ON_DEVICE | REPLIES, 0, PADDED(api)),
@@ -66,7 +74,7 @@ static const struct command commands[] = {
 	ROW(LIST, list, ON_CONTROL | REPLIES, 0, PADDED(list)),
 	ROW(SET, set, ON_CONTROL, ANY, PADDED(set)),
 
-	ROW(RULE_ADD, rule_add, ON_CONTROL, ANY, ARGS(rule)),
+	ROW(RULE_ADD, rule_add, ON_CONTROL, ANY, GROWN(rule, connection)),
 	ROW(RULE_REMOVE, rule_remove, ON_CONTROL, ANY, ARGS(select)),
 	ROW(RULE_LIST, rule_list, ON_CONTROL | REPLIES, ANY, PADDED(list)),
 	ROW(HELD_LIST, held_list, ON_CONTROL | REPLIES, ANY, PADDED(list)),
@@ -89,11 +97,13 @@ static const struct command commands[] = {
 	ROW(LOG_LIST, log_list, ON_CONTROL | REPLIES, DISK, PADDED(list)),
 	ROW(LOG_DATA, log_data, ON_CONTROL, DISK, PADDED(log_data)),
 
-	ROW(STEP, step, ON_CONTROL, STREAM, ARGS(step)),
+	ROW(STEP, step, ON_CONTROL, STREAM | SOCKET, ARGS(step)),
 	ROW(DRAIN, drain, ON_CONTROL, STREAM, PADDED(drain)),
 
 	ROW(WRITEBACK, writeback, ON_CONTROL, FILE, ARGS(pages)),
 	ROW(EVICT, evict, ON_CONTROL, FILE, ARGS(pages)),
+
+	ROW(ATTACH, attach, ON_CONTROL, SOCKET, ARGS(socket_fd)),
 
 	ROW(NOP, nop, ON_DEVICE | OPTIONAL, 0, ARGS(io)),
 	ROW(READ, read, ON_DEVICE, 0, ARGS(io)),

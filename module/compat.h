@@ -83,6 +83,24 @@ static inline struct gendisk *fickle_alloc_gendisk(unsigned int unit)
 	return disk;
 }
 
+/* Sockets */
+
+/* The last parameters of ->accept, a call that passes them on, and their file flags. */
+#ifdef HAVE_PROTO_ACCEPT_ARG
+#define FICKLE_ACCEPT_ARGS struct proto_accept_arg *arg
+#define FICKLE_ACCEPT(ops, from, to) ((ops)->accept(from, to, arg))
+#define FICKLE_ACCEPT_FLAGS (arg->flags)
+#else
+#define FICKLE_ACCEPT_ARGS int flags, bool kern
+#define FICKLE_ACCEPT(ops, from, to) ((ops)->accept(from, to, flags, kern))
+#define FICKLE_ACCEPT_FLAGS flags
+#endif
+
+/* Every kernel exports these, but newer ones declare them in a private header. */
+struct sock;
+struct sock *unix_peer_get(struct sock *sk);
+long unix_inq_len(struct sock *sk);
+
 /* io_uring */
 
 static inline const void *fickle_uring_cmd_payload(struct io_uring_cmd *cmd)

@@ -13,6 +13,7 @@ static const struct fickle_device_type *const types[] = {
 	[FICKLE_STREAM] = &fickle_stream_type,
 	[FICKLE_FILE] = &fickle_file_type,
 	[FICKLE_DISK] = &fickle_disk_type,
+	[FICKLE_SOCKET] = &fickle_socket_type,
 };
 
 /*

@@ -46,7 +46,7 @@ struct fickle_setting_spec {
 };
 
 /**
- * struct fickle_device_type - a stream, a file or a disk
+ * struct fickle_device_type - a stream, a file, a disk or a socket device
  * @type: enum fickle_type
  * @name: for names that the module chooses
  * @size: of the struct that starts with struct fickle_device
@@ -67,6 +67,7 @@ struct fickle_setting_spec {
  *	are about to be stored by FICKLE_CMD_SET. It may refuse them.
  * @configured: optional; likewise, once they are stored
  * @refresh: optional; brings lazily kept statistics up to date. May sleep.
+ * @step: stream, socket: handles FICKLE_CMD_STEP
  * @cut: with a store: cuts the power, or returns -EALREADY
  * @restore: with a store: restores it
  * @usable: optional; fails a data command before the rules can count it
@@ -97,6 +98,7 @@ struct fickle_device_type {
 			 const struct fickle_settings *next);
 	void (*configured)(struct fickle_device *dev);
 	void (*refresh)(struct fickle_device *dev);
+	int (*step)(struct fickle_call *call);
 	int (*cut)(struct fickle_device *dev, u32 keep, u64 seed);
 	int (*restore)(struct fickle_call *call);
 	int (*usable)(struct file *file);
@@ -157,6 +159,7 @@ struct fickle_device {
 extern const struct fickle_device_type fickle_stream_type;
 extern const struct fickle_device_type fickle_file_type;
 extern const struct fickle_device_type fickle_disk_type;
+extern const struct fickle_device_type fickle_socket_type;
 
 static inline struct fickle_device *fickle_device_get(struct fickle_device *dev)
 {

@@ -46,8 +46,10 @@ int fickle_cmd_writeback(struct fickle_call *call);
 int fickle_cmd_evict(struct fickle_call *call);
 
 /* stream/far_end.c */
-int fickle_cmd_step(struct fickle_call *call);
 int fickle_cmd_drain(struct fickle_call *call);
+
+/* socket/attach.c */
+int fickle_cmd_attach(struct fickle_call *call);
 
 /* disk/clone.c */
 int fickle_cmd_copy(struct fickle_call *call);

@@ -5,8 +5,8 @@
 #include "handlers.h"
 #include "store/store.h"
 
-#define KNOWN_OPS (FICKLE_OP_BIT(FICKLE_OP_NOP + 1) - 1)
-#define KNOWN_IO (FICKLE_IO_COMMAND * 2 - 1)
+#define KNOWN_OPS (FICKLE_OP_BIT(FICKLE_OP_ACCEPT + 1) - 1)
+#define KNOWN_IO (FICKLE_IO_INTERRUPTIBLE * 2 - 1)
 
 #define USES_ERROR BIT(0)
 #define USES_BYTES BIT(1)
@@ -19,6 +19,8 @@ static const u8 action_uses[] = {
 	[FICKLE_ACTION_DELAY] = USES_TIME,
 	[FICKLE_ACTION_HOLD] = USES_TIME,
 	[FICKLE_ACTION_CUT] = USES_KEEP,
+	[FICKLE_ACTION_RESET] = USES_BYTES,
+	[FICKLE_ACTION_WAKE] = 0,
 };
 
 static int check_errno(struct fickle_call *call, u32 error)
@@ -85,6 +87,10 @@ static const char *impossible(const struct fickle_device *dev,
 		return "only a disk has files to aim at";
 	if (type->type != FICKLE_DISK && (rule->from_line || rule->until_line))
 		return "only a disk has marks to count lines in";
+	if (type->type != FICKLE_SOCKET &&
+	    (rule->connection || rule->action == FICKLE_ACTION_RESET ||
+	     rule->action == FICKLE_ACTION_WAKE))
+		return "only a socket device has connections to match, reset or wake";
 	if ((rule->ino || rule->offset || rule->length) && !(rule->ops & moves))
 		return "only operations that move data have a file or a range";
 	if (dev->store && !rule->ino && rule->offset >= dev->store->size)

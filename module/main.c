@@ -6,6 +6,7 @@
 
 #include "memory.h"
 #include "node.h"
+#include "socket/socket.h"
 #include "store/store.h"
 #include "uring.h"
 
@@ -116,6 +117,7 @@ static void __exit fickle_exit(void)
 {
 	misc_deregister(&control_node);
 	fickle_devices_exit();
+	fickle_sockets_exit();
 	fickle_nodes_exit();
 	fickle_uring_exit();
 	fickle_park_exit();

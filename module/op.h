@@ -24,6 +24,8 @@ struct fickle_rule;
  * @detail: for the trace
  * @rule: set by fickle_rules_check() if one fires
  * @pid: set when it is parked; until then the current task is the submitter
+ * @thread: on a socket, the caller in the first PID namespace
+ * @connection: on a socket, its number
  * @owner: the first file that it touches
  * @touches: if it touches more: is any of that in the rule's file and range?
  */
@@ -35,6 +37,8 @@ struct fickle_op {
 	u64 detail;
 	u32 rule;
 	u32 pid;
+	u32 thread;
+	u64 connection;
 	struct fickle_owner owner;
 	bool (*touches)(const struct fickle_op *op,
 			const struct fickle_rule *rule);

@@ -2,6 +2,7 @@
 /* Parking: things are taken under the device's lock, and resumed outside it. */
 #include <linux/completion.h>
 #include <linux/pid.h>
+#include <linux/pid_namespace.h>
 #include <linux/sched.h>
 
 #include "compat.h"
@@ -305,6 +306,14 @@ static struct fickle_parked *held_from(struct fickle_parking *parking, u64 id)
 	return NULL;
 }
 
+static u32 visible_thread(u32 number)
+{
+	rcu_read_lock();
+	number = pid_vnr(find_pid_ns(number, &init_pid_ns));
+	rcu_read_unlock();
+	return number;
+}
+
 bool fickle_held_get(struct fickle_device *dev, u64 *cursor, void *item)
 {
 	struct fickle_held *held = item;
@@ -327,6 +336,8 @@ bool fickle_held_get(struct fickle_device *dev, u64 *cursor, void *item)
 			.op = op->type,
 			.io = op->io,
 			.rule = op->rule,
+			.connection = op->connection,
+			.thread = visible_thread(op->thread),
 		};
 		*cursor = parked->id + 1;
 	}

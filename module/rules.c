@@ -59,7 +59,9 @@ static __always_inline bool matches(struct fickle_device *dev,
 	}
 	return (spec->ops & FICKLE_OP_BIT(op->type)) &&
 	       (op->io & spec->io_set) == spec->io_set &&
-	       !(op->io & spec->io_clear) && in_span(dev, spec);
+	       !(op->io & spec->io_clear) &&
+	       (!spec->connection || spec->connection == op->connection) &&
+	       in_span(dev, spec);
 }
 
 /* Would it fire on its next match? Asking changes nothing. */
@@ -115,6 +117,7 @@ static int count_and_fire(struct fickle_device *dev, struct fickle_op *op,
 				.action = spec->action,
 				.error = spec->error,
 				.keep = spec->keep,
+				.offset = spec->offset,
 				.bytes = spec->bytes,
 				.time_ns = spec->time_ns,
 				.seed = spec->seed,

@@ -73,7 +73,7 @@ spec_of(const struct fickle_device_type *type, unsigned int key)
 	const struct fickle_setting_spec *spec;
 
 	spec = search(common_settings, ARRAY_SIZE(common_settings), key);
-	if (!spec && type->type != FICKLE_DISK)
+	if (!spec && (type->type == FICKLE_STREAM || type->type == FICKLE_FILE))
 		spec = search(character_settings,
 			      ARRAY_SIZE(character_settings), key);
 	if (!spec && type->has_store)

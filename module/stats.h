@@ -38,17 +38,18 @@ static __always_inline void fickle_op_done(struct fickle_device *dev,
 {
 	/* The count of each operation has that operation's number. */
 	BUILD_BUG_ON((int)FICKLE_STAT_NOPS != (int)FICKLE_OP_NOP);
+	BUILD_BUG_ON((int)FICKLE_STAT_ACCEPTS != (int)FICKLE_OP_ACCEPT);
 
 	/* The count comes last, so that whoever waits for it sees the rest. */
 	if (fickle_tracing(&dev->trace))
 		fickle_trace_add(dev, op, result);
 	if (result < 0)
 		fickle_stat_add(dev, FICKLE_STAT_ERRORS, 1);
-	else if (op->type == FICKLE_OP_READ)
+	else if (op->type == FICKLE_OP_READ && !(op->io & FICKLE_IO_PEEK))
 		fickle_stat_add(dev, FICKLE_STAT_READ_BYTES, result);
 	else if (op->type == FICKLE_OP_WRITE)
 		fickle_stat_add(dev, FICKLE_STAT_WRITE_BYTES, result);
-	if (op->type <= FICKLE_OP_NOP)
+	if (op->type <= FICKLE_OP_ACCEPT)
 		fickle_stat_add(dev, (enum fickle_stat)op->type, 1);
 }
 

@@ -30,6 +30,7 @@ void fickle_trace_add(struct fickle_device *dev, const struct fickle_op *op,
 			.rule = op->rule,
 			.pid = op->pid ?: task_tgid_nr(current),
 			.detail = op->detail,
+			.connection = op->connection,
 		};
 		if (++trace->head == trace->size)
 			trace->head = 0;

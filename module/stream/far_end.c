@@ -128,7 +128,7 @@ static void lose_if_asked(struct fickle_stream *s, u32 flags,
 	}
 }
 
-int fickle_cmd_step(struct fickle_call *call)
+int fickle_stream_step(struct fickle_call *call)
 {
 	struct fickle_stream *s = fickle_stream(call->dev);
 	const struct fickle_step *step = call->args;

@@ -76,6 +76,7 @@ static int count_input(struct fickle_stream *s)
 
 	mutex_lock(&s->lock);
 	count = s->input.used;
+	fickle_stat_add(&s->dev, FICKLE_STAT_PEEKS, 1);
 	s->pretend &= ~FICKLE_READY_IN;
 	fickle_stream_unlock(s, &news);
 	return count;
@@ -227,6 +228,7 @@ const struct fickle_device_type fickle_stream_type = {
 	.check_rule = stream_check_rule,
 	.configured = stream_configured,
 	.refresh = fickle_stream_count_pollers,
+	.step = fickle_stream_step,
 	.failed = fickle_stream_failed,
 	.perform = fickle_stream_perform,
 };

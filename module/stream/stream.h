@@ -160,6 +160,9 @@ static inline u32 fickle_either_mask(u32 masks)
 	return (masks | masks >> FICKLE_WRITER_SHIFT) & FICKLE_READY_ALL;
 }
 
+/* far_end.c */
+int fickle_stream_step(struct fickle_call *call);
+
 /* poll.c */
 __poll_t fickle_stream_poll(struct file *file, poll_table *table);
 void fickle_stream_wake_pollers(struct fickle_stream *s, u32 bits);

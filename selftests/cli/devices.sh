@@ -53,7 +53,7 @@ a_mistake_is_named_and_changes_nothing()
 
 	device disk victim --size 1m
 	before=$(fickle list --json)
-	refused "use stream, file or disk" create tape x
+	refused "use stream, file, disk or socket" create tape x
 	refused "the name is empty" create disk ''
 	refused "letters" create disk a/b
 	refused "letters" create disk $'a\nb'

@@ -144,7 +144,7 @@ TEST(a_bad_name_or_setting_is_refused_with_a_reason_and_makes_nothing)
 		{ "abcdefghijklmnopqrstuvwxyzabcdefghijk", FICKLE_DISK, 0, 0,
 		  "24" },
 		{ "a", 0, 0, 0, "type" },
-		{ "a", 4, 0, 0, "type" },
+		{ "a", FICKLE_SOCKET + 1, 0, 0, "type" },
 		{ "a", FICKLE_DISK, FICKLE_SET_SIZE, 0, "4 KiB" },
 		{ "a", FICKLE_DISK, FICKLE_SET_SIZE, 5000, "4 KiB" },
 		{ "a", FICKLE_FILE, FICKLE_SET_SIZE, FICKLE_MAX_SIZE * 2,

@@ -5,6 +5,7 @@
  */
 #include <fcntl.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #include "aside.h"
 #include "devices.h"
@@ -125,6 +126,8 @@ static void make_twins(struct __test_metadata *_metadata,
 					   &settings, 0));
 		if (sample->type == FICKLE_DISK)
 			fill_disk(_metadata, twin);
+		else if (sample->type == FICKLE_SOCKET)
+			twin->fd = -1;
 		else
 			fill_character_device(_metadata, twin, &self->holder);
 
@@ -242,6 +245,14 @@ static bool same_effect(const struct effect *a, const struct effect *b)
 	       !memcmp(&a->info, &b->info, sizeof(a->info));
 }
 
+static void renew_socket(void)
+{
+	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
+
+	dup2(fd, SOCKET_FD);
+	close(fd);
+}
+
 /* Sends each twin its request. Returns the result, which they share. */
 static int compare(struct __test_metadata *_metadata,
 		   FIXTURE_DATA(interfaces) * self, const struct sample *sample,
@@ -254,6 +265,8 @@ static int compare(struct __test_metadata *_metadata,
 		struct effect *effect = &effects[interface];
 		struct request *request = &requests[interface];
 
+		if (sample->op == FICKLE_CMD_ATTACH)
+			renew_socket();
 		memset(effect, 0, sizeof(*effect));
 		memset((void *)BUFFER, 'b', COMPARED_BYTES);
 		effect->result = send_request(self, interface, request);
@@ -262,6 +275,7 @@ static int compare(struct __test_metadata *_metadata,
 		effect->args = request->args;
 		memcpy(effect->buffer, (void *)BUFFER, COMPARED_BYTES);
 		fickle_get_info(self->twins[interface].dev, &effect->info);
+		close(SOCKET_FD);
 		forget_what_must_differ(effect, sample);
 	}
 	EXPECT_TRUE(same_effect(&effects[BY_IOCTL], &effects[BY_URING]))
@@ -350,6 +364,14 @@ static bool needs_no_privilege(const struct sample *sample)
 	       sample->op == FICKLE_CMD_WHY;
 }
 
+/* The size that its struct had when it was first published. */
+static size_t first_size(const struct sample *sample)
+{
+	if (sample->op == FICKLE_CMD_RULE_ADD)
+		return offsetof(struct fickle_rule, connection);
+	return sample->size;
+}
+
 static void compare_refusals(struct __test_metadata *_metadata,
 			     FIXTURE_DATA(interfaces) * self,
 			     const struct sample *sample)
@@ -357,7 +379,7 @@ static void compare_refusals(struct __test_metadata *_metadata,
 	int stream = fickle_open(self->others[FICKLE_STREAM], O_RDWR);
 
 	EXPECT_BOTH(-ENOTTY, request->op ^= 1U << 30);
-	EXPECT_BOTH(-EINVAL, request->size -= 4);
+	EXPECT_BOTH(-EINVAL, request->size = first_size(sample) - 4);
 	EXPECT_BOTH(-EINVAL, request->flags = 1U << 31);
 	EXPECT_BOTH(-E2BIG, request->size = 4097);
 	EXPECT_BOTH(-E2BIG, (request->args.words[request->size / 4] = 1,
@@ -402,7 +424,8 @@ TEST_F(interfaces, wrong_type_of_device_is_refused_alike)
 	make_twins(_metadata, self, samples);
 	for_each_sample(sample)
 	{
-		bool for_streams = sample->type == FICKLE_STREAM;
+		bool for_streams = sample->type == FICKLE_STREAM ||
+				   sample->type == FICKLE_SOCKET;
 
 		/* Those from CUT on are for some types only. */
 		if (sample->place == NAMES_DEVICE &&

@@ -18,6 +18,8 @@
 #define TEXT "some text"
 #define TEXT_LENGTH (sizeof(TEXT) - 1)
 #define HELD_ID 7
+/* Each socket device finds a new socket here. */
+#define SOCKET_FD 200
 
 /* As an expected result: a device's id. */
 #define AN_ID 0x7fffffff
@@ -60,6 +62,7 @@ union args {
 	struct fickle_step step;
 	struct fickle_drain drain;
 	struct fickle_pages pages;
+	struct fickle_socket_fd socket_fd;
 	struct fickle_io io;
 	uint32_t words[512];
 };
@@ -135,6 +138,9 @@ static const struct sample samples[] = {
 		 .length = 64) },
 	{ SAMPLE(WRITEBACK, NAMES_DEVICE, FILE, 1, pages) },
 	{ SAMPLE(EVICT, NAMES_DEVICE, FILE, 1, pages), WRITTEN_BACK },
+	{ SAMPLE(ATTACH, NAMES_DEVICE, SOCKET, 0, socket_fd, .fd = SOCKET_FD) },
+	{ SAMPLE(STEP, NAMES_DEVICE, SOCKET, 0, step,
+		 .wake = FICKLE_READY_IN) },
 	{ SAMPLE(NOP, ON_DEVICE, STREAM, 0, io) },
 	{ SAMPLE(READ, ON_DEVICE, STREAM, -EAGAIN, io, .buf = BUFFER,
 		 .length = 4) },

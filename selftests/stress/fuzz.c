@@ -6,6 +6,7 @@
 #include <stddef.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -16,6 +17,7 @@
 #include "stress.h"
 #include "util/prng.h"
 
+#define SOCKET_FD 200
 #define PAGE 4096
 #define BUFFER_SIZE (16 * PAGE)
 #define NR_IOCTL_32 54
@@ -107,6 +109,8 @@ static const struct sample samples[] = {
 	POINTS(DRAIN, FICKLE_STREAM, drain, buf, .length = 5000),
 	PLAIN(WRITEBACK, FICKLE_FILE, pages),
 	PLAIN(EVICT, FICKLE_FILE, pages),
+	PLAIN(ATTACH, FICKLE_SOCKET, socket_fd, .fd = SOCKET_FD),
+	PLAIN(STEP, FICKLE_SOCKET, step, .wake = FICKLE_READY_IN),
 	PLAIN(NOP, DATA, io),
 	POINTS(READ, DATA, io, buf, .length = 5000),
 	POINTS(WRITE, DATA, io, buf, .length = 5000),
@@ -119,7 +123,7 @@ FIXTURE(interface)
 	struct arena *arena;
 	struct prng prng;
 	struct ring ring;
-	struct fickle_dev *devs[FICKLE_DISK + 1];
+	struct fickle_dev *devs[FICKLE_SOCKET + 1];
 	int fds[FICKLE_FILE + 1];
 	/* Devices below this id are bystanders. */
 	uint32_t first_id;
@@ -185,8 +189,8 @@ static void destroy_all(SELF)
 	uint64_t cursor = self->first_id;
 	struct fickle_info info;
 
-	for (int type = FICKLE_STREAM; type <= FICKLE_DISK; type++) {
-		if (type != FICKLE_DISK && self->devs[type])
+	for (int type = FICKLE_STREAM; type <= FICKLE_SOCKET; type++) {
+		if (type <= FICKLE_FILE && self->devs[type])
 			close(self->fds[type]);
 		fickle_close(self->devs[type]);
 		self->devs[type] = NULL;
@@ -210,6 +214,9 @@ static int renew(SELF)
 		err = fickle_create(&self->devs[type], type, NULL, NULL, 0);
 		self->fds[type] = err ?: fickle_open(self->devs[type], O_RDWR);
 	}
+	err = err   ?:
+		      fickle_create(&self->devs[FICKLE_SOCKET], FICKLE_SOCKET,
+				    NULL, NULL, 0);
 	err = err ?: raw_make(&raw, 1 << 20, 512);
 	if (err)
 		return err;
@@ -246,6 +253,7 @@ FIXTURE_SETUP(interface)
 	self->prng.state =
 		stress_seed() * 4 + variant->uring * 2 + variant->compat;
 	self->fds[0] = fickle_control_open();
+	ASSERT_EQ(SOCKET_FD, dup2(socket(AF_UNIX, SOCK_STREAM, 0), SOCKET_FD));
 	while (fickle_devices(&cursor, &info, 1) == 1)
 		;
 	self->first_id = cursor;

@@ -20,6 +20,7 @@ const struct command *const commands[] = {
 	&list_command,
 	&show_command,
 	&set_command,
+	&attach_command,
 	&inject_command,
 	&release_command,
 	&wait_command,

@@ -19,6 +19,7 @@ extern const struct command clone_command;
 extern const struct command list_command;
 extern const struct command show_command;
 extern const struct command set_command;
+extern const struct command attach_command;
 extern const struct command inject_command;
 extern const struct command release_command;
 extern const struct command wait_command;

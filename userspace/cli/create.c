@@ -17,7 +17,7 @@ static bool as_json;
 
 static unsigned int find_type(const char *word)
 {
-	for (unsigned int type = FICKLE_STREAM; type <= FICKLE_DISK; type++)
+	for (unsigned int type = FICKLE_STREAM; type <= FICKLE_SOCKET; type++)
 		if (!strcasecmp(word, type_name(type)))
 			return type;
 	return 0;
@@ -77,7 +77,7 @@ static int run(int argc, char **argv)
 	if (!type)
 		return fail(
 			STATUS_USAGE,
-			"%s: no such type of device; use stream, file or disk",
+			"%s: no such type of device; use stream, file, disk or socket",
 			argv[0]);
 	if (!*argv[1])
 		return fail(
@@ -107,10 +107,10 @@ static const struct opt options[] = {
 
 const struct command create_command = {
 	.name = "create",
-	.summary = "make a stream, a file or a disk",
-	.operands = "stream|file|disk NAME",
+	.summary = "make a stream, a file, a disk or a socket device",
+	.operands = "stream|file|disk|socket NAME",
 	.description =
-		"Make the device /dev/fickle/NAME and print its path. It stays until 'fickle destroy'.",
+		"Make the device /dev/fickle/NAME and print its path. A socket device has no node, and its name is printed. It stays until 'fickle destroy'.",
 	.example = "fickle create disk data --size 256MiB\n"
 		   "fickle create stream tty --preset pty --capacity 4k",
 	.options = options,

@@ -24,10 +24,10 @@ static int list_held(struct device *device, struct json_object *array)
 					json_append(array, json_new_object());
 
 				json_set_count(json, "id", held[i].id);
-				operation_to_json(OPERATION_OF(&held[i]), json);
+				operation_to_json(CALL_OF(&held[i]), json);
 			} else {
 				printf("held %llu: ", held[i].id);
-				print_operation(OPERATION_OF(&held[i]));
+				print_operation(CALL_OF(&held[i]));
 				putchar('\n');
 			}
 		}
@@ -58,8 +58,10 @@ static int show_text(struct device *device, char **operands)
 {
 	const struct fickle_info *info = &device->info;
 
-	printf("%s: %s at %s\n", info->name, type_name(info->type),
-	       fickle_path(device->handle));
+	printf("%s: %s", info->name, type_name(info->type));
+	if (info->major)
+		printf(" at %s", fickle_path(device->handle));
+	putchar('\n');
 	if (info->state)
 		print_and_free("state",
 			       mask_phrase(info->state, state_names, NULL));

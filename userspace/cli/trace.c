@@ -49,7 +49,7 @@ static void print_event(const struct fickle_event *event)
 {
 	printf("%6llu %12.6f %6u  ", event->seq,
 	       (double)event->time_ns / NSEC_PER_SEC, event->pid);
-	print_operation(OPERATION_OF(event));
+	print_operation(CALL_OF(event));
 	print_outcome(event);
 	putchar('\n');
 }
@@ -61,7 +61,7 @@ static struct json_object *event_to_json(const struct fickle_event *event)
 	json_set_count(json, "seq", event->seq);
 	json_set_count(json, "time_ns", event->time_ns);
 	json_set_count(json, "pid", event->pid);
-	operation_to_json(OPERATION_OF(event), json);
+	operation_to_json(CALL_OF(event), json);
 	json_set_int(json, "result", event->result);
 	json_set_text(json, "errno",
 		      event->result < 0 ?

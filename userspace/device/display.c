@@ -17,7 +17,7 @@ struct json_object *info_to_json(const struct fickle_info *info)
 
 	json_set_text(json, "name", info->name);
 	json_set_text(json, "type", type_name(info->type));
-	json_set_text(json, "path", path);
+	json_set_text(json, "path", info->major ? path : NULL);
 	json_set_count(json, "id", info->dev);
 	json_set_count(json, "major", info->major);
 	json_set_count(json, "minor", info->minor);
@@ -45,7 +45,7 @@ int print_created(struct fickle_dev *handle, bool as_json)
 	if (as_json)
 		json_print(info_to_json(&info));
 	else
-		puts(fickle_path(handle));
+		puts(info.major ? fickle_path(handle) : info.name);
 	return STATUS_OK;
 }
 
@@ -91,6 +91,8 @@ void print_operation(struct operation operation)
 	if (operation.ino)
 		printf(" inode %" PRIu64 " at %" PRIu64, operation.ino,
 		       operation.file_offset);
+	if (operation.connection)
+		printf(" on connection %" PRIu64, operation.connection);
 	if (operation.rule)
 		printf(" [rule %u]", operation.rule);
 }
@@ -104,4 +106,6 @@ void operation_to_json(struct operation operation, struct json_object *object)
 	json_set_count(object, "inode", operation.ino);
 	json_set_count(object, "file_offset", operation.file_offset);
 	json_set_count(object, "rule", operation.rule);
+	if (operation.connection)
+		json_set_count(object, "connection", operation.connection);
 }

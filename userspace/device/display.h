@@ -17,13 +17,16 @@ int list_rules(struct device *device, struct json_object *array);
 /* What traced, held and logged operations have in common. */
 struct operation {
 	uint32_t op, io, rule;
-	uint64_t offset, length, ino, file_offset;
+	uint64_t offset, length, ino, file_offset, connection;
 };
 
-#define OPERATION_OF(item)                                                \
+#define OPERATION_ON(item, connection)                                    \
 	((struct operation){ (item)->op, (item)->io, (item)->rule,        \
 			     (item)->offset, (item)->length, (item)->ino, \
-			     (item)->file_offset })
+			     (item)->file_offset, (connection) })
+/* Of a logged one, and of a traced or held one. */
+#define OPERATION_OF(item) OPERATION_ON(item, 0)
+#define CALL_OF(item) OPERATION_ON(item, (item)->connection)
 
 /* "write 4096 at 8192 (file) inode 12 at 0 [rule 1]", with no newline */
 void print_operation(struct operation operation);

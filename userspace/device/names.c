@@ -8,12 +8,13 @@
 const char *const keep_names[] = { "none", "all", "random", NULL };
 const char *const view_names[] = { "durable", "current", "log-base", NULL };
 
-const char *const rule_op_names[] = { "read",	   "write", "flush", "sync",
-				      "writeback", "fill",  "nop",   NULL };
+const char *const rule_op_names[] = { "read", "write",	   "flush",
+				      "sync", "writeback", "fill",
+				      "nop",  "accept",	   NULL };
 
-const char *const io_names[] = { "meta",   "file",    "blockdev",
-				 "direct", "fua",     "zeroes",
-				 "nowait", "command", NULL };
+const char *const io_names[] = { "meta", "file",	  "blockdev", "direct",
+				 "fua",	 "zeroes",	  "nowait",   "command",
+				 "peek", "interruptible", NULL };
 
 const char *const state_names[] = { "owned",	    "power-off", "recording",
 				    "log-overflow", "off-model", NULL };
@@ -36,6 +37,7 @@ const struct statistic statistics[] = {
 	{ "writebacks", FICKLE_STAT_WRITEBACKS, ON_FILE, "pages written back" },
 	{ "fills", FICKLE_STAT_FILLS, ON_FILE, "pages read from the store" },
 	{ "nops", FICKLE_STAT_NOPS, ON_STREAM | ON_FILE, "no-op commands" },
+	{ "accepts", FICKLE_STAT_ACCEPTS, ON_SOCKET, "finished accepts" },
 	{ "read-bytes", FICKLE_STAT_READ_BYTES, ON_ANY, "bytes read" },
 	{ "write-bytes", FICKLE_STAT_WRITE_BYTES, ON_ANY, "bytes written" },
 	{ "errors", FICKLE_STAT_ERRORS, ON_ANY, "failed operations" },
@@ -43,7 +45,7 @@ const struct statistic statistics[] = {
 	{ "held", FICKLE_STAT_HELD, ON_ANY, "operations held now" },
 	{ "delayed", FICKLE_STAT_DELAYED, ON_ANY, "operations delayed now" },
 	{ "waiting", FICKLE_STAT_WAITING, ON_ANY, "waits under way now" },
-	{ "open", FICKLE_STAT_OPEN, ON_ANY, "opens now" },
+	{ "open", FICKLE_STAT_OPEN, ON_ANY, "opens, or attached sockets, now" },
 	{ "rules", FICKLE_STAT_RULES, ON_ANY, "rules now" },
 	{ "trace-dropped", FICKLE_STAT_TRACE_DROPPED, ON_ANY,
 	  "events overwritten" },
@@ -56,6 +58,10 @@ const struct statistic statistics[] = {
 	{ "log-bytes", FICKLE_STAT_LOG_BYTES, ON_DISK, "in the log now" },
 	{ "mark-lines", FICKLE_STAT_MARK_LINES, ON_DISK,
 	  "lines written to NAME.marks" },
+	{ "connections", FICKLE_STAT_CONNECTIONS, ON_SOCKET,
+	  "connections so far" },
+	{ "gaps", FICKLE_STAT_GAPS, ON_SOCKET,
+	  "inputs that are late, and outputs that are full, now" },
 	{ "pages", FICKLE_STAT_PAGES, ON_FILE, "pages cached now" },
 	{ "dirty-pages", FICKLE_STAT_DIRTY_PAGES, ON_FILE, "pages dirty now" },
 	{ "writeback-pages", FICKLE_STAT_WRITEBACK_PAGES, ON_FILE,
@@ -76,15 +82,17 @@ const struct statistic statistics[] = {
 	{ "sleeping-writers", FICKLE_STAT_SLEEPING_WRITERS, ON_STREAM,
 	  "writes blocked now" },
 	{ "pollers", FICKLE_STAT_POLLERS, ON_STREAM, "pollers registered now" },
-	{ "polls", FICKLE_STAT_POLLS, ON_STREAM,
+	{ "polls", FICKLE_STAT_POLLS, ON_STREAM | ON_SOCKET,
 	  "times that the mask was asked for" },
 	{ "wakes", FICKLE_STAT_WAKES, ON_STREAM, "wake-ups sent" },
 	{ "lost-wakes", FICKLE_STAT_LOST_WAKES, ON_STREAM,
 	  "wake-ups lost on purpose" },
-	{ "end-reads", FICKLE_STAT_END_READS, ON_STREAM,
+	{ "end-reads", FICKLE_STAT_END_READS, ON_STREAM | ON_SOCKET,
 	  "reads that met the end" },
 	{ "ready", FICKLE_STAT_READY, ON_STREAM,
 	  "the poll mask now, as a number" },
+	{ "peeks", FICKLE_STAT_PEEKS, ON_STREAM | ON_SOCKET,
+	  "uses of FIONREAD and MSG_PEEK" },
 	{},
 };
 
@@ -94,6 +102,7 @@ const char *type_name(unsigned int type)
 		[FICKLE_STREAM] = "stream",
 		[FICKLE_FILE] = "file",
 		[FICKLE_DISK] = "disk",
+		[FICKLE_SOCKET] = "socket",
 	};
 
 	return type && type < ARRAY_SIZE(names) ? names[type] : "unknown";

@@ -10,8 +10,9 @@
 #define ON_STREAM (1U << FICKLE_STREAM)
 #define ON_FILE (1U << FICKLE_FILE)
 #define ON_DISK (1U << FICKLE_DISK)
+#define ON_SOCKET (1U << FICKLE_SOCKET)
 #define ON_STORE (ON_FILE | ON_DISK)
-#define ON_ANY (ON_STREAM | ON_STORE)
+#define ON_ANY (ON_STREAM | ON_STORE | ON_SOCKET)
 
 /* Each list ends with NULL. These are indexed by value... */
 extern const char *const keep_names[];

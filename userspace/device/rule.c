@@ -44,6 +44,8 @@ const struct opt rule_options[] = {
 	  FIELD(from_line, COUNT) },
 	{ "until-line", "N", "match until N lines were written to them",
 	  FIELD(until_line, COUNT), .min = 1 },
+	{ "connection", "N", "match only a socket device's Nth connection",
+	  FIELD(connection, COUNT), .min = 1 },
 
 	{ "nth", "N", "fire on the Nth match; by itself, on no other",
 	  FIELD(nth, COUNT), .min = 1 },
@@ -77,6 +79,13 @@ const struct opt rule_options[] = {
 	{ "keep", "WHICH",
 	  "...and keep this of the volatile cache (default none)",
 	  FIELD(keep, CHOICE, WITH(CUT)), .choices = keep_names },
+	{ "reset", NULL, "action: reset the connection",
+	  FIELD(action, FLAG, ACTION(RESET)) },
+	{ "after", "SIZE", "...once the call has moved this much (default 0)",
+	  FIELD(bytes, SIZE, WITH(RESET)) },
+	{ "wake", NULL,
+	  "action: go on, and then report the socket readable for nothing",
+	  FIELD(action, FLAG, ACTION(WAKE)) },
 	{},
 };
 
@@ -137,7 +146,7 @@ static char *choose_action(struct fickle_rule *rule)
 	}
 	if (!rule->action)
 		return xstrdup(
-			"the rule has no action; add --errno, --short, --delay, --hold or --cut");
+			"the rule has no action; add --errno, --short, --delay, --hold, --cut, --reset or --wake");
 	if (rule->seed && !rule->probability &&
 	    rule->keep != FICKLE_KEEP_RANDOM)
 		return xstrdup(

@@ -2,6 +2,7 @@
 /* The one table of settings, for the parser, the help and the display. */
 #include "device/settings.h"
 
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -138,6 +139,16 @@ const struct opt setting_options[] = {
 	{ "sigpipe", "on|off",
 	  "stream: that EPIPE comes with SIGPIPE (default on)",
 	  SETTING(SIGPIPE, SWITCH, ON_STREAM) },
+
+	{ "gap", "TIME",
+	  "socket: how long input stays late, or output full, once the program has noticed (default 0)",
+	  SETTING(GAP, DURATION, ON_SOCKET), .max = FICKLE_MAX_TIME_NS },
+	{ "signal", "N",
+	  "socket: the signal that interrupts a blocking call (default 17: SIGCHLD)",
+	  SETTING(SIGNAL, COUNT, ON_SOCKET), .min = 1, .max = NSIG - 1 },
+	{ "hold-hits", "on|off",
+	  "socket: hold a call before it gets its fault (default off)",
+	  SETTING(HOLD_HITS, SWITCH, ON_SOCKET) },
 	{},
 };
 

@@ -284,6 +284,16 @@ int fickle_wake_up(struct fickle_dev *dev, unsigned int bits);
  */
 ssize_t fickle_drain_output(struct fickle_dev *dev, void *buf, size_t length);
 
+/* Sockets */
+
+/* Puts the socket @fd, and all that it accepts, under the rules of @dev. */
+static inline int fickle_attach_socket(struct fickle_dev *dev, int fd)
+{
+	struct fickle_socket_fd args = { 0, fd };
+
+	return fickle_control(dev, FICKLE_CMD_ATTACH, &args, sizeof(args));
+}
+
 /* Files */
 
 /*

@@ -7,7 +7,7 @@
 #include <linux/types.h>
 
 /* Rises when the ABI gains something. Nothing is ever taken away. */
-#define FICKLE_ABI_VERSION 1
+#define FICKLE_ABI_VERSION 2
 
 #define FICKLE_CONTROL_PATH "/dev/fickle-control"
 #define FICKLE_DEVICE_DIR "/dev/fickle"
@@ -106,13 +106,16 @@ struct fickle_cmd {
 #define FICKLE_CMD_LOG_LIST FICKLE_CMD(0x36) /* list of fickle_log_entry */
 #define FICKLE_CMD_LOG_DATA FICKLE_CMD(0x37) /* struct fickle_log_data */
 
-/* Control commands for stream: 0x40 to 0x4f. */
+/* Control commands for stream: 0x40 to 0x4f. A socket device takes steps too. */
 #define FICKLE_CMD_STEP FICKLE_CMD(0x40) /* struct fickle_step */
 #define FICKLE_CMD_DRAIN FICKLE_CMD(0x41) /* struct fickle_drain */
 
 /* Control commands for file: 0x50 to 0x5f. */
 #define FICKLE_CMD_WRITEBACK FICKLE_CMD(0x50) /* struct fickle_pages */
 #define FICKLE_CMD_EVICT FICKLE_CMD(0x51) /* struct fickle_pages */
+
+/* Control commands for socket: 0x70 to 0x7f. */
+#define FICKLE_CMD_ATTACH FICKLE_CMD(0x70) /* struct fickle_socket_fd */
 
 /* Data commands: for a stream or file descriptor. No privilege. */
 #define FICKLE_CMD_NOP FICKLE_CMD(0x60) /* struct fickle_io, or size 0 */
@@ -182,6 +185,7 @@ enum fickle_type {
 	FICKLE_STREAM = 1, /* character device: readiness */
 	FICKLE_FILE = 2, /* character device: dirty pages and writeback */
 	FICKLE_DISK = 3, /* block device */
+	FICKLE_SOCKET = 4, /* no node: its rules act on real sockets */
 };
 
 /* Those marked "fixed" can be given only when the device is created. */
@@ -196,6 +200,14 @@ enum fickle_setting {
 	FICKLE_SET_IGNORE_FLUSH = 3,
 	/* stream, file. 1, the default: later opens get FMODE_NOWAIT. */
 	FICKLE_SET_NOWAIT = 4,
+
+	/* socket: 8 to 15. */
+	/* Nanoseconds that a gap lasts once the program has met it. Default 0. */
+	FICKLE_SET_GAP = 8,
+	/* The signal that interrupts a blocking call. Default SIGCHLD. */
+	FICKLE_SET_SIGNAL = 9,
+	/* 1: a call that a rule hits is held first, and then gets its fault. */
+	FICKLE_SET_HOLD_HITS = 10,
 
 	/* file: 16 to 31. */
 	/* enum fickle_failed_page. Default FICKLE_PAGE_KEPT. */
@@ -267,6 +279,7 @@ enum fickle_stat {
 	FICKLE_STAT_WRITEBACKS = 4,
 	FICKLE_STAT_FILLS = 5,
 	FICKLE_STAT_NOPS = 6,
+	FICKLE_STAT_ACCEPTS = 7,
 	FICKLE_STAT_READ_BYTES = 8,
 	FICKLE_STAT_WRITE_BYTES = 9,
 	FICKLE_STAT_ERRORS = 10, /* operations that failed, EAGAIN included */
@@ -284,6 +297,10 @@ enum fickle_stat {
 	FICKLE_STAT_LOG_ENTRIES = 21, /* now */
 	FICKLE_STAT_LOG_BYTES = 22, /* now: counted against the log's limit */
 	FICKLE_STAT_MARK_LINES = 23, /* newlines written to the marks node */
+
+	/* socket: 24 to 31, and POLLS, END_READS and PEEKS. OPEN counts sockets. */
+	FICKLE_STAT_CONNECTIONS = 24, /* also the number of the newest */
+	FICKLE_STAT_GAPS = 25, /* now */
 
 	/* file: 32 to 39. */
 	FICKLE_STAT_PAGES = 32, /* now: in the page cache */
@@ -306,6 +323,7 @@ enum fickle_stat {
 	FICKLE_STAT_LOST_WAKES = 49,
 	FICKLE_STAT_END_READS = 50, /* reads that met the end of the input */
 	FICKLE_STAT_READY = 51, /* now: FICKLE_READY_* of an O_RDWR open */
+	FICKLE_STAT_PEEKS = 52, /* FIONREAD, and reads with MSG_PEEK */
 };
 
 #define FICKLE_NR_STATS 64
@@ -398,6 +416,7 @@ enum fickle_op_type {
 	FICKLE_OP_WRITEBACK = 4, /* file: a page goes to the volatile cache */
 	FICKLE_OP_FILL = 5, /* file: a page is read from the store */
 	FICKLE_OP_NOP = 6, /* stream, file: FICKLE_CMD_NOP */
+	FICKLE_OP_ACCEPT = 7, /* socket */
 
 	FICKLE_OP_PARK = 32, /* a rule holds or delays operation @detail */
 	FICKLE_OP_CUT = 33, /* @detail is the enum fickle_keep */
@@ -429,6 +448,9 @@ enum fickle_op_type {
 #define FICKLE_IO_ZEROES (1U << 5) /* disk: discard or write-zeroes */
 #define FICKLE_IO_NOWAIT (1U << 6) /* the caller does not want to sleep */
 #define FICKLE_IO_COMMAND (1U << 7) /* a data command */
+#define FICKLE_IO_PEEK (1U << 8) /* socket: MSG_PEEK or FIONREAD */
+/* socket: it may block, and FICKLE_SET_SIGNAL would end it with EINTR */
+#define FICKLE_IO_INTERRUPTIBLE (1U << 9)
 
 enum fickle_action {
 	FICKLE_ACTION_ERRNO = 1, /* fail with @error */
@@ -436,6 +458,8 @@ enum fickle_action {
 	FICKLE_ACTION_DELAY = 3, /* go on after @time_ns */
 	FICKLE_ACTION_HOLD = 4, /* wait for FICKLE_CMD_RELEASE */
 	FICKLE_ACTION_CUT = 5, /* cut the power with this operation in flight */
+	FICKLE_ACTION_RESET = 6, /* socket: move at most @bytes, then reset */
+	FICKLE_ACTION_WAKE = 7, /* socket: go on, then report IN for nothing */
 };
 
 /* Which units of the volatile cache reach the media as the power goes. */
@@ -477,6 +501,7 @@ enum fickle_keep {
  *	with ETIMEDOUT; 0 means FICKLE_DEFAULT_TIME_NS.
  * @matches: zero; in a listing, the operations that matched
  * @hits: zero; in a listing, the operations that got the fault
+ * @connection: match, on a socket device: only this connection; 0 for any
  *
  * Every rule counts the operations that match it. Of those that are due, the
  * oldest fires. A field that @action does not use must be zero. A device
@@ -506,6 +531,7 @@ struct fickle_rule {
 	__aligned_u64 time_ns;
 	__aligned_u64 matches;
 	__aligned_u64 hits;
+	__aligned_u64 connection;
 };
 
 /**
@@ -533,6 +559,7 @@ struct fickle_select {
  * @pid: the submitting process in the first PID namespace; on disk it is often
  *	a kernel thread
  * @detail: depends on @op
+ * @connection: on a socket device, its number
  */
 struct fickle_event {
 	__aligned_u64 seq;
@@ -547,6 +574,7 @@ struct fickle_event {
 	__u32 rule;
 	__u32 pid;
 	__aligned_u64 detail;
+	__aligned_u64 connection;
 };
 
 /**
@@ -561,6 +589,9 @@ struct fickle_event {
  * @op: enum fickle_op_type
  * @io: FICKLE_IO_*
  * @rule: the rule that holds it
+ * @connection: as in struct fickle_event
+ * @thread: on a socket device, the caller, in the PID namespace of the lister
+ * @pad: zero
  */
 struct fickle_held {
 	__aligned_u64 id;
@@ -573,6 +604,9 @@ struct fickle_held {
 	__u32 op;
 	__u32 io;
 	__u32 rule;
+	__aligned_u64 connection;
+	__u32 thread;
+	__u32 pad;
 };
 
 /**
@@ -1005,5 +1039,45 @@ struct fickle_pages {
  * been told of, as Linux does when it evicts an inode.
  */
 #define FICKLE_EVICT_INODE (1U << 0)
+
+/*
+ * The socket device
+ *
+ * Its rules act on the calls of real TCP and Unix stream sockets. A connection
+ * gets its number when it is accepted, or else at its first read or write. An
+ * accept has the number that its connection would get. An offset counts the bytes
+ * that one connection has moved in one direction.
+ *
+ * Rules see a read once there is input, or its end, that the program has not been
+ * told of; its range is that input. They see an accept once a connection waits.
+ * A rule's @bytes count from its @offset if the operation starts before that.
+ *
+ * A short count, EAGAIN and ECONNABORTED open a gap: the rest of the input has not
+ * arrived, or the output is full. Calls, poll and FIONREAD agree on that until the
+ * gap ends with a wake-up. EINTR, and a short blocking write, send
+ * FICKLE_SET_SIGNAL to a call with FICKLE_IO_INTERRUPTIBLE, and are off the model
+ * for any other. So is EAGAIN without FICKLE_IO_NOWAIT.
+ *
+ * A hang-up stays hidden behind input that rules have not seen, for at most 250 ms
+ * without a read. That counts as a gap. Once the program knows of the hang-up,
+ * rules see no more reads. After an injected EAGAIN or a step it is not hidden.
+ *
+ * FICKLE_CMD_STEP ends all gaps. It takes only @wake, and FICKLE_READY_IN in
+ * @pretend, and applies them to every attached socket.
+ */
+
+/**
+ * struct fickle_socket_fd - puts a socket, and all that it accepts, under the rules
+ * @dev: the socket device
+ * @fd: the issuer's descriptor of the socket, which it may close afterwards
+ *
+ * ENOTSOCK or EPROTONOSUPPORT for what cannot be served, and EBUSY for a socket
+ * that has a device. Destroying the device makes its sockets plain again, but the
+ * module cannot be unloaded until they are closed.
+ */
+struct fickle_socket_fd {
+	__u32 dev;
+	__s32 fd;
+};
 
 #endif /* _UAPI_LINUX_FICKLE_H */
