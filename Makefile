@@ -7,7 +7,6 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 VERSION := $(shell sed -n 's/.*FICKLE_VERSION "\(.*\)"/\1/p' userspace/util/version.h)
 CFLAGS ?= -O2 -g
-WERROR ?= -Werror
 
 # Empty unless the user has named one. A folder must still be found after a change of directory.
 kernel := $(or $(KERNEL),$(FICKLE_KERNEL))
@@ -19,16 +18,29 @@ TOP := ../..
 sanitizers := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 # Under the sanitizers GCC 12 takes an array of structs for its first member.
 warnings_off := -Wno-stringop-overflow
+else ifdef CROSS
+B := build/$(CROSS)
+TOP := ../..
+sysroot := $(or $(shell scripts/foreign-root $(CROSS)),$(error cannot build for $(CROSS)))
+triplet := $(shell bash -c '. scripts/lib.sh && use_machine $(CROSS) && echo $$gnu_name')-linux-gnu
+CC := $(triplet)-gcc --sysroot=$(sysroot)
+AR := $(triplet)-ar
+PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(sysroot) PKG_CONFIG_LIBDIR=$(sysroot)/usr/lib/$(triplet)/pkgconfig pkg-config
 else
 B := build
 TOP := ..
 endif
+PKG_CONFIG ?= pkg-config
+
+# Warnings are errors only with the compiler that the code is kept clean for.
+WERROR ?= $(if $(findstring Debian 12.,$(shell $(CC) --version 2>/dev/null)),-Werror)
+WERROR := $(WERROR)
 
 # Laid out as when installed, so the command finds its data in the same way.
 DATA := $(B)/lib/fickle
 
 includes := -D_GNU_SOURCE -Iuserspace -Iuserspace/libfickle -Imodule/include/uapi \
-	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I glib-2.0))
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I glib-2.0 2>/dev/null))
 warnings := -Wall -Wextra -Wno-unused-parameter $(warnings_off) $(WERROR)
 compile = $(CC) -std=gnu11 -pthread $(includes) $(warnings) $(CPPFLAGS) $(CFLAGS) $(sanitizers) \
 	$(flags) -MMD -MP
@@ -41,7 +53,11 @@ objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
 step = @mkdir -p $(@D) $(if $(V),,&& printf '  %-7s %s\n' $(1) $@)
 Q := $(if $(V),,@)
 
-all: fickle examples selftests
+# The selftests need a file from the kernel's source, which only apt can fetch.
+has_harness := $(or $(KERNEL_SOURCE),$(wildcard build/kernel-tools),$(shell command -v apt-get))
+
+all: fickle examples $(if $(has_harness),selftests)
+	@$(if $(has_harness),,echo "The selftests and contracts were left out: KERNEL_SOURCE names no kernel source tree.")
 
 include mk/userspace.mk mk/tests.mk mk/examples.mk mk/install.mk
 # A folder with needs of its own states them in a build.mk.
@@ -56,7 +72,7 @@ module: fickle
 ifdef KDIR
 	@scripts/build-module $(KDIR) module build/module/kdir && echo build/module/kdir/fickle.ko
 else
-	@paths=$$(scripts/prepare-vm $(DATA) '$(or $(kernel),6.12)' module) && echo "$$paths" | tail -n 1
+	@paths=$$(scripts/prepare-vm $(DATA) '$(or $(kernel),default)' module) && echo "$$paths" | tail -n 1
 endif
 
 demo:
@@ -76,11 +92,11 @@ help:
 
 #: make                 the command (build/bin/fickle), the library, examples and selftests
 #: make fickle          the command and the library alone
-#: make module          fickle.ko for KERNEL (default 6.12), or for the headers in KDIR
+#: make module          fickle.ko for KERNEL, or for the headers in KDIR
 #: make demo            set up, then catch SQLite losing a commit
-#: make test            set up, then run the linters and the tests on 6.12 and 6.1
+#: make test            set up, then run the linters and the tests on the default kernel and 6.1
 #: make test TESTS=T    run some: lint, unit, host, a collection, or COLLECTION:TEST
-#: make test-all        add the slow tests, the debug kernel and the sanitizers
+#: make test-all        add the slow tests, the debug kernel, the sanitizers and arm64
 #: make lint, format    check, or format and check, FILES (default: all)
 #: make html            the manual, in build/html
 #: make contract-table  run the contracts on TABLE_KERNELS, for the manual's table
@@ -89,5 +105,6 @@ help:
 #: make clean           remove build/; the cache of kernels stays
 #:
 #: KERNEL=K names the kernel, SANITIZE=1 builds into build/sanitize, V=1 shows commands.
+#: CROSS=arm64 builds into build/arm64, and tests in a guest of that machine.
 
 .PHONY: all module demo html clean help

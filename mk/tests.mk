@@ -65,27 +65,49 @@ wanted_programs := $(if $(TESTS),$(filter $(foreach root,selftests tests,\
 
 test-build: fickle examples selftest-tree $(wanted_programs)
 
-test_kernels := $(or $(kernel),6.12 6.1)
+# These may fetch, so they are expanded only in recipes. Not every archive has the oldest series.
+name_kernel = $(or $(shell scripts/kernel --name $(1)),$(error no $(1) kernel))
+default_kernel = $(call name_kernel,default)
+test_kernels = $(or $(kernel),$(default_kernel) \
+	$(filter-out $(default_kernel),$(shell scripts/kernel --offered 6.1)))
 parallel = -j$${JOBS:-$$(nproc)}
 run_tests = scripts/run-tests $(addprefix --kernel ,$(1))
 
 # Fetching and building come first, where they show, and not inside a test's time limit.
 prepare_kernels = for kernel in $(1); do $(MAKE) module KERNEL=$$kernel >/dev/null || exit; done
 
+# Setting up is a goal of its own, since make expands a whole recipe before it runs any of it.
+setup-test setup-test-all:
+	@scripts/setup $(@:setup-%=%)
+
+ifdef CROSS
+CROSS_TESTS := device epoll io_uring fsync zerocopy cli
+cross_kernel = $(or $(kernel),$(default_kernel)-$(CROSS))
+
 test:
-	@$(if $(TESTS),,scripts/setup test)
+	@$(MAKE) $(parallel) fickle CROSS=
+	@$(MAKE) $(parallel) test-build TESTS='$(or $(TESTS),$(CROSS_TESTS))'
+	@$(MAKE) module KERNEL=$(cross_kernel) CROSS= >/dev/null
+	@BUILD=$(B) LAUNCHER=$(CURDIR)/build/bin/fickle $(call run_tests,$(cross_kernel)) \
+		$(if $(TOTALS),--keep-totals) $(or $(TESTS),$(CROSS_TESTS))
+else
+test: $(if $(TESTS),,setup-test)
 	@$(MAKE) $(parallel) test-build
 	@$(if $(TESTS),,$(call prepare_kernels,$(test_kernels)))
 	@BUILD=$(B) $(call run_tests,$(test_kernels)) $(TESTS)
+endif
 
-all_kernels := $(or $(kernel),$(test_kernels) 7.3-debug)
+all_kernels = $(or $(kernel),$(test_kernels) $(call name_kernel,debug))
 
-test-all:
-	@scripts/setup test-all
+test-all: setup-test-all
 	@$(MAKE) $(parallel) test-build
 	@$(MAKE) $(parallel) test-build SANITIZE=1
 	@$(call prepare_kernels,$(all_kernels))
 	@$(call run_tests,$(all_kernels)) --all $(TESTS); [ $$? -le 1 ]
+ifeq ($(TESTS)$(kernel)$(shell uname -m),x86_64)
+	@echo "The devices and the contracts on arm64:"
+	@$(MAKE) test CROSS=arm64 TOTALS=build/test-logs/totals || echo 0 1 0 >>build/test-logs/totals
+endif
 	@echo "Again, with userspace under ASan and UBSan:"
 	@BUILD=build/sanitize TOTALS=build/test-logs/totals \
 		$(call run_tests,$(firstword $(all_kernels))) --keep-totals $(TESTS)
@@ -102,4 +124,4 @@ lint:
 format:
 	@scripts/lint --fix $(FILES)
 
-.PHONY: selftests selftest-tree test-build test test-all contract-table lint format
+.PHONY: setup-test setup-test-all selftests selftest-tree test-build test test-all contract-table lint format

@@ -43,6 +43,14 @@ $(DATA)/vm-init: $(guest_sources) $(wildcard userspace/vm/guest/*.h) userspace/v
 	$(Q)$(CC) -std=gnu11 -pthread $(includes) $(warnings) $(CPPFLAGS) -O2 -static -s $(LDFLAGS) \
 		-o $@ $(guest_sources)
 
+# The native command starts the guests of other machines too.
+ifdef CROSS
+fickle: build/lib/fickle/vm-init-$(CROSS)
+
+build/lib/fickle/vm-init-$(CROSS): $(DATA)/vm-init
+	@mkdir -p $(@D) && cp -f $< $@
+endif
+
 $(DATA)/scripts $(DATA)/module:
 	@mkdir -p $(@D) && ln -sfn ../../$(TOP)/$(@F) $@
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # fickle contracts, on a suite of samples that go wrong on request.
 . selftests/lib/tap.sh
+. tests/host/lib/kernels.sh
 
 fixture=$PWD/tests/fixtures/contracts-1.json
 series=a_fixture_with_a_very_long_name
@@ -186,6 +187,7 @@ kernels_are_compared_in_every_format()
 {
 	local name=demo/$series.one.series
 
+	needs_kernel 6.1
 	make_suite
 	expect_status 0 fickle contracts --suite "$scratch/suite" --kernel 6.1 --kernel 6.12 \
 		--out "$scratch/out" one promise

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The test runner fails for every way in which a test can go wrong.
 . selftests/lib/tap.sh
+. tests/host/lib/kernels.sh
 . tests/host/lib/provoke.sh
 
 runner=$PWD/scripts/run-tests
@@ -88,6 +89,7 @@ leak_fails()
 
 every_kernel_gets_every_test_under_all()
 {
+	needs_kernel 6.1
 	enter_checkout
 	add_guest_test one.sh $'# test-tags\072 default-kernel\nexit 0'
 	expect_totals 0 "2 passed, 0 failed, 0 skipped" --kernel 6.1 sample

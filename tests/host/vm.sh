@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # fickle vm, as a user sees it.
 . selftests/lib/tap.sh
+. tests/host/lib/kernels.sh
 . tests/host/lib/provoke.sh
 
 vm()
@@ -73,6 +74,44 @@ closed_input_is_empty_and_own_name_resolves()
 	expect_status 0 sh -c 'fickle vm --no-module --timeout 2m -- sh -c "$0" <&-' \
 		'wc -c && getent hosts "$(uname -n)"'
 	expect_contains "$out" $'0\n127.0.0.1'
+}
+
+program_for_a_recent_cpu_runs()
+{
+	[ "$HOSTTYPE" = x86_64 ] || skip "the program is for x86-64"
+	cc -O2 -march=x86-64-v3 -maes -mpclmul -xc -o "$scratch/recent" - <<-'END'
+		#include <immintrin.h>
+		#include <stdio.h>
+		int main(int one, char **argv)
+		{
+			__m256i sum = _mm256_add_epi32(_mm256_set1_epi32(one), _mm256_set1_epi32(41));
+			__m128i zero = _mm_set1_epi32(one - 1), three = _mm_set1_epi64x(one + 2);
+
+			printf("%d %x %d %d\n", _mm256_extract_epi32(sum, 7),
+			       _mm_cvtsi128_si32(_mm_aesenclast_si128(zero, zero)),
+			       _mm_cvtsi128_si32(_mm_clmulepi64_si128(three, three, 0)), _pdep_u32(one, 8));
+		}
+	END
+	FICKLE_ACCEL=tcg expect_status 0 vm -- "$scratch/recent"
+	expect_equal "$out" "42 63636363 5 8"
+}
+
+# The overlay asks 9p for extended attributes, and copies them before a write.
+unreadable_files_are_listed_and_marked_ones_written()
+{
+	local as_user=()
+
+	needs_kernel "$1"
+	[ "$(id -u)" != 0 ] || as_user=(setpriv --bounding-set "-dac_override,-dac_read_search")
+	cd "$scratch"
+	mkdir -m 0 closed
+	echo old | tee secret >marked
+	chmod 0 secret
+	python3 -c 'import os; os.setxattr("marked", "user.mark", b"1")' || skip "no attributes in $scratch"
+	expect_status 0 "${as_user[@]}" fickle vm --kernel "$1" --no-module --timeout 2m -- sh -ec '
+		stat -c %A secret closed; echo new >>marked; cat marked; ! cat secret'
+	expect_equal "$out" $'----------\nd---------\nold\nnew'
+	rmdir closed
 }
 
 missing_command_is_127()
@@ -159,7 +198,7 @@ refused()
 	expect_equal "$(wc -l <<<"$err")" 1
 }
 
-provoke=$(build_provoke "${FICKLE_KERNEL:-6.12}")
+provoke=$(build_provoke "${FICKLE_KERNEL:-default}")
 tap_test arguments_streams_and_status_pass_through
 tap_test streams_are_binary_clean
 tap_test output_waits_for_a_slow_non_blocking_reader
@@ -167,6 +206,9 @@ tap_test guest_has_our_files_but_keeps_only_rw_writes
 tap_test guests_differ_in_random_numbers_and_know_the_time
 tap_test background_process_and_unread_input_do_not_hold_it_up
 tap_test closed_input_is_empty_and_own_name_resolves
+tap_test program_for_a_recent_cpu_runs
+tap_test unreadable_files_are_listed_and_marked_ones_written 6.1
+tap_test unreadable_files_are_listed_and_marked_ones_written 6.12
 tap_test missing_command_is_127
 tap_test warning_fails
 tap_test warning_fails_with_a_silenced_console
@@ -179,7 +221,7 @@ tap_test signal_leaves_no_qemu INT
 tap_test signal_leaves_no_qemu KILL
 tap_test shell_gets_a_terminal
 tap_test refused "no kernel 'six'" --kernel six
-tap_test refused "has no arch/x86/boot/bzImage" --kernel tests
+tap_test refused "has no arch/" --kernel tests
 tap_test refused "No such file" --rw no/such/folder
 tap_test refused "not a folder" --rw Makefile
 tap_test refused "cannot be writable" --rw /

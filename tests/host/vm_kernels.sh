@@ -16,7 +16,7 @@ build_folder_boots()
 {
 	local build
 
-	build=$(realpath "$(scripts/kernel 7.3-debug)/build")
+	build=$(realpath "$(scripts/kernel debug)/build")
 	expect_status 0 fickle vm --kernel "$build" --no-module --timeout 20m -- \
 		sh -c 'modprobe brd && uname -r'
 	expect_equal "$out" "$(cat "$build/include/config/kernel.release")"

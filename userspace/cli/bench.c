@@ -2,7 +2,6 @@
 /* fickle bench: the cost of Linux I/O, and fickle's devices against their peers. */
 #include "bench/bench.h"
 
-#include <cpuid.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
@@ -19,6 +18,10 @@
 #include "util/suggest.h"
 #include "util/version.h"
 #include "vm/worker.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #define BENCH_FORMAT 1
 #define HYPERVISOR_LEAF 0x40000000
@@ -43,13 +46,17 @@ static const struct benchmark *find_benchmark(const char *name)
 	    name);
 }
 
-/* QEMU's emulator signs its name, so this holds in anybody's VM. */
+/* On x86, QEMU's emulator signs its name, so this holds in anybody's VM. */
 static bool emulated(void)
 {
+#ifdef __x86_64__
 	unsigned int highest, name[3];
 
 	__cpuid(HYPERVISOR_LEAF, highest, name[0], name[1], name[2]);
-	return vm_emulated() || !memcmp(name, "TCGTCGTCGTCG", sizeof(name));
+	if (!memcmp(name, "TCGTCGTCGTCG", sizeof(name)))
+		return true;
+#endif
+	return vm_emulated();
 }
 
 static struct json_object *new_results(void)

@@ -15,6 +15,7 @@
 #include "util/message.h"
 #include "vm/machine.h"
 
+#define DEFAULT_KERNEL "default"
 #define DEFAULT_MEMORY (2 * GIB)
 
 static int compare_paths(const void *a, const void *b)
@@ -75,20 +76,34 @@ static int run_script(char *const *argv, struct strlist *lines)
 	return WEXITSTATUS(how);
 }
 
-const char *vm_kernel_name(const char *named)
+static const char *asked_for(const char *named)
 {
 	const char *preferred = getenv("FICKLE_KERNEL");
 
-	if (named)
-		return named;
-	return preferred && *preferred ? preferred : VM_DEFAULT_KERNEL;
+	return named ?: preferred && *preferred ? preferred : DEFAULT_KERNEL;
+}
+
+const char *vm_kernel_name(const char *named)
+{
+	static struct strlist chosen;
+	char *argv[] = { NULL, "--name", DEFAULT_KERNEL, NULL };
+
+	if (strcmp(asked_for(named), DEFAULT_KERNEL) != 0)
+		return asked_for(named);
+	if (!chosen.count) {
+		argv[0] = data_path("scripts/kernel");
+		if (run_script(argv, &chosen))
+			exit(STATUS_INCONCLUSIVE);
+		free(argv[0]);
+	}
+	return chosen.items[0];
 }
 
 static enum vm_end prepare_kernel(struct machine *machine,
 				  const struct vm_spec *spec)
 {
 	char *argv[] = { data_path("scripts/prepare-vm"), data_path("."),
-			 (char *)vm_kernel_name(spec->kernel),
+			 (char *)asked_for(spec->kernel),
 			 spec->no_module ? "no-module" : "module", NULL };
 	struct strlist *lines = &machine->prepared;
 	int status = run_script(argv, lines);
@@ -97,7 +112,7 @@ static enum vm_end prepare_kernel(struct machine *machine,
 	free(argv[1]);
 	if (status == STATUS_USAGE)
 		return VM_BAD_SPEC;
-	if (status || lines->count < 5) {
+	if (status || lines->count < 8) {
 		message("cannot make kernel %s and its module ready; see above",
 			argv[2]);
 		return VM_NOT_STARTED;
@@ -105,8 +120,11 @@ static enum vm_end prepare_kernel(struct machine *machine,
 	machine->kernel = lines->items[0];
 	machine->release = lines->items[1];
 	machine->initramfs = lines->items[2];
-	machine->quirks = lines->items[3];
-	machine->module = spec->no_module ? NULL : lines->items[4];
+	machine->with_kvm =
+		(struct platform){ lines->items[3], lines->items[4] };
+	machine->emulated =
+		(struct platform){ lines->items[5], lines->items[6] };
+	machine->module = spec->no_module ? NULL : lines->items[7];
 	return VM_EXITED;
 }
 

@@ -8,10 +8,16 @@
 #include "vm/protocol.h"
 #include "vm/vm.h"
 
+/* The machine's part of QEMU's command line and of the kernel's. */
+struct platform {
+	const char *qemu, *boot_arguments;
+};
+
 /* A spec made concrete. */
 struct machine {
-	struct strlist prepared; /* owns the next five */
-	const char *kernel, *release, *initramfs, *quirks, *module;
+	struct strlist prepared; /* owns the next two lines' strings */
+	const char *kernel, *release, *initramfs, *module;
+	struct platform with_kvm, emulated;
 	struct strlist rw; /* absolute, parents first */
 	uint64_t cpus, memory;
 	bool kvm;

@@ -10,7 +10,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
-#include <x86intrin.h>
 #include <xxhash.h>
 
 #include "util/alloc.h"
@@ -19,7 +18,6 @@
 #include "util/message.h"
 #include "vm/machine.h"
 
-#define QEMU "qemu-system-x86_64"
 /* QEMU passes this to a shell, so no path needs quoting. */
 #define SNAPSHOT_VARIABLE "FICKLE_SNAPSHOT"
 #define MONITOR_SECONDS 120
@@ -30,30 +28,28 @@
 enum { PORT, CONSOLE, MONITOR, OUTPUT, CHANNELS };
 #define FIRST_FD 3
 
-static const char fixed_arguments[] = QEMU
-	" -nodefaults -no-user-config -no-reboot -display none -nic none"
+static const char fixed_arguments[] =
+	"-nodefaults -no-user-config -no-reboot -display none -nic none"
 	" -chardev socket,id=port,fd=3 -device virtio-serial-pci,max_ports=2"
 	" -device virtserialport,chardev=port,nr=1"
 	" -chardev socket,id=console,fd=4 -serial chardev:console"
-	" -chardev socket,id=monitor,fd=5 -mon monitor,mode=control";
+	" -chardev socket,id=monitor,fd=5 -qmp chardev:monitor";
 
 /*
  * A starved guest must not take its host's load for a lock-up. The rest leaves
  * out work that only costs time in a throw-away guest.
  */
 static const char kernel_arguments[] =
-	"console=ttyS0 loglevel=5 console_msg_format=syslog printk.devkmsg=on"
-	" panic=-1 oops=panic reboot=t hostname=fickle"
-	" nowatchdog rcupdate.rcu_cpu_stall_timeout=120 no_timer_check"
+	"loglevel=5 console_msg_format=syslog printk.devkmsg=on"
+	" panic=-1 oops=panic hostname=fickle"
+	" nowatchdog rcupdate.rcu_cpu_stall_timeout=120"
 	" mitigations=off nokaslr init_on_alloc=0 cryptomgr.notests audit=0"
-	" lsm=capability 8250.nr_uarts=1 i8042.nokbd i8042.noaux";
+	" lsm=capability";
 
 /* At fixed addresses, QEMU translates a library once and not for each process. */
-#define EMULATED_ARGUMENTS "norandmaps tsc=reliable"
+#define EMULATED_ARGUMENTS "norandmaps"
 
-/* Without "rep movsb" and AVX, which QEMU emulates slowly. */
-#define EMULATED_CPU "Nehalem,+smep,+smap,+rdrand"
-
+#ifdef __x86_64__
 /* Reads the TSC and the clock together; tries again if we were preempted. */
 static uint64_t sample_tsc(uint64_t *now)
 {
@@ -61,7 +57,7 @@ static uint64_t sample_tsc(uint64_t *now)
 
 	for (int i = 0; i < 1000; i++) {
 		*now = clock_now();
-		tsc = __rdtsc();
+		tsc = __builtin_ia32_rdtsc();
 		if (clock_now() - *now < 2 * NSEC_PER_USEC)
 			break;
 	}
@@ -69,25 +65,36 @@ static uint64_t sample_tsc(uint64_t *now)
 }
 
 /* An emulated guest has our TSC, and calibrates it badly on a busy host. */
-static uint64_t tsc_khz(void)
+static char *clock_arguments(void)
 {
 	uint64_t start, end, ticks = sample_tsc(&start);
 
 	usleep(20000);
 	ticks = sample_tsc(&end) - ticks;
-	return ticks * 1e6 / (end - start);
+	return xasprintf("tsc=reliable tsc_early_khz=%.0f",
+			 ticks * 1e6 / (end - start));
 }
+#else
+static char *clock_arguments(void)
+{
+	return xstrdup("");
+}
+#endif
 
 static char *command_line(const struct machine *machine, bool restore)
 {
-	/* The kernel's banner is the early sign that KVM works. */
+	char *clock, *line;
+
 	if (machine->kvm)
-		return xasprintf("%s %s earlyprintk=serial loglevel=6",
-				 kernel_arguments, machine->quirks);
+		return xasprintf("%s %s", kernel_arguments,
+				 machine->with_kvm.boot_arguments);
 	if (restore)
 		return xstrdup(kernel_arguments);
-	return xasprintf("%s %s " EMULATED_ARGUMENTS " tsc_early_khz=%lu",
-			 kernel_arguments, machine->quirks, tsc_khz());
+	clock = clock_arguments();
+	line = xasprintf("%s %s " EMULATED_ARGUMENTS " %s", kernel_arguments,
+			 machine->emulated.boot_arguments, clock);
+	free(clock);
+	return line;
 }
 
 static unsigned int rw_slots(const struct machine *machine)
@@ -127,11 +134,11 @@ static void build_arguments(struct strlist *argv, const struct machine *machine,
 	const struct strlist *rw = &machine->rw;
 	char tag[16];
 
-	strlist_split(argv, fixed_arguments, " ");
 	strlist_split(argv,
-		      machine->kvm ? "-accel kvm -cpu host" :
-				     "-accel tcg -cpu " EMULATED_CPU,
+		      machine->kvm ? machine->with_kvm.qemu :
+				     machine->emulated.qemu,
 		      " ");
+	strlist_split(argv, fixed_arguments, " ");
 	add_option(argv, "-smp", xasprintf("%lu", machine->cpus));
 	add_option(argv, "-m", xasprintf("%lluM", machine->memory / MIB));
 	add_option(argv, "-kernel", xasprintf("%s/image", machine->kernel));
@@ -150,11 +157,11 @@ static void build_arguments(struct strlist *argv, const struct machine *machine,
 
 uint64_t qemu_fingerprint(const struct machine *machine)
 {
-	char *text = xasprintf("%s%s %s %s %s %lu %lu %u", machine->quirks,
-			       fixed_arguments, kernel_arguments,
-			       EMULATED_ARGUMENTS EMULATED_CPU,
-			       machine->initramfs, machine->cpus,
-			       machine->memory, rw_slots(machine));
+	char *text = xasprintf(
+		"%s %s %s %s %s %s %lu %lu %u", machine->emulated.qemu,
+		machine->emulated.boot_arguments, fixed_arguments,
+		kernel_arguments, EMULATED_ARGUMENTS, machine->initramfs,
+		machine->cpus, machine->memory, rw_slots(machine));
 	uint64_t hash = XXH3_64bits(text, strlen(text));
 
 	free(text);
@@ -182,7 +189,7 @@ static void __noreturn execute(char **argv, int ends[CHANNELS][2],
 	if (snapshot)
 		setenv(SNAPSHOT_VARIABLE, snapshot, 1);
 	execvp(argv[0], argv);
-	dprintf(2, "%s: %m; install QEMU (Debian: qemu-system-x86)\n", argv[0]);
+	dprintf(2, "%s: %m\n", argv[0]);
 	_exit(127);
 }
 

@@ -47,7 +47,7 @@ static void try_kvm(struct attempt *attempt, struct machine *machine,
 static void try_both(struct attempt *attempt, struct machine *machine,
 		     const struct vm_spec *spec)
 {
-	char *note = xasprintf("%s/../no-kvm", machine->kernel);
+	char *note = xasprintf("%s/no-kvm", machine->kernel);
 	const char *boot = host_boot_id();
 	char *noted = NULL;
 

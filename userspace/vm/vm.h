@@ -9,14 +9,13 @@
 
 #include "util/options.h"
 
-#define VM_DEFAULT_KERNEL "6.12"
 #define VM_MAX_CPUS 64
 #define VM_MAX_RW 16
 
 /* The row of an option table for --kernel. */
-#define VM_KERNEL_HELP                                                       \
-	"6.1, 6.12 (default), 7.3-debug, a release such as 6.1.0-50-amd64, " \
-	"or a kernel build folder"
+#define VM_KERNEL_HELP                                                            \
+	"a series such as 6.1 (default: 6.12, where it is packaged), a release, " \
+	"host, debug or a kernel build folder"
 #define VM_KERNEL_OPTION(target)                                  \
 	{                                                         \
 		"kernel", "K", VM_KERNEL_HELP, .string = (target) \
@@ -27,7 +26,8 @@
  * environment, and these: FICKLE_VM (kvm or tcg) and FICKLE_MODULE (the .ko).
  */
 struct vm_spec {
-	const char *kernel; /* default: $FICKLE_KERNEL, or VM_DEFAULT_KERNEL */
+	const char *
+		kernel; /* default: $FICKLE_KERNEL, or scripts/kernel's choice */
 	uint64_t cpus; /* default 1 */
 	uint64_t memory; /* bytes; default 2 GiB */
 	uint64_t timeout; /* nanoseconds from the command's start */

@@ -30,9 +30,8 @@ void mount_kernel_filesystems(void)
 
 static void switch_root(void)
 {
-	/* The overlay asks for xattrs, which unreadable files would refuse. */
-	must_mount(HOST_TAG, "/host", "9p", MS_RDONLY,
-		   NINEP ",cache=loose,noxattr");
+	/* Not noxattr: the overlay could then copy no file that has one. */
+	must_mount(HOST_TAG, "/host", "9p", MS_RDONLY, NINEP ",cache=loose");
 	must_mount("scratch", "/scratch", "tmpfs", 0, "size=90%");
 	mkdir("/scratch/upper", 0755);
 	mkdir("/scratch/work", 0755);
@@ -71,6 +70,16 @@ static void offer_modules(const char *kernel)
 	must_mount(source, target, NULL, MS_BIND, NULL);
 }
 
+/* The host's programs are of no use to a guest of another machine. */
+static void offer_programs(const char *kernel)
+{
+	char source[PATH_MAX];
+
+	snprintf(source, sizeof(source), "%s/guest-usr", kernel);
+	if (!access(source, F_OK))
+		must_mount(source, "/usr", NULL, MS_BIND, NULL);
+}
+
 /* Servers look up their own name, and there is no DNS to ask. */
 static void name_ourselves(void)
 {
@@ -107,6 +116,7 @@ void enter_host_root(const struct job *job)
 	switch_root();
 	fill_dev();
 	name_ourselves();
+	offer_programs(job->kernel);
 	offer_modules(job->kernel);
 	/* Not every kernel has it. */
 	mount("debug", "/sys/kernel/debug", "debugfs", 0, NULL);
