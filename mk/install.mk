@@ -6,13 +6,18 @@ LIBDIR ?= $(PREFIX)/lib
 
 prefix = $(DESTDIR)$(PREFIX)
 libdir = $(DESTDIR)$(LIBDIR)
-completions = $(prefix)/share/bash-completion/completions
+bash_completion = $(prefix)/share/bash-completion/completions/fickle
+ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
+zsh_completion = $(DESTDIR)$(ZSHDIR)/_fickle
+# DKMS looks only in /usr/src. A prefix of the user's own gets nothing outside it.
+DKMSDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),/usr,$(PREFIX))/src
+dkms_source = $(DESTDIR)$(DKMSDIR)/fickle-$(VERSION)
 
 runtime_scripts := $(addprefix scripts/,bare-qemu build-module debug-kernel kernel prepare-vm)
-runtime_data := scripts/lib.sh scripts/debug.config
+runtime_data := $(addprefix scripts/,archive.sh lib.sh machines.sh debug.config)
 module_sources := $(call find,module,\( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c')
 
-all: $(B)/generated/fickle.1
+all: $(if $(CROSS),,$(B)/generated/fickle.1)
 
 $(B)/generated/fickle.1: $(B)/bin/fickle
 	$(call step,GEN)
@@ -23,16 +28,17 @@ copy = install -d '$(2)' && tar -C $(1) --mode=u=rwX,go=rX -c $(3) | \
 	(umask 022 && tar -C '$(2)' -x --no-same-owner)
 
 install: all
-	$(Q)rm -rf '$(prefix)/lib/fickle' '$(prefix)/src/fickle-$(VERSION)'
+	$(Q)rm -rf '$(prefix)/lib/fickle' '$(dkms_source)'
 	$(Q)install -D -t '$(prefix)/bin' $(B)/bin/fickle
 	$(Q)install -D -t '$(prefix)/lib/fickle' $(DATA)/vm-init
 	$(Q)$(call copy,.,$(prefix)/lib/fickle,$(runtime_scripts) $(runtime_data) $(module_sources))
 	$(Q)$(call copy,$(B),$(prefix)/lib/fickle,examples selftests)
-	$(Q)$(call copy,.,$(prefix)/src/fickle-$(VERSION),dkms.conf $(module_sources))
+	$(Q)$(call copy,.,$(dkms_source),dkms.conf $(module_sources))
 	$(Q)install -d '$(prefix)/share/fickle' '$(libdir)/pkgconfig'
 	$(Q)ln -sfn ../../lib/fickle/examples '$(prefix)/share/fickle/examples'
 	$(Q)install -D -m 644 -t '$(prefix)/share/man/man1' $(B)/generated/*.1
-	$(Q)install -D -m 644 $(B)/generated/fickle.bash '$(completions)/fickle'
+	$(Q)install -D -m 644 scripts/completion.bash '$(bash_completion)'
+	$(Q)install -D -m 644 scripts/completion.zsh '$(zsh_completion)'
 	$(Q)install -D -m 644 -t '$(prefix)/include' userspace/libfickle/fickle.h
 	$(Q)install -D -m 644 -t '$(prefix)/include/linux' module/include/uapi/linux/fickle.h
 	$(Q)install -m 644 -t '$(libdir)' $(B)/lib/libfickle.a $(B)/lib/libfickle.so.$(VERSION)
@@ -46,8 +52,9 @@ install: all
 update_linker_cache = if [ -z '$(DESTDIR)' ] && [ -w /etc ]; then PATH="$$PATH:/sbin" ldconfig; fi
 
 uninstall:
-	$(Q)rm -rf '$(prefix)/lib/fickle' '$(prefix)/share/fickle' '$(prefix)/src/fickle-$(VERSION)'
-	$(Q)rm -f '$(prefix)/bin/fickle' '$(completions)/fickle' '$(prefix)'/share/man/man1/fickle.1 \
+	$(Q)rm -rf '$(prefix)/lib/fickle' '$(prefix)/share/fickle' '$(dkms_source)'
+	$(Q)rm -f '$(prefix)/bin/fickle' '$(bash_completion)' '$(zsh_completion)' \
+		'$(prefix)'/share/man/man1/fickle.1 \
 		'$(prefix)'/share/man/man1/fickle-*.1 '$(prefix)/include/fickle.h' \
 		'$(prefix)/include/linux/fickle.h' '$(libdir)'/libfickle.* '$(libdir)/pkgconfig/fickle.pc'
 	$(Q)$(update_linker_cache)

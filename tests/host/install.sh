@@ -61,15 +61,30 @@ every_option_is_in_a_man_page()
 	done < <(fickle help --json | jq -r '.commands[] | .name + " " + .options[].name')
 }
 
-# completes EXPECTED WORD...
+# completes EXPECTED TYPED: a tab after TYPED, in each real shell, makes the line EXPECTED.
 completes()
 {
-	# shellcheck source=/dev/null
-	. "$prefix/share/bash-completion/completions/fickle"
-	COMP_WORDS=(fickle "${@:2}")
-	COMP_CWORD=$(($# - 1))
-	_fickle fickle "${COMP_WORDS[-1]}" "${COMP_WORDS[-2]}"
-	expect_equal "${COMPREPLY[*]-}" "$1"
+	local shell start
+
+	for shell in bash zsh; do
+		touch "$scratch/.zshrc"
+		case $shell in
+		bash) start=". '$prefix/share/bash-completion/completions/fickle'" ;;
+		zsh) start="fpath+=('$prefix/share/zsh/site-functions'); autoload compinit; compinit -uD" ;;
+		esac
+		# The line is made harmless, and taken from the history.
+		printf '%s\n' "$start" "fickle $2"$'\t\001: ' "fc -ln -1 >$scratch/$shell" exit |
+			HOME=$scratch TERM=dumb EDITOR='' VISUAL='' timeout 60 script -qec "$shell -i" /dev/null
+		expect_equal "$(xargs <"$scratch/$shell")" ": fickle $1"
+	done
+}
+
+module_source_is_where_dkms_looks()
+{
+	make install DESTDIR="$scratch"
+	ls "$scratch/usr/src/fickle-$version"/{dkms.conf,module/Kbuild} "$prefix/src/fickle-$version/dkms.conf"
+	make uninstall DESTDIR="$scratch"
+	expect_equal "$(find "$scratch" ! -type d)" ""
 }
 
 versions_agree()
@@ -91,9 +106,14 @@ tap_test library_links_through_pkg_config
 tap_test library_exports_its_header_with_versions
 tap_test every_option_is_in_a_man_page
 tap_test completes vm v
-tap_test completes --memory vm --mem
-tap_test completes ext4 check --fs e
-tap_test completes "" vm -- ls --mem
+tap_test completes "vm --memory" "vm --mem"
+tap_test completes "check --fs btrfs" "check --fs b"
+tap_test completes "check --fs=ext4,xfs" "check --fs=ext4,x"
+tap_test completes "check-loop --case burst" "check-loop --case burs"
+tap_test completes "vm --kernel host" "vm --kernel ho"
+tap_test completes "check --baseline Makefile" "check --baseline Makef"
+tap_test completes "vm -- ls --mem" "vm -- ls --mem"
+tap_test module_source_is_where_dkms_looks
 tap_test versions_agree
 tap_test uninstall_leaves_no_file
 tap_done

@@ -77,7 +77,7 @@ with_dkms()
 
 dkms_by_hand_on_6_12()
 {
-	with_dkms 6.12 "dkms add $tap_scratch/installed/usr/local/src/fickle-$version
+	with_dkms 6.12 "dkms add $tap_scratch/installed/usr/src/fickle-$version
 		dkms build fickle/$version
 		dkms install fickle/$version"
 }

@@ -36,6 +36,7 @@ const struct command *const commands[] = {
 	&destroy_command,
 	&help_command,
 	&generate_command,
+	&complete_command,
 	NULL,
 };
 

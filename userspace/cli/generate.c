@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* fickle generate: man pages and completion, from the tables that parse. */
+/* fickle generate: man pages, from the tables that parse. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -110,45 +110,6 @@ static void put_main_page(FILE *out, const struct command *unused)
 	      out);
 }
 
-static void put_option_cases(FILE *out, const struct command *command)
-{
-	const struct opt *opt;
-
-	for (size_t i = 0; (opt = opt_at(command->options, i)); i++) {
-		if (opt->hidden || !opt->argument)
-			continue;
-		fprintf(out, "\t%s:--%s:*) words='", command->name, opt->name);
-		for (size_t j = 0; opt->choices && opt->choices[j]; j++)
-			fprintf(out, "%s ", opt->choices[j]);
-		fputs("' ;;\n", out);
-	}
-	fprintf(out, "\t%s:*:-*) words='", command->name);
-	for (size_t i = 0; (opt = opt_at(command->options, i)); i++)
-		if (!opt->hidden)
-			fprintf(out, "--%s ", opt->name);
-	fputs("--help' ;;\n", out);
-}
-
-/* With no words to offer, bash falls back to file names. */
-static void put_completion(FILE *out, const struct command *unused)
-{
-	fputs("# Completion for fickle(1).\n_fickle()\n{\n\tlocal words=\n\n"
-	      "\t[[ \" ${COMP_WORDS[*]::COMP_CWORD} \" != *' -- '* ]] || return 0\n"
-	      "\tcase ${COMP_WORDS[1]}:$3:$2 in\n",
-	      out);
-	for (size_t i = 0; commands[i]; i++)
-		if (!commands[i]->hidden)
-			put_option_cases(out, commands[i]);
-	fputs("\tesac\n\t[[ $COMP_CWORD != 1 && $3 != help ]] || words='", out);
-	for (size_t i = 0; commands[i]; i++)
-		if (!commands[i]->hidden)
-			fprintf(out, "%s ", commands[i]->name);
-	fputs("--help --version'\n"
-	      "\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n"
-	      "}\ncomplete -o default -F _fickle fickle\n",
-	      out);
-}
-
 /* Frees @path. */
 static void save(char *path, void (*put)(FILE *, const struct command *),
 		 const struct command *command)
@@ -169,7 +130,6 @@ static int run(int argc, char **argv)
 {
 	const char *folder = argv[0];
 
-	save(xasprintf("%s/fickle.bash", folder), put_completion, NULL);
 	save(xasprintf("%s/fickle.1", folder), put_main_page, NULL);
 	for (size_t i = 0; commands[i]; i++)
 		if (!commands[i]->hidden)
@@ -183,7 +143,7 @@ static const struct opt options[] = { {} };
 
 const struct command generate_command = {
 	.name = "generate",
-	.summary = "write the man pages and bash completion into a folder",
+	.summary = "write the man pages into a folder",
 	.operands = "FOLDER",
 	.options = options,
 	.min_operands = 1,
