@@ -18,6 +18,10 @@ tables_json_and_plots_are_written()
 			.samples == 2 and 0 < .lowest and .lowest <= .median and .median <= .highest)' \
 		"$scratch/out/bench.json"
 	expect_equal "$(grep -c '<circle' "$scratch/out/copy.svg")" 12
+
+	echo '<svg/>' >"$scratch/out/mine.svg"
+	quick --out "$scratch/out" writev
+	expect_equal "$(cd "$scratch/out" && echo *)" "bench.json mine.svg writev.svg"
 }
 
 # A burst of N blocks takes a wait and a read for each, or one wait, N reads and an EAGAIN.

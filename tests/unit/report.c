@@ -329,6 +329,33 @@ TEST_F(reports, an_old_report_goes_unless_it_is_the_baseline)
 	ASSERT_EQ(0, mkdir(self->folder, 0700));
 }
 
+TEST_F(reports, old_findings_go_and_the_users_files_stay)
+{
+	static const struct {
+		const char *name, *from;
+		bool stays;
+	} files[] = {
+		{ "old.fickle", "tests/fixtures/finding-1.fickle", false },
+		{ "old.loop", "selftests/loop/finding-1.loop", false },
+		{ "kept.bak", "tests/fixtures/finding-1.fickle", true },
+		{ "notes.fickle", "COPYING", true },
+		{ "notes.loop", "COPYING", true },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		char *path = xasprintf("%s/%s", self->folder, files[i].name);
+		size_t size;
+		char *data;
+
+		ASSERT_EQ(0, read_file(files[i].from, MIB, &data, &size));
+		ASSERT_EQ(0, write_file_atomic(path, data, size));
+		report_clear_folder(self->folder, NULL);
+		EXPECT_EQ(files[i].stays, !unlink(path));
+		free(data);
+		free(path);
+	}
+}
+
 TEST_F(reports, doubt_is_never_a_pass)
 {
 	struct report *report = self->report;

@@ -7,6 +7,9 @@
 
 #include "util/json.h"
 
+/* Every plot has this near its start, which tells it from the user's own pictures. */
+#define BENCH_PLOT_MARK "<!-- fickle bench -->\n"
+
 void bench_write_text(struct json_object *results, FILE *out);
 void bench_write_plot(struct json_object *results, struct json_object *table,
 		      FILE *out);

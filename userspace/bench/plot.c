@@ -142,6 +142,7 @@ void bench_write_plot(struct json_object *results, struct json_object *table,
 	fprintf(out,
 		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%d\" viewBox=\"0 0 %d %d\" font-family=\"sans-serif\" font-size=\"12\" fill=\"#222\">\n",
 		WIDTH, HEIGHT, WIDTH, HEIGHT);
+	fputs(BENCH_PLOT_MARK, out);
 	fputs("<rect width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n", out);
 	put_label(out, LEFT, 22, " font-size=\"15\"", text_of(table, "title"));
 	put_label(out, LEFT, 40, " fill=\"#666\"", machine);

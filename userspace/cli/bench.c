@@ -185,6 +185,14 @@ static int check_folder(const char *folder)
 	return status;
 }
 
+static void prepare_out_folder(void)
+{
+	if (report_prepare_folder(out_folder))
+		exit(STATUS_USAGE);
+	remove_marked_files(out_folder, "bench.json", "");
+	remove_marked_files(out_folder, "*.svg", BENCH_PLOT_MARK);
+}
+
 static int run(int argc, char **argv)
 {
 	bool use_vm = !bench_settings.native && !worker_number() &&
@@ -208,8 +216,8 @@ static int run(int argc, char **argv)
 		if (worker_number() ? !on_host : on_host || !use_vm)
 			strlist_add(&here, benchmark->name);
 	}
-	if (out_folder && !worker_number() && report_prepare_folder(out_folder))
-		exit(STATUS_USAGE);
+	if (out_folder && !worker_number())
+		prepare_out_folder();
 
 	results = use_vm ? run_in_vm() : new_results();
 	run_here(results, &here);

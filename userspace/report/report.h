@@ -306,7 +306,7 @@ void report_write_sarif(const struct report *report, FILE *out);
  * report_save(), it returns 0, or STATUS_USAGE after a message.
  */
 int report_prepare_folder(const char *folder);
-/* Removes an earlier report, unless it is the @baseline, which may be NULL. */
+/* Removes an earlier run's files, but not the @baseline, which may be NULL. */
 void report_clear_folder(const char *folder, const char *baseline);
 /* Writes report.json, junit.xml, report.html and report.sarif. */
 int report_save(const struct report *report, const char *folder);

@@ -51,6 +51,10 @@ void report_clear_folder(const char *folder, const char *baseline)
 			unlink(path);
 		free(path);
 	}
+	/* The findings of check and of check-loop, but no namesake of the user's. */
+	remove_marked_files(folder, "*.fickle", "FICKLE\r\n");
+	remove_marked_files(folder, "*.fickle.partial-*", "");
+	remove_marked_files(folder, "*.loop", "\"tool\": \"check-loop\"");
 }
 
 int report_save(const struct report *report, const char *folder)

@@ -6,7 +6,9 @@
 #include <fcntl.h>
 #include <glib.h>
 #include <poll.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -101,4 +103,32 @@ int write_file_atomic(const char *path, const void *data, size_t size)
 int make_folders(const char *path)
 {
 	return g_mkdir_with_parents(path, 0777);
+}
+
+static bool has_mark(const char *path, const char *mark)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+	char start[512];
+	ssize_t size;
+
+	if (fd < 0)
+		return false;
+	size = pread(fd, start, sizeof(start), 0);
+	close(fd);
+	return size >= 0 && memmem(start, size, mark, strlen(mark));
+}
+
+void remove_marked_files(const char *folder, const char *pattern,
+			 const char *mark)
+{
+	g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+	const char *name;
+
+	while (listing && (name = g_dir_read_name(listing))) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+
+		if (g_pattern_match_simple(pattern, name) &&
+		    has_mark(path, mark))
+			unlink(path);
+	}
 }

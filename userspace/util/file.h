@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whole-file reading and writing. All return 0, or -1 with errno set. */
+/* Whole-file reading and writing. An int is 0, or -1 with errno set. */
 #ifndef UTIL_FILE_H
 #define UTIL_FILE_H
 
@@ -22,5 +22,12 @@ int write_file_atomic(const char *path, const void *data, size_t size);
 
 /* Creates the folder @path and any missing parents. */
 int make_folders(const char *path);
+
+/*
+ * Removes the regular files in @folder whose names fit the glob @pattern, if
+ * their first 512 bytes hold @mark. What cannot be removed is left.
+ */
+void remove_marked_files(const char *folder, const char *pattern,
+			 const char *mark);
 
 #endif
