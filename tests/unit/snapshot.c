@@ -6,7 +6,7 @@
 
 static const struct machine plain = {
 	.initramfs = "initramfs-1",
-	.quirks = "",
+	.emulated = { "qemu", "" },
 	.module = "one/fickle.ko",
 	.cpus = 1,
 	.memory = 512 * MIB,
@@ -21,7 +21,8 @@ static const struct machine plain = {
 
 TEST(what_a_boot_depends_on_needs_its_own)
 {
-	EXPECT_FALSE(FITS(quirks, "slab_debug=Z"));
+	EXPECT_FALSE(FITS(emulated.boot_arguments, "slab_debug=Z"));
+	EXPECT_FALSE(FITS(emulated.qemu, "qemu -cpu other"));
 	EXPECT_FALSE(FITS(initramfs, "initramfs-2"));
 	EXPECT_FALSE(FITS(cpus, 2));
 	EXPECT_FALSE(FITS(memory, 513 * MIB));
