@@ -11,7 +11,7 @@ start_echo_server()
 	server=$!
 	trap 'kill $server; fickle destroy net' EXIT
 	fickle create socket net --trace-events 256
-	until fickle attach net $server; do kill -0 $server; done
+	until fickle attach net "$server"; do kill -0 "$server"; done
 }
 
 ask()
@@ -34,10 +34,10 @@ rules_reach_a_running_server()
 wrong_sockets_are_refused()
 {
 	start_echo_server
-	refused "already" attach net $server
-	refused "not an open socket" attach net $server 0
+	refused "already" attach net "$server"
+	refused "not an open socket" attach net "$server" 0
 	refused "no listening socket" attach net $$
-	refused "name a socket" attach stream0 $server
+	refused "name a socket" attach stream0 "$server"
 	refused "only a socket device" inject stream0 --op read --reset
 }
 
