@@ -53,11 +53,10 @@ objects = $(patsubst %.c,$(B)/obj/%.o,$(1))
 step = @mkdir -p $(@D) $(if $(V),,&& printf '  %-7s %s\n' $(1) $@)
 Q := $(if $(V),,@)
 
-# The selftests need a file from the kernel's source, which only apt can fetch.
-has_harness := $(or $(KERNEL_SOURCE),$(wildcard build/kernel-tools),$(shell command -v apt-get))
-
-all: fickle examples $(if $(has_harness),selftests)
-	@$(if $(has_harness),,echo "The selftests and contracts were left out: KERNEL_SOURCE names no kernel source tree.")
+# The selftests need a few files of a recent kernel's source. Status 2 says that there is none.
+all: fickle examples
+	@if scripts/kernel-tools >/dev/null; then $(MAKE) selftests; \
+		else [ $$? = 2 ] && echo "The selftests and the contracts were left out."; fi
 
 include mk/userspace.mk mk/tests.mk mk/examples.mk mk/install.mk
 # A folder with needs of its own states them in a build.mk.
