@@ -1,0 +1,312 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A file is known by its inode. Its path is read again only after a rename. */
+#include "trace/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "trace/tracee.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+
+#define DELETED " (deleted)"
+#define MAX_READERS 256
+
+struct link {
+	char text[32];
+};
+
+static struct link link_to(int fd)
+{
+	struct link link;
+
+	snprintf(link.text, sizeof(link.text), "/proc/self/fd/%d", fd);
+	return link;
+}
+
+static void *inode_key(uint64_t device, uint64_t inode)
+{
+	return GSIZE_TO_POINTER(device << 40 ^ inode);
+}
+
+static void remember(struct tracer *tracer, uint32_t file)
+{
+	if (tracer->known->len <= file)
+		g_array_set_size(tracer->known, file + 1);
+}
+
+void files_init(struct tracer *tracer)
+{
+	tracer->inodes = g_hash_table_new(NULL, NULL);
+	tracer->known = g_array_new(false, true, sizeof(struct known_file));
+	tracer->earlier_files = tracer->trace->nr_files - 1;
+	remember(tracer, tracer->earlier_files);
+}
+
+static void close_readers(struct tracer *tracer, bool all)
+{
+	for (size_t i = 0; i < tracer->known->len; i++) {
+		struct known_file *known = known_file(tracer, i);
+
+		if (known->reader && (all || !known->hashes)) {
+			close(known->reader);
+			known->reader = 0;
+		}
+	}
+	tracer->readers = 0;
+}
+
+void files_free(struct tracer *tracer)
+{
+	close_readers(tracer, true);
+	g_array_unref(tracer->known);
+	g_hash_table_unref(tracer->inodes);
+}
+
+int files_borrow(struct tracer *tracer, const struct process *process, int fd)
+{
+	int copy = (int)syscall(SYS_pidfd_getfd, process->pidfd, fd, 0);
+
+	if (copy < 0 && errno != EBADF)
+		tracer->trace->cut_short = true;
+	return copy;
+}
+
+static const char *below(const char *folder, const char *path)
+{
+	size_t size = folder ? strlen(folder) : 0;
+
+	if (!folder || strncmp(path, folder, size) != 0)
+		return NULL;
+	if (!path[size])
+		return ".";
+	return path[size] == '/' ? path + size + 1 : NULL;
+}
+
+static const char *relative(const struct tracer *tracer, const char *path)
+{
+	return below(tracer->spec.folder, path) ?:
+		       below(tracer->spec.alias, path);
+}
+
+static const char *read_path(const struct tracer *tracer, int fd,
+			     const struct stat *status)
+{
+	char path[PATH_MAX];
+	ssize_t size = readlink(link_to(fd).text, path, sizeof(path) - 1);
+
+	if (size < 0)
+		return NULL;
+	path[size] = '\0';
+	if (!status->st_nlink && g_str_has_suffix(path, DELETED))
+		path[size - strlen(DELETED)] = '\0';
+	return g_intern_string(relative(tracer, path));
+}
+
+uint64_t file_generation(int folder, const char *path)
+{
+	union {
+		struct file_handle handle;
+		char room[sizeof(struct file_handle) + MAX_HANDLE_SZ];
+	} buffer = { .handle.handle_bytes = MAX_HANDLE_SZ };
+	uint32_t generation = 0;
+	int mount;
+
+	/* On ext4, XFS, Btrfs and F2FS it is the last word of the handle. */
+	if (!name_to_handle_at(folder, path, &buffer.handle, &mount,
+			       AT_EMPTY_PATH))
+		memcpy(&generation,
+		       buffer.room + sizeof(struct file_handle) +
+			       buffer.handle.handle_bytes - sizeof(generation),
+		       sizeof(generation));
+	return generation;
+}
+
+static void take_status(struct tracer *tracer, const struct stat *status,
+			struct call *call)
+{
+	call->size = status->st_size;
+	call->mode = status->st_mode;
+	call->uid = status->st_uid;
+	call->gid = status->st_gid;
+	call->mtime_ns =
+		status->st_mtim.tv_sec * NSEC_PER_SEC + status->st_mtim.tv_nsec;
+	known_file(tracer, call->file)->size = call->size;
+}
+
+/* A program that starts again finds the files that the trace has already. */
+static uint32_t add_file(struct tracer *tracer, int fd,
+			 const struct stat *status, bool created)
+{
+	struct trace *trace = tracer->trace;
+	struct trace_file file = { status->st_ino, file_generation(fd, ""),
+				   status->st_mode & S_IFMT, created };
+	uint32_t index = created ? 0 : tracer->earlier_files;
+
+	while (index && (trace->files[index].ino != file.ino ||
+			 trace->files[index].generation != file.generation))
+		index--;
+	index = index ?: trace_add_file(trace, file);
+	remember(tracer, index);
+	g_hash_table_insert(tracer->inodes,
+			    inode_key(status->st_dev, status->st_ino),
+			    GUINT_TO_POINTER(index));
+	return index;
+}
+
+static uint32_t find_file(const struct tracer *tracer, uint64_t device,
+			  uint64_t inode)
+{
+	return GPOINTER_TO_UINT(
+		g_hash_table_lookup(tracer->inodes, inode_key(device, inode)));
+}
+
+bool files_identify(struct tracer *tracer, int fd, const struct stat *status,
+		    bool created, struct call *call)
+{
+	uint32_t file =
+		created ? 0 : find_file(tracer, status->st_dev, status->st_ino);
+	const struct known_file *known = known_file(tracer, file);
+	const char *path = known->path;
+
+	if (!file || known->renames != tracer->renames)
+		path = read_path(tracer, fd, status) ?: path;
+	if (!path)
+		return false;
+	call->file = file ?: add_file(tracer, fd, status, created);
+	call->path = path;
+	call->old_size = status->st_size;
+	known_file(tracer, call->file)->path = path;
+	known_file(tracer, call->file)->renames = tracer->renames;
+	take_status(tracer, status, call);
+	return true;
+}
+
+void files_restat(struct tracer *tracer, int fd, struct call *call)
+{
+	struct stat status;
+
+	if (!fstat(fd, &status))
+		take_status(tracer, &status, call);
+}
+
+static int open_for(pid_t thread, int folder, const char *path, int flags)
+{
+	g_autofree char *whole = NULL;
+
+	if (g_str_has_prefix(path, "/proc/self/"))
+		whole = xasprintf("/proc/%d/%s", thread,
+				  path + strlen("/proc/self/"));
+	else if (g_str_has_prefix(path, "/dev/fd/"))
+		whole = xasprintf("/proc/%d/%s", thread, path + strlen("/dev/"));
+	else if (path[0] == '/')
+		whole = xasprintf("/proc/%d/root%s", thread, path);
+	else if (folder == AT_FDCWD)
+		whole = xasprintf("/proc/%d/cwd/%s", thread, path);
+	else
+		whole = xasprintf("/proc/%d/fd/%d%s%s", thread, folder,
+				  *path ? "/" : "", path);
+	return open(whole, O_PATH | O_CLOEXEC | (*path ? flags : 0));
+}
+
+int files_open(pid_t thread, int folder, uint64_t path, int flags)
+{
+	g_autofree char *text = path ? tracee_string(thread, path) : NULL;
+
+	return open_for(thread, folder, text ?: "", flags);
+}
+
+bool files_entry(struct tracer *tracer, pid_t thread, int folder, uint64_t path,
+		 bool created, struct call *call)
+{
+	g_autofree char *text = tracee_string(thread, path), *whole = NULL;
+	g_autofree char *above = NULL, *name = NULL;
+	struct call parent = {};
+	struct stat status;
+	int fd, inner;
+
+	if (!text)
+		return false;
+	for (size_t size = strlen(text); size > 1 && text[size - 1] == '/';)
+		text[--size] = '\0';
+	above = g_path_get_dirname(text);
+	name = g_path_get_basename(text);
+	fd = open_for(thread, folder, above, O_DIRECTORY);
+	if (fd < 0)
+		return false;
+	if (!fstat(fd, &status) &&
+	    files_identify(tracer, fd, &status, false, &parent)) {
+		call->file = 0;
+		inner = openat(fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		if (inner >= 0 && !fstat(inner, &status))
+			files_identify(tracer, inner, &status, created, call);
+		if (inner >= 0)
+			close(inner);
+		whole = xasprintf("%s/%s", parent.path, name);
+		call->folder = parent.file;
+		call->path =
+			g_intern_string(strcmp(parent.path, ".") ? whole : name);
+	}
+	close(fd);
+	return parent.file;
+}
+
+void files_each_mapping(const struct tracer *tracer, pid_t thread,
+			void (*visit)(void *context, uint32_t file,
+				      uint64_t start, uint64_t end,
+				      uint64_t offset),
+			void *context)
+{
+	g_autofree char *path = xasprintf("/proc/%d/maps", thread);
+	g_autofree char *line = NULL;
+	FILE *maps = fopen(path, "re");
+	size_t room = 0;
+
+	while (maps && getline(&line, &room, maps) > 0) {
+		uint64_t start, end, offset, inode;
+		const char *name = strchr(line, '/');
+		char *rest;
+
+		if (!name || !relative(tracer, name))
+			continue;
+		start = strtoull(line, &rest, 16);
+		end = strtoull(rest + 1, &rest, 16);
+		offset = strtoull(rest + strlen(" rw-s"), &rest, 16);
+		inode = strtoull(strchr(rest + 1, ' '), NULL, 10);
+		/* Btrfs gives another device here than in stat(). */
+		for (uint32_t file = tracer->trace->nr_files; --file;) {
+			if (tracer->trace->files[file].ino == inode) {
+				visit(context, file, start, end, offset);
+				inode = 0;
+				break;
+			}
+		}
+		if (inode)
+			visit(context, 0, start, end, offset);
+	}
+	if (maps)
+		fclose(maps);
+}
+
+/* It stays open, since ext4 and XFS start writeback as a file is closed. */
+int files_reader(struct tracer *tracer, uint32_t file, int fd)
+{
+	struct known_file *known = known_file(tracer, file);
+
+	if (known->reader)
+		return known->reader;
+	if (++tracer->readers == MAX_READERS)
+		close_readers(tracer, false);
+	fd = open(link_to(fd).text, O_RDONLY | O_NOATIME | O_CLOEXEC);
+	if (fd >= 0) {
+		posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+		known->reader = fd;
+	}
+	return fd;
+}

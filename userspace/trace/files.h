@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finds which of the folder's files a descriptor or a path of the program means. */
+#ifndef TRACE_FILES_H
+#define TRACE_FILES_H
+
+#include "trace/internal.h"
+
+void files_init(struct tracer *tracer);
+void files_free(struct tracer *tracer);
+
+/* A copy of the process's descriptor, or -1. */
+int files_borrow(struct tracer *tracer, const struct process *process, int fd);
+
+/*
+ * Fills in the file, the path and the status of @call from our descriptor @fd.
+ * False if that is not in the folder. With @created, the inode is a new file.
+ */
+bool files_identify(struct tracer *tracer, int fd, const struct stat *status,
+		    bool created, struct call *call);
+
+/* Brings the status of @call up to date. */
+void files_restat(struct tracer *tracer, int fd, struct call *call);
+
+/* Opens with O_PATH what the thread means by a folder and a path; or gives -1. */
+int files_open(pid_t thread, int folder, uint64_t path, int flags);
+
+/*
+ * The same for a name that need not exist. Fills in the folder and the path of
+ * @call, and the rest if it does exist. False if it is not in the folder.
+ */
+bool files_entry(struct tracer *tracer, pid_t thread, int folder, uint64_t path,
+		 bool created, struct call *call);
+
+/* Calls @visit for each mapping of a file in the folder; @file may be 0. */
+void files_each_mapping(const struct tracer *tracer, pid_t thread,
+			void (*visit)(void *context, uint32_t file,
+				      uint64_t start, uint64_t end,
+				      uint64_t offset),
+			void *context);
+
+/* A descriptor to read @file by, given any other of it. Do not close it. */
+int files_reader(struct tracer *tracer, uint32_t file, int fd);
+
+#endif

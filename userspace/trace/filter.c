@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A pause carries the number of its row, among the rows of all tables. */
+#include "trace/filter.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <seccomp.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "trace/queues.h"
+#include "trace/record.h"
+#include "util/alloc.h"
+#include "util/file.h"
+#include "util/message.h"
+
+#define FIRST_ROW 0x4600 /* unlike what another filter would use */
+
+static struct sock_fprog programs[(TRACE_READS | TRACE_CLOSES) + 1];
+static const struct syscall_row *rows[128];
+static size_t nr_rows;
+
+/* Of a 32-bit program, only the moments at which it prints are known. */
+static bool begin_foreign(struct tracer *tracer, struct request *request)
+{
+	tracer_missed(tracer, UNSEEN_FOREIGN);
+	return true;
+}
+
+static void end_foreign(struct tracer *tracer, struct request *request,
+			int64_t result)
+{
+	record_output(tracer, NULL);
+}
+
+static const struct syscall_handler foreign = { begin_foreign, end_foreign };
+static const struct syscall_row foreign_row = { "", &foreign,
+						.kind = NR_CALL_KINDS };
+
+static int add_rules(scmp_filter_ctx filter, size_t index)
+{
+	const struct syscall_row *row = rows[index];
+	int number = seccomp_syscall_resolve_name(row->name), error = 0;
+	uint32_t action = SCMP_ACT_TRACE(FIRST_ROW + index);
+
+	if (number < 0)
+		return 0;
+	if (!row->any_of[0] && !row->one_of[0])
+		return seccomp_rule_add(filter, action, number, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(row->any_of) && !error; i++) {
+		uint64_t bit = row->any_of[i];
+		uint64_t value = bit ?: i < 2 ? row->one_of[i] : 0;
+
+		if (value)
+			error = seccomp_rule_add(
+				filter, action, number, 1,
+				SCMP_CMP(row->flags - 1, SCMP_CMP_MASKED_EQ,
+					 bit ?: UINT32_MAX, value));
+	}
+	return error;
+}
+
+static void list_rows(const struct syscall_row *table)
+{
+	while (table->name)
+		rows[nr_rows++] = table++;
+}
+
+/* The kernel's program is kept, since libseccomp would compile it for each run. */
+void filter_compile(unsigned int extras)
+{
+	struct sock_fprog *program = &programs[extras];
+	scmp_filter_ctx filter;
+	char *code = NULL;
+	size_t size = 0;
+	int error, fd;
+
+	if (program->len)
+		return;
+	if (!nr_rows) {
+		list_rows(file_syscalls);
+		list_rows(aio_syscalls);
+		list_rows(uring_syscalls);
+	}
+	filter = xcheck(seccomp_init(SCMP_ACT_ALLOW));
+	error = seccomp_attr_set(filter, SCMP_FLTATR_ACT_BADARCH,
+				 SCMP_ACT_TRACE(0));
+	for (size_t i = 0; i < nr_rows && !error; i++)
+		if (!(rows[i]->extra & ~extras))
+			error = add_rules(filter, i);
+	fd = memfd_create("filter", MFD_CLOEXEC);
+	errno = -(error ?: seccomp_export_bpf(filter, fd));
+	if (errno || lseek(fd, 0, SEEK_SET) || read_all(fd, MIB, &code, &size))
+		die(STATUS_INCONCLUSIVE, "cannot make a seccomp filter: %m");
+	close(fd);
+	seccomp_release(filter);
+	program->filter = (struct sock_filter *)code;
+	program->len = size / sizeof(struct sock_filter);
+}
+
+/* Without no_new_privs, so that su and sudo keep working. */
+int filter_load(unsigned int extras)
+{
+	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &programs[extras]);
+}
+
+const struct syscall_row *filter_row(uint32_t architecture, uint32_t data)
+{
+	if (architecture != seccomp_arch_native())
+		return &foreign_row;
+	return data - FIRST_ROW < nr_rows ? rows[data - FIRST_ROW] : NULL;
+}

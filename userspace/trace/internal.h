@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the parts of the tracer share. */
+#ifndef TRACE_INTERNAL_H
+#define TRACE_INTERNAL_H
+
+#include <sys/stat.h>
+
+#include "trace/stack.h"
+#include "trace/tracer.h"
+
+struct process {
+	pid_t pid;
+	int pidfd;
+	const char *command; /* NULL until it is needed, as is @unwinder */
+	struct unwinder *unwinder;
+};
+
+struct syscall_row;
+
+/* A system call or an asynchronous request, from its start to its end. */
+struct request {
+	const struct syscall_row *row;
+	struct process *process;
+	pid_t thread;
+	uint64_t pc, sp;
+	uint64_t args[6];
+	struct call call;
+	int fd; /* our copy of the descriptor that it names, or -1 */
+	uint64_t flags; /* of an open, or of that descriptor */
+	bool exclusive; /* no other such call may overlap it */
+	bool late_bytes; /* what it writes is not yet in memory at its start */
+};
+
+/* What the tracer knows of each of the trace's files. */
+struct known_file {
+	const char *path;
+	uint64_t renames; /* as @path was read */
+	uint64_t size;
+	int reader; /* a descriptor of our own, or 0 */
+	GArray *hashes; /* of its pages, if the program has mapped it */
+};
+
+struct tracer {
+	struct tracer_spec spec;
+	struct trace *trace;
+	struct sandbox *sandbox;
+	struct stat output;
+	sigset_t old_mask;
+
+	GHashTable *threads, *processes;
+	bool killed;
+	pid_t holder; /* the thread in an exclusive call, or 0 */
+	GQueue waiting; /* for their turn at one */
+
+	GHashTable *inodes; /* to indexes of files */
+	GArray *known; /* of struct known_file */
+	uint32_t earlier_files; /* that the trace had at the start */
+	uint64_t renames;
+	unsigned int readers;
+
+	GArray *mapped; /* indexes of files */
+	uint64_t next_scan;
+
+	GPtrArray *queues; /* rings and AIO contexts */
+	size_t in_flight;
+};
+
+static inline struct known_file *known_file(const struct tracer *tracer,
+					    uint32_t file)
+{
+	return &g_array_index(tracer->known, struct known_file, file);
+}
+
+static inline void tracer_missed(struct tracer *tracer, enum unseen what)
+{
+	tracer->trace->unseen |= 1U << what;
+}
+
+#endif

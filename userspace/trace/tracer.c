@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A seccomp filter picks the calls, and ptrace pauses them. Seccomp's own
+ * notifications cannot show a result, and let signals fail a write with EINTR.
+ *
+ * Calls that change a file take turns, so that the trace has their true order.
+ */
+#include "trace/tracer.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/ptrace.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "trace/async.h"
+#include "trace/files.h"
+#include "trace/filter.h"
+#include "trace/record.h"
+#include "trace/stores.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/file.h"
+#include "util/message.h"
+
+#define OPTIONS                                                               \
+	(PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | \
+	 PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_TRACEEXEC)
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+#define KEY(pid) GINT_TO_POINTER(pid)
+
+struct thread {
+	struct process *process; /* NULL until its first call */
+	struct request request; /* without a row between calls */
+};
+
+static char *read_status(pid_t thread)
+{
+	g_autofree char *path = xasprintf("/proc/%d/status", thread);
+	char *status;
+
+	return read_file(path, MIB, &status, NULL) ? NULL : status;
+}
+
+static struct process *process_of(struct tracer *tracer, pid_t thread)
+{
+	int pidfd = (int)syscall(SYS_pidfd_open, thread, 0);
+	g_autofree char *status = pidfd < 0 ? read_status(thread) : NULL;
+	const char *line = status ? strstr(status, "\nTgid:") : NULL;
+	pid_t pid = line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) :
+			   thread;
+	struct process *process =
+		g_hash_table_lookup(tracer->processes, KEY(pid));
+
+	if (pidfd >= 0)
+		close(pidfd);
+	if (process)
+		return process;
+	process = g_new0(struct process, 1);
+	process->pid = pid;
+	process->pidfd = (int)syscall(SYS_pidfd_open, pid, 0);
+	g_hash_table_insert(tracer->processes, KEY(pid), process);
+	return process;
+}
+
+static struct thread *thread_of(struct tracer *tracer, pid_t id)
+{
+	struct thread *thread = g_hash_table_lookup(tracer->threads, KEY(id));
+
+	if (!thread) {
+		thread = g_new0(struct thread, 1);
+		thread->request.fd = -1;
+		g_hash_table_insert(tracer->threads, KEY(id), thread);
+	}
+	return thread;
+}
+
+static bool get_info(pid_t thread, struct __ptrace_syscall_info *info, int stop)
+{
+	return ptrace(PTRACE_GET_SYSCALL_INFO, thread, sizeof(*info), info) >
+		       0 &&
+	       info->op == stop;
+}
+
+static void on_entry(struct tracer *tracer, pid_t id)
+{
+	struct thread *thread = thread_of(tracer, id);
+	struct request *request = &thread->request;
+	struct __ptrace_syscall_info info;
+
+	if (!get_info(id, &info, PTRACE_SYSCALL_INFO_SECCOMP))
+		return;
+	thread->process = thread->process ?: process_of(tracer, id);
+	async_poll(tracer, thread->process, id);
+	*request = (struct request){
+		.row = filter_row(info.arch, info.seccomp.ret_data),
+		.process = thread->process,
+		.thread = id,
+		.pc = info.instruction_pointer,
+		.sp = info.stack_pointer,
+		.fd = -1,
+	};
+	memcpy(request->args, info.seccomp.args, sizeof(request->args));
+	if (!request->row || !request_begin(tracer, request)) {
+		ptrace(PTRACE_CONT, id, 0L, 0L);
+	} else if (request->exclusive && tracer->holder) {
+		request_drop(request);
+		g_queue_push_tail(&tracer->waiting, KEY(id));
+	} else {
+		if (request->exclusive)
+			tracer->holder = id;
+		request_announce(tracer, request);
+		/* After tracer_kill(), SIGKILL finds it paused. */
+		if (!tracer->killed)
+			ptrace(PTRACE_SYSCALL, id, 0L, 0L);
+	}
+}
+
+static void pass_turn(struct tracer *tracer, pid_t id)
+{
+	if (tracer->holder == id)
+		tracer->holder = 0;
+	while (!tracer->holder && tracer->waiting.length)
+		on_entry(tracer,
+			 GPOINTER_TO_INT(g_queue_pop_head(&tracer->waiting)));
+}
+
+static void on_return(struct tracer *tracer, pid_t id)
+{
+	struct thread *thread = thread_of(tracer, id);
+	struct __ptrace_syscall_info info;
+
+	if (!thread->request.row ||
+	    !get_info(id, &info, PTRACE_SYSCALL_INFO_EXIT))
+		return;
+	async_poll(tracer, thread->process, id);
+	request_end(tracer, &thread->request, info.exit.rval);
+	if (!tracer->killed)
+		ptrace(PTRACE_CONT, id, 0L, 0L);
+	pass_turn(tracer, id);
+}
+
+static void forget_thread(struct tracer *tracer, pid_t id)
+{
+	struct thread *thread = thread_of(tracer, id);
+
+	if (thread->request.row && thread->request.call.kind <= CALL_ATTRIBUTES)
+		tracer->trace->cut_short = true;
+	request_drop(&thread->request);
+	g_hash_table_remove(tracer->threads, KEY(id));
+	g_queue_remove(&tracer->waiting, KEY(id));
+	pass_turn(tracer, id);
+}
+
+/* A process's first thread is reported last, after an exit and after an exec. */
+static void forget_process(struct tracer *tracer, pid_t pid)
+{
+	struct process *process =
+		g_hash_table_lookup(tracer->processes, KEY(pid));
+
+	forget_thread(tracer, pid);
+	if (!process)
+		return;
+	async_close(tracer, process, NULL);
+	unwinder_free(process->unwinder);
+	close(process->pidfd);
+	g_hash_table_remove(tracer->processes, KEY(pid));
+}
+
+static void on_exec(struct tracer *tracer, pid_t pid)
+{
+	unsigned long former = pid;
+
+	ptrace(PTRACE_GETEVENTMSG, pid, 0L, &former);
+	forget_thread(tracer, (pid_t)former);
+	forget_process(tracer, pid);
+	thread_of(tracer, pid);
+}
+
+static void handle(struct tracer *tracer, pid_t id, int status)
+{
+	int event = status >> 16, signal = WSTOPSIG(status);
+
+	if (!WIFSTOPPED(status)) {
+		forget_process(tracer, id);
+		if (id == tracer->sandbox->init)
+			tracer->sandbox->init = 0;
+	} else if (event == PTRACE_EVENT_SECCOMP) {
+		on_entry(tracer, id);
+	} else if (signal == SYSCALL_STOP) {
+		on_return(tracer, id);
+	} else if (event == PTRACE_EVENT_STOP && signal != SIGTRAP) {
+		/* Job control: it stays stopped. */
+		ptrace(PTRACE_LISTEN, id, 0L, 0L);
+	} else {
+		if (event == PTRACE_EVENT_EXEC)
+			on_exec(tracer, id);
+		thread_of(tracer, id);
+		ptrace(PTRACE_CONT, id, 0L, event ? 0L : (long)signal);
+	}
+}
+
+static sigset_t child_signal(void)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	sigaddset(&set, SIGCHLD);
+	return set;
+}
+
+void tracer_follow(struct tracer *tracer, uint64_t time_ns)
+{
+	uint64_t now = clock_now(), deadline = now + time_ns;
+	sigset_t wanted = child_signal();
+
+	for (; tracer->sandbox->init && now < deadline; now = clock_now()) {
+		struct timespec left = { (deadline - now) / NSEC_PER_SEC,
+					 (deadline - now) % NSEC_PER_SEC };
+		int status;
+		pid_t id = waitpid(-1, &status, __WALL | WNOHANG);
+
+		if (id > 0)
+			handle(tracer, id, status);
+		else
+			sigtimedwait(&wanted, NULL, &left);
+	}
+	/* A write that is larger than the pipe waits for this. */
+	record_output(tracer, NULL);
+}
+
+struct tracer *tracer_new(const struct tracer_spec *spec)
+{
+	struct tracer *tracer = g_new0(struct tracer, 1);
+	sigset_t wanted = child_signal();
+
+	tracer->spec = *spec;
+	tracer->trace = spec->trace;
+	tracer->threads = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	tracer->processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	tracer->mapped = g_array_new(false, false, sizeof(uint32_t));
+	tracer->queues = g_ptr_array_new();
+	files_init(tracer);
+	filter_compile(spec->extras);
+	fstat(spec->output, &tracer->output);
+	sigprocmask(SIG_BLOCK, &wanted, &tracer->old_mask);
+	return tracer;
+}
+
+void tracer_free(struct tracer *tracer)
+{
+	stores_collect(tracer, NULL);
+	stores_free(tracer);
+	files_free(tracer);
+	g_ptr_array_unref(tracer->queues);
+	g_hash_table_unref(tracer->processes);
+	g_hash_table_unref(tracer->threads);
+	sigprocmask(SIG_SETMASK, &tracer->old_mask, NULL);
+	g_free(tracer);
+}
+
+void tracer_attach(struct tracer *tracer, struct sandbox *sandbox)
+{
+	tracer->sandbox = sandbox;
+	if (ptrace(PTRACE_SEIZE, sandbox->init, 0L, (long)OPTIONS))
+		die(STATUS_INCONCLUSIVE, "cannot trace a process: %m");
+}
+
+int tracer_confine(const struct tracer *tracer)
+{
+	return filter_load(tracer->spec.extras);
+}
+
+void tracer_kill(struct tracer *tracer)
+{
+	tracer->killed = true;
+	if (tracer->sandbox->init)
+		kill(tracer->sandbox->init, SIGKILL);
+}
+
+size_t tracer_in_flight(const struct tracer *tracer)
+{
+	return tracer->in_flight;
+}
+
+static gboolean can_run(void *id, void *thread, void *unused)
+{
+	g_autofree char *status = read_status(GPOINTER_TO_INT(id));
+
+	/* One that is paused goes on as soon as we see it. */
+	return status && (strstr(status, "\nState:\tR") ||
+			  strstr(status, "\nState:\tt"));
+}
+
+bool tracer_is_blocked(const struct tracer *tracer)
+{
+	return !g_hash_table_find(tracer->threads, can_run, NULL);
+}
+
+static void page_out(void *context, uint32_t file, uint64_t start, uint64_t end,
+		     uint64_t offset)
+{
+	const struct process *process = context;
+	struct iovec range = { (void *)(uintptr_t)start, end - start };
+
+	syscall(SYS_process_madvise, process->pidfd, &range, 1, MADV_PAGEOUT, 0);
+}
+
+void tracer_page_out(const struct tracer *tracer)
+{
+	struct process *process;
+	GHashTableIter all;
+
+	g_hash_table_iter_init(&all, tracer->processes);
+	while (g_hash_table_iter_next(&all, NULL, (void **)&process))
+		files_each_mapping(tracer, process->pid, page_out, process);
+}
