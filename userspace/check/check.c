@@ -1,12 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Decides where a check runs, and completes its report. */
+#include "check/check.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "check/again.h"
+#include "check/family/families.h"
 #include "check/jobs.h"
-#include "check/session.h"
+#include "check/old_baseline.h"
+#include "check/sources.h"
+#include "check/work.h"
+#include "report/finding.h"
+#include "report/verdict.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -19,21 +26,85 @@ static void judge_cases(const struct check_config *config,
 {
 	for (size_t i = 0; i < report->nr_cases; i++) {
 		struct report_case *test = &report->cases[i];
-		bool fsync = strstr(test->name, family_names[FAMILY_FSYNC]);
-		const char *reason = fsync ? "no fsync fault fired" :
-					     "no state was verified";
+		int family = 0;
 
+		while (!g_str_has_suffix(test->name, family_names[family]))
+			family++;
 		if (test->tried) {
 			test->detail = xasprintf("%" PRIu64 " state%s",
 						 test->tried,
 						 plural(test->tried));
 			continue;
 		}
-		test->detail = xstrdup(reason);
+		test->detail = xstrdup(family_idle_reasons[family]);
 		test->result = CASE_SKIP;
-		if (!fsync || !(config->families & 1U << FAMILY_POWER)) {
+		if (family == FAMILY_POWER ||
+		    config->families == 1U << family || !report->tried) {
 			test->result = CASE_ERROR;
-			report_inconclusive(report, "%s", reason);
+			report_inconclusive(report, "%s", test->detail);
+		}
+	}
+}
+
+/* What a verdict does not speak for. */
+static void add_caveat(const struct check_config *config, struct report *report)
+{
+	unsigned int served = 0;
+	struct strlist names = {};
+	g_autofree char *list = NULL;
+	bool sampled = report_skipped(report) > report->tried;
+
+	for (size_t i = 0; source_names[i]; i++)
+		if (config->filesystems & 1U << i)
+			served |= source_ops_of(source_names[i])->families;
+	for (int family = 0; family < NR_FAMILIES; family++)
+		if (!(config->families & served & 1U << family) &&
+		    !(family == FAMILY_RESTART && config->scenario.is_command))
+			strlist_add(&names, family_names[family]);
+	list = strlist_join(&names, ", ");
+	if (sampled || names.count)
+		report->caveat = xasprintf(
+			"%s%s%s%s",
+			sampled ? "most planned states were skipped" : "",
+			sampled && names.count ? "; " : "",
+			names.count ? "faults not tried: " : "", list);
+	strlist_free(&names);
+}
+
+static bool shows(const struct report *report, const char *fs,
+		  const struct finding *model)
+{
+	g_autofree char *key = xasprintf("%s%s", fs, strchr(model->key, '/'));
+	g_autofree char *identity =
+		xasprintf("%s%s", fs, strchr(model->identity, '/'));
+
+	for (size_t i = 0; i < report->nr_findings; i++)
+		if (finding_has_key(report->findings[i], key))
+			return true;
+	return report_find(report, identity);
+}
+
+/* Tells of each finding of the model whether the real filesystems show it. */
+static void compare_with_real(const struct check_config *config,
+			      struct report *report)
+{
+	for (size_t i = 0; i < report->nr_findings && !report->incomplete;
+	     i++) {
+		struct finding *finding = report->findings[i];
+
+		for (size_t fs = 1; g_str_has_prefix(finding->key, "posix/") &&
+				    source_names[fs];
+		     fs++) {
+			char *old = finding->diagnosis;
+
+			if (!(config->filesystems & 1U << fs))
+				continue;
+			finding->diagnosis = xasprintf(
+				shows(report, source_names[fs], finding) ?
+					"%s %s shows it too." :
+					"%s %s did not show it in the states that were tried.",
+				old, source_names[fs]);
+			free(old);
 		}
 	}
 }
@@ -89,7 +160,8 @@ static int prepare_folders(const struct check_config *config)
 	if (config->out && report_prepare_folder(config->out))
 		return STATUS_USAGE;
 	if (config->out && !config->record_only)
-		report_clear_folder(config->out, config->baseline);
+		report_clear_folder(config->out,
+				    config->again ?: config->baseline);
 	if (config->recording && make_folders(config->recording))
 		return fail(STATUS_USAGE,
 			    "%s: %m; choose another folder with --recording",
@@ -98,7 +170,7 @@ static int prepare_folders(const struct check_config *config)
 }
 
 static int conclude(const struct check_config *config, struct report *report,
-		    const struct report *baseline)
+		    struct report *baseline)
 {
 	if (config->record_only) {
 		for (size_t i = 0; i < report->warnings.count; i++)
@@ -114,8 +186,16 @@ static int conclude(const struct check_config *config, struct report *report,
 	judge_cases(config, report);
 	add_speed(report);
 	add_remarks(config, report);
-	if (baseline)
+	work_count_sites(report);
+	compare_with_real(config, report);
+	add_caveat(config, report);
+	again_remember(config, report);
+	if (config->earlier)
+		again_conclude(config->earlier, report);
+	if (baseline) {
+		old_baseline_update(baseline, report);
 		report_apply_baseline(report, baseline);
+	}
 	return report_finish(report, config->out);
 }
 
@@ -125,7 +205,7 @@ int check_main(const struct check_config *config)
 	int status;
 
 	if (config->job)
-		return worker_finish(session_check_all(config));
+		return worker_finish(work_do(config));
 	if (config->baseline) {
 		baseline = report_load(config->baseline, "check");
 		if (!baseline)

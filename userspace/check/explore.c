@@ -1,59 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lets the sources of states take turns, so that none waits for another's end. */
+/* Lets the queues take turns, so that none waits for another's end. */
 #include "check/explore.h"
 
-#include <stdlib.h>
-#include <sys/param.h>
-
-#include "check/baseline.h"
-#include "check/fsync.h"
-#include "check/power.h"
+#include "check/again.h"
+#include "check/clean_run.h"
+#include "check/family/families.h"
+#include "check/recording.h"
 #include "report/progress.h"
-#include "util/alloc.h"
 #include "util/clock.h"
+#include "util/message.h"
 #include "vm/worker.h"
-
-/* The recorded runs, and then the fsync faults. */
-#define FSYNC_SOURCE NR_RUN_MODES
-#define NR_SOURCES (FSYNC_SOURCE + 1)
-#define POWER_WEIGHT 2
-#define FSYNC_WEIGHT 4
-
-struct source {
-	bool wanted, open, over;
-	uint64_t spent;
-	uint64_t pace; /* the quickest step of late, to foresee the next */
-};
 
 struct exploration {
 	struct session *session;
-	struct span span; /* in the undisturbed run */
-	struct source sources[NR_SOURCES];
-	struct recording recordings[NR_RUN_MODES];
-	struct power_explorer power[NR_RUN_MODES];
-	struct fsync_explorer fsync;
+	struct queue queues[MAX_QUEUES];
+	size_t count;
 };
 
-static uint64_t weight(int source)
+static uint64_t left_in(const struct queue *queue, bool urgent)
 {
-	return source == FSYNC_SOURCE ? FSYNC_WEIGHT : POWER_WEIGHT;
-}
-
-static enum family family_of(int source)
-{
-	return source == FSYNC_SOURCE ? FAMILY_FSYNC : FAMILY_POWER;
-}
-
-static uint64_t left_in(const struct exploration *all, int source)
-{
-	uint64_t workers = session_workers(all->session);
-
-	if (!all->sources[source].open)
-		return 0;
-	if (source == FSYNC_SOURCE)
-		return fsync_left(&all->fsync);
-	return (state_source_left(&all->power[source].source) + workers - 1) /
-	       workers;
+	return queue->own ? queue->row->ops->left(queue, urgent) : 0;
 }
 
 static void show_progress(const struct exploration *all)
@@ -62,242 +28,208 @@ static void show_progress(const struct exploration *all)
 	uint64_t tried = session->report->tried, left = 0;
 	uint64_t spent = clock_now() - session->started + 1;
 
-	for (int i = 0; i < NR_SOURCES; i++)
-		left += left_in(all, i);
+	for (size_t i = 0; i < all->count; i++)
+		left += left_in(&all->queues[i], false);
 	left = MIN(left,
 		   session_time_left(session) / (spent / (tried + 1) + 1));
-	progress_show(session->rig.spec.fs->name, tried, tried + left,
+	progress_show(session->source.spec.name, tried, tried + left,
 		      session->report->nr_findings);
 	worker_publish(session->report);
 }
 
-/* Disturbing a run slows it; one that is stopped early still has its states. */
-static uint64_t recording_limit(const struct session *session)
+static void open_queue(struct queue *queue)
 {
-	uint64_t left = session_time_left(session);
-	uint64_t usual = 4 * session->run_time + 2 * NSEC_PER_SEC;
-	uint64_t limit = MAX(left / 3, MIN(usual, left * 2 / 3));
-
-	if (session->config->record_only)
-		return MAX(session->config->budget, usual);
-	return MAX(limit, MIN(usual, 3 * NSEC_PER_SEC));
+	if (!queue->own && !queue->over)
+		queue->over = !queue->row->ops->open(queue);
 }
 
-static bool open_power(struct exploration *all, int mode)
+static void take_step(struct queue *queue)
 {
-	struct recording *recording = &all->recordings[mode];
-	struct session *session = all->session;
-	struct span span;
-	char *refusal;
+	struct session *session = queue->session;
+	uint64_t start = clock_now(), opened;
 
-	if (!recording->disk)
-		baseline_record(session, recording, recording_limit(session));
-	refusal =
-		aim_resolve(&session->config->aim, &recording->history, &span);
-	if (refusal) {
-		report_warn(session->report, "the %s run was left out: %s",
-			    run_mode_names[mode], refusal);
-		free(refusal);
-		return false;
-	}
-	power_open(&all->power[mode], session, recording, &span);
-	return true;
+	open_queue(queue);
+	opened = clock_now();
+	queue->over = queue->over || !queue->row->ops->step(queue);
+	queue->pace = MIN(clock_now() - opened,
+			  queue->pace ? 2 * queue->pace : UINT64_MAX);
+	/* Counted in steps, the same states are tried on any machine. */
+	queue->spent += session->config->max_states ? 1 : clock_now() - start;
+	session_case(session, queue->row->family)->duration_ns +=
+		clock_now() - start;
 }
 
-/* Returns false when the source has no more. */
-static bool step(struct exploration *all, int index)
+static bool is_urgent(const struct queue *queue)
 {
-	struct source *source = &all->sources[index];
-	uint64_t start;
-	bool more;
-
-	if (!source->open && index == FSYNC_SOURCE)
-		fsync_open(&all->fsync, all->session,
-			   &all->recordings[RUN_UNDISTURBED].history,
-			   &all->span);
-	else if (!source->open && !open_power(all, index))
-		return false;
-	source->open = true;
-	start = clock_now();
-	more = index == FSYNC_SOURCE ? fsync_step(&all->fsync) :
-				       power_step(&all->power[index]);
-	source->pace = MIN(clock_now() - start,
-			   source->pace ? 2 * source->pace : UINT64_MAX);
-	return more;
+	return queue->own ? left_in(queue, true) :
+			    again_wants(queue->session, queue->row->family,
+					queue->row->timing);
 }
 
-static void close_source(struct exploration *all, int index)
+static void close_queue(struct queue *queue)
 {
-	struct session *session = all->session;
-	struct source *source = &all->sources[index];
-	const char *fs = session->rig.spec.fs->name;
-	uint64_t left = left_in(all, index);
+	struct session *session = queue->session;
+	const char *fs = session->source.spec.name;
+	const char *limit = session_is_full(session) ? "--max-states" :
+						       "the budget";
 
-	if (index == FSYNC_SOURCE) {
-		if (left)
-			report_skip(
-				session->report, left,
-				"runs with an fsync fault on %s, for lack of budget",
-				fs);
-		if (source->open)
-			fsync_close(&all->fsync);
-		else if (!source->over)
-			report_warn(
-				session->report,
-				"the budget left no time for fsync faults on %s",
-				fs);
-		return;
-	}
-	if (left)
-		report_skip(
-			session->report, left,
-			"crash states of the %s run on %s, for lack of budget",
-			run_mode_names[index], fs);
-	if (source->open)
-		power_close(&all->power[index]);
-	else if (!source->over)
-		report_warn(session->report,
-			    "the budget left no time for the %s run on %s",
-			    run_mode_names[index], fs);
-	recording_release(&all->recordings[index]);
+	if (left_in(queue, false))
+		report_skip(session->report, left_in(queue, false),
+			    "%s on %s, past %s", queue->row->name, fs, limit);
+	if (!queue->over && is_urgent(queue))
+		again_note_unfinished(session, queue->row->family);
+	if (queue->own)
+		queue->row->ops->close(queue);
+	else if (!queue->over)
+		(session_is_full(session) ? report_note : report_warn)(
+			session->report, "%s left no time for %s on %s", limit,
+			queue->row->name, fs);
+	queue->own = NULL;
+	queue->over = true;
 }
 
-/* However short the budget, a family gets one step if a run takes little. */
-static bool has_time(struct exploration *all, int index)
+/* However short the budget, a family gets one step if there is time for its run. */
+static bool has_time(const struct queue *queue)
 {
-	const struct source *source = &all->sources[index];
-	struct session *session = all->session;
-	uint64_t needed = session->judge.verify_time;
+	struct session *session = queue->session;
+	const struct queue_row *row = queue->row;
+	uint64_t needed = session->judge.oracle_time;
+	bool is_clean = row->family == FAMILY_POWER &&
+			row->timing == TIMING_UNDISTURBED;
 
-	if (source->open)
-		return session_time_left(session) > source->pace;
+	if (queue->own && queue->spent)
+		return session_time_left(session) > queue->pace;
 	if (!session->tried ||
-	    (!session_case(session, family_of(index))->tried &&
-	     (index == RUN_UNDISTURBED ||
-	      session->run_time < session->config->budget / 4)))
+	    (!session_case(session, row->family)->tried &&
+	     (is_clean || session->run_time < session->config->budget / 2)))
 		return true;
-	if (index == FSYNC_SOURCE)
+	if (row->family != FAMILY_POWER)
 		needed = 2 * (needed + session->run_time);
 	return session_time_left(session) > needed + NSEC_PER_SEC / 2;
 }
 
-/* Takes the sources from @first to @last until the session's deadline. */
-static void take_turns(struct exploration *all, int first, int last)
+static bool goes_before(const struct queue *a, const struct queue *b)
 {
-	for (;;) {
-		struct source *source;
-		uint64_t start = clock_now();
-		int next = -1;
-
-		for (int i = first; i <= last; i++) {
-			source = &all->sources[i];
-			if (source->wanted && !source->over &&
-			    has_time(all, i) &&
-			    (next < 0 ||
-			     source->spent * weight(next) <
-				     all->sources[next].spent * weight(i)))
-				next = i;
-		}
-		if (next < 0)
-			break;
-		source = &all->sources[next];
-		source->over = !step(all, next);
-		/* Counted in steps, the same states are tried on any machine. */
-		source->spent += all->session->config->max_states ?
-					 1 :
-					 clock_now() - start;
-		session_case(all->session, family_of(next))->duration_ns +=
-			clock_now() - start;
-		show_progress(all);
-	}
-	for (int i = first; i <= last; i++)
-		if (all->sources[i].wanted)
-			close_source(all, i);
+	if (is_urgent(a) != is_urgent(b))
+		return is_urgent(a);
+	return a->spent * b->row->weight < b->spent * a->row->weight;
 }
 
-/* For logs too big to be held together. */
+/* Takes @count queues from @first on until the session's deadline. */
+static void take_turns(struct exploration *all, struct queue *first,
+		       size_t count)
+{
+	for (;;) {
+		struct queue *next = NULL;
+
+		for (struct queue *queue = first; queue < first + count;
+		     queue++)
+			if (!queue->over && has_time(queue) &&
+			    (!next || goes_before(queue, next)))
+				next = queue;
+		if (!next)
+			break;
+		take_step(next);
+		show_progress(all);
+	}
+	for (size_t i = 0; i < count; i++)
+		close_queue(&first[i]);
+}
+
+/* For recordings too big to be held together. The clean run's is let go first. */
 static void take_in_sequence(struct exploration *all)
 {
 	struct session *session = all->session;
 	uint64_t deadline = session->deadline, weights = 0;
 
-	for (int i = 0; i < NR_SOURCES; i++)
-		weights += all->sources[i].wanted ? weight(i) : 0;
-	for (int i = 0; i < NR_SOURCES && weights; i++) {
-		if (!all->sources[i].wanted)
-			continue;
+	for (struct queue *queue = all->queues;
+	     queue < all->queues + all->count; queue++) {
+		weights += queue->row->weight;
+		if (queue->row->family == FAMILY_FSYNC ||
+		    queue->row->family == FAMILY_RESTART)
+			open_queue(queue);
+	}
+	for (struct queue *queue = all->queues; weights;
+	     weights -= queue++->row->weight) {
+		if (queue->row != queue_rows)
+			session->source.ops->release(&session->clean);
 		session->deadline = clock_now() + session_time_left(session) /
-							  weights * weight(i);
-		take_turns(all, i, i);
+							  weights *
+							  queue->row->weight;
+		take_turns(all, queue, 1);
 		session->deadline = deadline;
-		weights -= weight(i);
 	}
 }
 
-static bool aims_at_a_file(struct exploration *all)
+static bool is_wanted(const struct session *session,
+		      const struct queue_row *row)
 {
-	const char *doubt = span_doubt(
-		&all->span, &all->recordings[RUN_UNDISTURBED].history);
+	const struct source_ops *ops = session->source.ops;
+	const struct check_config *config = session->config;
 
-	if (doubt)
-		report_inconclusive(all->session->report, "%s", doubt);
-	return !doubt;
+	if (!(config->families & ops->families & 1U << row->family))
+		return false;
+	if (row->family != FAMILY_POWER)
+		return !config->record_only;
+	return (ops->is_model || (config->timings & 1U << row->timing)) &&
+	       ops->has_timing(&session->clean, row->timing);
 }
 
-static void record_only(struct exploration *all)
+static bool can_aim(struct session *session)
 {
-	for (int mode = 0; mode < NR_RUN_MODES; mode++) {
-		if (mode != RUN_UNDISTURBED && all->sources[mode].wanted)
-			baseline_record(all->session, &all->recordings[mode],
-					recording_limit(all->session));
-		recording_release(&all->recordings[mode]);
-	}
-}
-
-static void spend_budget(struct exploration *all)
-{
-	struct recording *baseline = &all->recordings[RUN_UNDISTURBED];
-	const struct check_config *config = all->session->config;
+	const struct trace *trace = &session->clean.trace;
+	const struct span *span = &session->span;
 	char *refusal =
-		aim_resolve(&config->aim, &baseline->history, &all->span);
+		aim_resolve(&session->config->aim, trace, &session->span);
+	const char *doubt = NULL;
 
 	if (refusal)
 		die(STATUS_USAGE, "%s", refusal);
-	if (config->record_only) {
-		record_only(all);
+	if (!span->files || session->config->record_only)
+		return true;
+	/* Files that are only read are not in this trace. */
+	if (!memchr(span->files, true, trace->nr_files) &&
+	    session->config->families != 1U << FAMILY_READ)
+		doubt = "--path matches none of run's files, so no fault can fire; names start at its working directory";
+	else if (session->source.ops->doubt)
+		doubt = session->source.ops->doubt(&session->clean, span);
+	if (doubt)
+		report_inconclusive(session->report, "%s", doubt);
+	return !doubt;
+}
+
+static void spend_budget(struct session *session)
+{
+	const struct source_ops *ops = session->source.ops;
+	struct exploration all = { .session = session };
+
+	for (const struct queue_row *row = queue_rows; row->ops; row++)
+		if (is_wanted(session, row))
+			all.queues[all.count++] =
+				(struct queue){ .row = row,
+						.session = session };
+	if (session->config->record_only) {
+		for (struct queue *queue = all.queues;
+		     queue < all.queues + all.count; queue++)
+			if (queue->row->ops->open(queue))
+				queue->row->ops->close(queue);
 		return;
 	}
-	if (!aims_at_a_file(all))
-		return;
-	if (!all->sources[RUN_UNDISTURBED].wanted)
-		recording_release(baseline);
-	if (5 * MAX(baseline->log_bytes, baseline->dirtied_bytes) <
-	    rig_free_memory())
-		take_turns(all, 0, NR_SOURCES - 1);
+	if (!ops->room || (all.count + 2) * session->clean.size < ops->room())
+		take_turns(&all, all.queues, all.count);
 	else
-		take_in_sequence(all);
-	baseline_warn_of_acks(all->session, &baseline->history);
+		take_in_sequence(&all);
+	clean_run_warn_of_acks(session);
 }
 
 void explore(struct session *session)
 {
-	const struct check_config *config = session->config;
-	struct exploration *all = xcalloc(1, sizeof(*all));
-
-	all->session = session;
-	for (int i = 0; i < NR_SOURCES; i++) {
-		all->sources[i].wanted = config->families & 1U << family_of(i);
-		if (all->sources[i].wanted)
-			session_case(session, family_of(i));
-		if (i == FSYNC_SOURCE)
-			continue;
-		all->sources[i].wanted &= !!(config->runs & 1U << i);
-		all->recordings[i].rig = &session->rig;
-		all->recordings[i].mode = i;
-	}
-	if (baseline_run(session, &all->recordings[RUN_UNDISTURBED]))
-		spend_budget(all);
-	for (int mode = 0; mode < NR_RUN_MODES; mode++)
-		recording_free(&all->recordings[mode]);
-	free(all);
+	for (int family = 0; family < NR_FAMILIES; family++)
+		if (session->config->families & session->source.ops->families &
+		    1U << family)
+			session_case(session, family);
+	if (clean_run_first(session) && can_aim(session))
+		spend_budget(session);
+	recording_clear(&session->clean);
+	free(session->span.files);
 }

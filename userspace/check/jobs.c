@@ -5,13 +5,21 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
 
 #include "check/formats/finding_file.h"
+#include "check/sources.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/file.h"
+#include "util/message.h"
 #include "vm/worker.h"
+
+/* What a worker without a VM may take. */
+#define MODEL_MEMORY GIB
+#define MAX_DEFAULT_JOBS 16
 
 /* Only for a kernel that hangs: each phase has its own, much closer limit. */
 static uint64_t vm_time_limit(const struct check_config *config)
@@ -84,8 +92,35 @@ static void remove_unfinished_files(const char *folder)
 	g_dir_close(listing);
 }
 
-int jobs_run(const struct check_config *config, struct report *report)
+static uint64_t available_memory(void)
 {
+	g_autofree char *text = NULL;
+	const char *line = read_file("/proc/meminfo", MIB, &text, NULL) ?
+				   NULL :
+				   strstr(text, "MemAvailable:");
+
+	return line ? KIB * strtoull(line + strlen("MemAvailable:"), NULL, 10) :
+		      0;
+}
+
+/* Whoever counts states or divides the work gets the same on any machine. */
+static size_t count_jobs(const struct check_config *config, uint64_t memory)
+{
+	if (config->record_only)
+		return 1;
+	if (config->jobs)
+		return config->jobs;
+	if (config->max_states || config->shards > 1)
+		return 1;
+	return CLAMP(MIN(g_get_num_processors(), available_memory() / memory),
+		     1, MAX_DEFAULT_JOBS);
+}
+
+static int run_on(const struct check_config *config, unsigned int filesystems,
+		  struct report *report)
+{
+	const struct source_ops *ops =
+		source_ops_of(source_names[__builtin_ctz(filesystems)]);
 	struct vm_spec vm = {
 		.kernel = config->kernel,
 		/* The module may use half, and the log most of that. */
@@ -93,25 +128,26 @@ int jobs_run(const struct check_config *config, struct report *report)
 					   MAX(CHECK_DEFAULT_MEMORY,
 					       roundup(config->log_limit / 3 * 8, GIB)),
 		.timeout = vm_time_limit(config),
+		.no_module = ops->is_model,
 		.tolerate_warnings = true,
 	};
+	g_autofree char *shared = NULL, *option = NULL;
 	struct workers workers = {};
-	char *shared = NULL, *option = NULL;
 	int status;
 
-	if (vm_needed(config->kernel)) {
+	if (sources_need_vm(ops, config->kernel))
 		workers.vm = &vm;
-		workers.count = config->record_only ? 1 : config->jobs;
-	} else if (config->jobs > 1) {
+	if (workers.vm || ops->is_model)
+		workers.count = count_jobs(config, workers.vm ? vm.memory :
+								MODEL_MEMORY);
+	else if (config->jobs > 1)
 		report_note(
 			report,
 			"jobs need a VM each, so on this kernel there was one; give --kernel to have more");
-	}
-	if (workers.count > 1 && !config->recording) {
+	if (workers.count > 1 && !config->recording)
 		shared = make_shared_folder();
-		option = xasprintf("--job-recording=%s", shared);
-		workers.option = option;
-	}
+	option = xasprintf("--job=%u:%s", filesystems, shared ?: "");
+	workers.option = option;
 	if (config->out)
 		strlist_add(&vm.rw, config->out);
 	if (shared ?: config->recording)
@@ -123,7 +159,22 @@ int jobs_run(const struct check_config *config, struct report *report)
 	if (shared)
 		remove_folder(shared);
 	strlist_free(&vm.rw);
-	free(option);
-	free(shared);
+	return status;
+}
+
+/* The model goes first, and its workers need no VM. */
+int jobs_run(const struct check_config *config, struct report *report)
+{
+	unsigned int model = config->filesystems & source_bit("posix");
+	unsigned int real = config->filesystems & ~model;
+	int status = model ? run_on(config, model, report) : 0;
+	uint64_t first = report->duration_ns;
+
+	if (status || !real || report->incomplete)
+		return status;
+	report->duration_ns = 0;
+	json_object_object_del(report->extra, "setup_seconds");
+	status = run_on(config, real, report);
+	report->duration_ns += first;
 	return status;
 }

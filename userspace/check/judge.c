@@ -1,174 +1,206 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Every verify gets a state of its own, so that none mends it for the next. */
+/* Every look gets a state of its own, so that none mends it for the next. */
 #include "check/judge.h"
 
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
+#include <xxhash.h>
 
-#include "check/guest/machine.h"
-#include "check/guest/tree.h"
+#include "check/model/digest.h"
+#include "check/recording.h"
+#include "check/sources.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 
 #define MIN_DIGEST_TIME NSEC_PER_SEC
 #define MAX_SLOW_DIGESTS 2
 
-static int64_t starved(const struct judge *judge)
+struct hearing {
+	struct judge *judge;
+	struct source *source;
+	const struct state *state;
+	GVariant *expectation;
+	struct judgement *judgement;
+};
+
+const struct oracle_ops *oracle_of(const struct scenario *scenario)
 {
-	return fickle_stat(judge->rig->scratch, FICKLE_STAT_STARVED);
+	static const struct oracle_ops *const oracles[NR_ORACLES] = {
+		&verify_oracle, &view_oracle, &files_oracle
+	};
+
+	return oracles[scenario->oracle];
 }
 
-/* Comparing pays only while it is quicker than verifying. */
-static bool take_digest(struct judge *judge, uint64_t *digest)
+GVariant *judge_expectation(struct judge *judge, const struct state *state)
 {
-	uint64_t allowed = judge->verify_time + MIN_DIGEST_TIME;
+	const struct oracle_ops *ops =
+		oracle_of(judge->oracle.source->scenario);
 
-	if (judge->slow_digests == MAX_SLOW_DIGESTS)
+	return ops->expect ? ops->expect(&judge->oracle, state_first(state)) :
+			     NULL;
+}
+
+static bool is_in_memory(const struct state *state)
+{
+	return !state->cut && state->recording->in_memory;
+}
+
+/* Comparing pays only while it is quicker than the oracle. */
+static bool take_key(const struct hearing *hearing, uint64_t *key)
+{
+	struct judge *judge = hearing->judge;
+	uint64_t allowed = judge->oracle_time + MIN_DIGEST_TIME;
+	size_t size;
+	const char *acks = state_output(hearing->state, &size);
+
+	if (judge->slow_digests == MAX_SLOW_DIGESTS ||
+	    is_in_memory(hearing->state))
 		return false;
-	if (!tree_digest(clock_now() + allowed, digest)) {
+	if (!digest_folder(clock_now() + allowed, key)) {
 		judge->slow_digests++;
 		return false;
 	}
 	judge->slow_digests = 0;
+	/* The same files are another state after another fault, or a new boot. */
+	*key = XXH64(acks, size,
+		     *key + 2ULL * hearing->state->recording->fault.family +
+			     hearing->state->cut);
+	if (hearing->expectation)
+		*key = XXH64(g_variant_get_data(hearing->expectation),
+			     g_variant_get_size(hearing->expectation), *key);
 	return true;
 }
 
-static bool recall(struct judge *judge, uint64_t key,
-		   struct judgement *judgement)
+static void test(const struct hearing *hearing, struct ruling *ruling)
 {
-	const struct memo *memo;
-
-	judgement->memo = *table_slot(&judge->digests, key);
-	if (!judgement->memo)
-		return false;
-	memo = &judge->memos[judgement->memo - 1];
-	judgement->equal = true;
-	judgement->outcome = memo->outcome;
-	judgement->verify.status = memo->status;
-	return true;
-}
-
-static void remember(struct judge *judge, uint64_t key,
-		     struct judgement *judgement)
-{
-	*ARRAY_PUSH(&judge->memos, &judge->nr_memos) =
-		(struct memo){ judgement->outcome, judgement->verify.status,
-			       NULL };
-	judgement->memo = judge->nr_memos;
-	*table_slot(&judge->digests, key) = judge->nr_memos;
-}
-
-static bool present_again(struct judge *judge, const struct trial *trial)
-{
-	rig_unmount(judge->rig);
-	return !trial->present(trial->context);
+	oracle_of(hearing->source->scenario)
+		->test(hearing->source, hearing->expectation, ruling);
 }
 
 /* A limit that we chose may be tripped by emulation, or by a long recovery. */
-static void verify(struct judge *judge, const struct trial *trial,
-		   struct phase_result *result)
+static void test_patiently(const struct hearing *hearing, struct ruling *ruling)
 {
-	uint64_t *limit = &judge->rig->limits[PHASE_VERIFY], first = *limit;
+	uint64_t *limit = &hearing->source->limits[PHASE_VERIFY],
+		 first = *limit;
+	struct judge *judge = hearing->judge;
 
-	rig_phase(judge->rig, PHASE_VERIFY, result);
-	if (result->end != PHASE_TIMED_OUT || !judge->own_limit ||
-	    judge->hang_confirmed || !present_again(judge, trial))
+	test(hearing, ruling);
+	if (ruling->result.end != PHASE_TIMED_OUT || !judge->own_limit ||
+	    judge->hang_confirmed || state_present(hearing->state))
 		return;
 	*limit = 3 * first;
-	rig_phase(judge->rig, PHASE_VERIFY, result);
-	if (result->end == PHASE_TIMED_OUT) {
+	test(hearing, ruling);
+	if (ruling->result.end == PHASE_TIMED_OUT) {
 		judge->hang_confirmed = true;
 		*limit = first;
 	}
 }
 
-static bool is_mended(struct judge *judge, const struct trial *trial,
-		      struct judgement *judgement)
+static bool is_mended(const struct hearing *hearing)
 {
-	struct phase_result again;
+	struct judgement *judgement = hearing->judgement;
+	struct ruling again;
 
-	/* A live state has no copy: another run might leave a sound one. */
-	if (!scenario_has(judge->rig->scenario, PHASE_REPAIR) ||
-	    (trial->live ? !judge->rig->mounted : !present_again(judge, trial)))
+	/* A page cache has no copy: another run might leave a sound one. */
+	if (!scenario_has(hearing->source->scenario, PHASE_REPAIR) ||
+	    (!is_in_memory(hearing->state) && state_present(hearing->state)))
 		return false;
-	rig_phase(judge->rig, PHASE_REPAIR, &judgement->repair);
+	source_phase(hearing->source, PHASE_REPAIR, &judgement->repair);
 	judgement->repaired = true;
-	rig_phase(judge->rig, PHASE_VERIFY, &again);
-	return phase_succeeded(&again);
+	test(hearing, &again);
+	return again.outcome == OUTCOME_ACCEPTED;
 }
 
-static enum outcome examine(struct judge *judge, const struct trial *trial,
-			    struct judgement *judgement)
+static void examine(const struct hearing *hearing)
 {
-	verify(judge, trial, &judgement->verify);
-	if (phase_succeeded(&judgement->verify))
-		return OUTCOME_ACCEPTED;
-	judgement->shut_down = trial->live && judge->rig->mounted &&
-			       !rig_is_writable();
-	if (!judgement->shut_down && is_mended(judge, trial, judgement))
-		return OUTCOME_NEEDS_REPAIR;
-	return judgement->verify.end == PHASE_TIMED_OUT ? OUTCOME_HANG :
-							  OUTCOME_DATA_LOSS;
+	const struct oracle_ops *ops = oracle_of(hearing->source->scenario);
+	struct judgement *judgement = hearing->judgement;
+	struct ruling *ruling = &judgement->ruling;
+
+	test_patiently(hearing, ruling);
+	if (ruling->outcome == OUTCOME_DATA_LOSS && ops->refine)
+		ops->refine(&hearing->judge->oracle,
+			    state_first(hearing->state), ruling);
+	if (ruling->outcome == OUTCOME_ACCEPTED)
+		return;
+	judgement->gave_up = is_in_memory(hearing->state) &&
+			     hearing->source->ops->gave_up();
+	if (!judgement->gave_up && is_mended(hearing))
+		ruling->outcome = OUTCOME_NEEDS_REPAIR;
+	else if (ruling->result.end == PHASE_TIMED_OUT)
+		ruling->outcome = OUTCOME_HANG;
 }
 
-static void explain_mount(const struct trial *trial,
-			  struct judgement *judgement, int error)
-{
-	int watch = machine_watch_messages();
-	char *said;
-
-	trial->present(trial->context);
-	said = machine_messages(watch);
-	snprintf(judgement->kernel, sizeof(judgement->kernel), "%smount: %s\n",
-		 said, strerror(error));
-	free(said);
-	judgement->outcome = OUTCOME_UNMOUNTABLE;
-}
-
-void judge_trial(struct judge *judge, const struct trial *trial,
+static void hear(struct judge *judge, const struct state *state, bool may_skip,
 		 struct judgement *judgement)
 {
-	int64_t starved_before = starved(judge);
-	int error = -trial->present(trial->context);
-	bool comparable = false;
+	g_autoptr(GVariant) expectation = judge_expectation(judge, state);
+	struct source *source = judge->oracle.source;
+	const struct hearing hearing = { judge, source, state, expectation,
+					 judgement };
+	struct ruling *ruling = &judgement->ruling;
+	int error = state_present(state);
 	uint64_t key = 0;
+	bool comparable = !error && may_skip && take_key(&hearing, &key);
 
+	if (!judge->memos)
+		judge->memos = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	*judgement = (struct judgement){};
-	if (error) {
-		explain_mount(trial, judgement, error);
+	if (comparable)
+		judgement->memo = g_hash_table_lookup(judge->memos,
+						      GSIZE_TO_POINTER(key));
+	judgement->equal = judgement->memo;
+	if (judgement->equal) {
+		ruling->outcome = judgement->memo->outcome;
+		ruling->result.status = judgement->memo->status;
+		ruling->path = judgement->memo->path;
+	} else if (error) {
+		ruling->outcome = OUTCOME_UNMOUNTABLE;
+		output_add(&ruling->result.output, source->trouble,
+			   strlen(source->trouble));
 	} else {
-		comparable = trial->may_skip && take_digest(judge, &key);
-		key ^= trial->acks_hash;
-		if (!comparable || !recall(judge, key, judgement))
-			judgement->outcome = examine(judge, trial, judgement);
+		examine(&hearing);
 	}
-	if (error == ENOMEM || starved(judge) != starved_before)
-		judgement->outcome = OUTCOME_SPOILED;
-	else if (comparable && !judgement->equal)
-		remember(judge, key, judgement);
-	rig_unmount(judge->rig);
+	if (source->ops->leave(source) || error == ENOMEM || error == EAGAIN) {
+		ruling->outcome = OUTCOME_SKIPPED;
+	} else if (comparable && !judgement->equal) {
+		judgement->memo = g_new(struct memo, 1);
+		*judgement->memo = (struct memo){ ruling->outcome,
+						  ruling->result.status,
+						  ruling->path, NULL };
+		g_hash_table_insert(judge->memos, GSIZE_TO_POINTER(key),
+				    judgement->memo);
+	}
 }
 
-void judge_confirm(struct judge *judge, const struct trial *trial,
+void judge_state(struct judge *judge, const struct state *state,
+		 struct judgement *judgement)
+{
+	hear(judge, state, judge->skip_equal, judgement);
+}
+
+void judge_confirm(struct judge *judge, const struct state *state,
 		   struct judgement *judgement)
 {
-	struct trial afresh = *trial;
 	struct judgement second;
 
 	/* A hang has had its second chance. */
-	if (judgement->outcome == OUTCOME_HANG && !judgement->equal)
+	if (is_in_memory(state) ||
+	    (judgement->ruling.outcome == OUTCOME_HANG && !judgement->equal))
 		return;
-	afresh.may_skip = false;
-	judge_trial(judge, &afresh, &second);
-	if (second.outcome == OUTCOME_ACCEPTED)
-		judgement->outcome = OUTCOME_UNSTABLE;
-	else if (second.outcome != OUTCOME_SPOILED)
+	hear(judge, state, false, &second);
+	if (second.ruling.outcome == OUTCOME_ACCEPTED)
+		judgement->ruling.outcome = OUTCOME_UNSTABLE;
+	else if (second.ruling.outcome != OUTCOME_SKIPPED)
 		*judgement = second;
 }
 
 void judge_free(struct judge *judge)
 {
-	table_free(&judge->digests);
-	free(judge->memos);
+	GHashTable *tables[] = { judge->memos, judge->oracle.old,
+				 judge->oracle.new, judge->oracle.varying };
+
+	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
+		if (tables[i])
+			g_hash_table_unref(tables[i]);
 }

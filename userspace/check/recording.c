@@ -1,199 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Records a run while doing on purpose what the kernel's timers might do. */
+/* Makes recordings, and checks the model against the files that they leave. */
 #include "check/recording.h"
 
-#include <stdlib.h>
+#include <errno.h>
 
-#include "check/guest/machine.h"
-#include "check/guest/tracer.h"
-#include "check/guest/tree.h"
-#include "util/alloc.h"
-#include "util/message.h"
-#include "util/prng.h"
-#include "util/units.h"
+#include "check/model/digest.h"
+#include "check/run/workdir.h"
+#include "check/run/workload.h"
 
-/* All of the first so many; after that, fewer and fewer. */
-#define FREE_LOOKS 2048
-#define FREE_DISTURBANCES 128
-
-struct recorder {
-	struct recording *recording;
-	struct prng prng;
-	uint64_t writes, occasions;
-};
-
-static bool sample(struct recorder *recorder, uint64_t *count, uint64_t free)
+void recording_show(struct recording *recording, size_t position)
 {
-	if (prng_below(&recorder->prng, ++*count) < free)
-		return true;
-	recorder->recording->unsampled++;
-	return false;
+	struct tree tree;
+
+	model_build(recording_model(recording), position, NULL, 0, &tree);
+	workdir_cover();
+	tree_write(&tree, CHECK_WORK);
+	tree_free(&tree);
 }
 
-static bool wants_write(void *context)
+static gboolean differs(void *path, void *content, void *other)
 {
-	struct recorder *recorder = context;
+	const struct content *found = g_hash_table_lookup(other, path);
 
-	return sample(recorder, &recorder->writes, FREE_LOOKS);
+	return !found || !content_equal(content, found);
 }
 
-static void commit_metadata(void *context, const struct effect *effect)
+/* Whatever the tracer has missed shows here, unless it was a sync. */
+static void test_model(struct recording *recording)
 {
-	struct recorder *recorder = context;
+	g_autoptr(GHashTable) live = digest_listing(), modelled = NULL;
 
-	if (effect->changed_metadata &&
-	    sample(recorder, &recorder->occasions, FREE_DISTURBANCES))
-		recorder->recording->rig->spec.fs->commit();
+	recording_show(recording, SIZE_MAX);
+	modelled = digest_listing();
+	workdir_uncover();
+	if (g_hash_table_size(live) != g_hash_table_size(modelled) ||
+	    g_hash_table_find(live, differs, modelled))
+		recording->trace.unseen |= 1U << UNSEEN_CHANGE;
 }
 
-static void write_data(void *context, const struct effect *effect)
+void recording_make(struct recording *recording)
 {
-	struct recorder *recorder = context;
+	struct source *source = recording->source;
 
-	if (effect->written_fd >= 0 &&
-	    sample(recorder, &recorder->occasions, FREE_DISTURBANCES))
-		tracer_write_back(effect);
+	source->ops->record(recording);
+	if (source_needs_model(source) && !recording->faulted &&
+	    !recording->spoiled && !recording->trace.cut_short)
+		test_model(recording);
 }
 
-/* Returns false if the log overflowed. */
-static bool record(struct recording *recording, enum phase_kind kind,
-		   uint64_t limit, uint64_t seed)
+const char *recording_gap(const struct recording *recording)
 {
-	struct recorder recorder = { .recording = recording, .prng = { seed } };
-	struct tracer tracer = { .history = &recording->history,
-				 .disk = recording->disk,
-				 .context = &recorder };
-	struct phase phase = { .kind = kind,
-			       .limit = limit,
-			       .tracer = &tracer };
-	struct rig *rig = recording->rig;
+	const struct source *source = recording->source;
+	unsigned int unseen = recording->trace.unseen;
 
-	if (recording->mode != RUN_UNDISTURBED) {
-		tracer.wants_write = wants_write;
-		tracer.react = recording->mode == RUN_METADATA_FIRST ?
-				       commit_metadata :
-				       write_data;
+	if (!source_needs_model(source))
+		return NULL;
+	/* Where the files came out right, it does not matter how. */
+	if (!source->ops->is_model &&
+	    source->scenario->oracle == ORACLE_FILES && !recording->faulted)
+		unseen &= ~UNSEEN_CALLS;
+	return unseen ? unseen_phrases[__builtin_ctz(unseen)] : NULL;
+}
+
+void recording_clear(struct recording *recording)
+{
+	const struct recording old = *recording;
+
+	old.source->ops->release(recording);
+	trace_free(&recording->trace);
+	crash_plan_free(&recording->plan);
+	model_free(recording->model);
+	tree_free(&recording->start);
+	if (recording->expectations)
+		g_hash_table_unref(recording->expectations);
+	*recording = (struct recording){ .source = old.source,
+					 .timing = old.timing,
+					 .round = old.round,
+					 .extras = old.extras,
+					 .limit = old.limit,
+					 .faulted = old.faulted,
+					 .fault = old.fault,
+					 .origin = old.origin };
+}
+
+void recording_plan(struct recording *recording, const struct span *span)
+{
+	recording->source->ops->plan(recording, span);
+	crash_plan_complete(&recording->plan);
+}
+
+const struct state *state_first(const struct state *state)
+{
+	return state->recording->origin ?: state;
+}
+
+size_t state_position(const struct state *state)
+{
+	const struct recording *recording = state->recording;
+
+	return state->cut ? recording->plan.cuts[state->crash.cut].position :
+			    recording->trace.nr_calls;
+}
+
+size_t state_acks(const struct state *state)
+{
+	return trace_acks_before(&state->recording->trace,
+				 state_position(state));
+}
+
+const char *state_output(const struct state *state, size_t *size)
+{
+	const struct trace *trace = &state_first(state)->recording->trace;
+
+	*size = trace_acks_size(trace, state_acks(state_first(state)));
+	return trace->output->str;
+}
+
+unsigned int state_cuts(const struct state *state)
+{
+	return state->cut + !!state->recording->origin;
+}
+
+bool state_is_finished(const struct state *state)
+{
+	const struct recording *recording = state->recording;
+
+	return phase_succeeded(&recording->run) &&
+	       (!state->cut ||
+		recording->plan.cuts[state->crash.cut].time == NEVER);
+}
+
+int state_present(const struct state *state)
+{
+	struct recording *recording = state->recording;
+	struct source *source = recording->source;
+	int error = source->ops->build(source, state);
+	const char *output;
+	size_t size;
+
+	/* A fresh page cache takes another run. */
+	if (error == EAGAIN && !state->cut) {
+		recording_clear(recording);
+		recording_make(recording);
+		if (recording->hits && !recording->spoiled)
+			error = source->ops->build(source, state);
 	}
-	rig_run(rig, &phase, &recording->run);
-	tracer_free(&tracer);
-	if (recording->mode == RUN_METADATA_FIRST && rig->spec.fs->commit())
-		warning("cannot commit %s's metadata: %m", rig->spec.fs->name);
-	recording->log_bytes =
-		fickle_stat(recording->disk, FICKLE_STAT_LOG_BYTES);
-	return rig_end_run(rig, &recording->history) &&
-	       !fickle_stat(recording->disk, FICKLE_STAT_STARVED);
-}
-
-void recording_of_run(struct recording *recording, uint64_t limit,
-		      uint64_t seed)
-{
-	bool baseline = recording->mode == RUN_UNDISTURBED;
-	struct rig *rig = recording->rig;
-	uint64_t dirtied;
-
-	recording->disk = rig_new_disk(rig);
-	rig_begin_run(rig, recording->disk, 0);
-	if (baseline)
-		recording->stamp_before = tree_stamp();
-	dirtied = machine_dirtied();
-	if (!record(recording, PHASE_RUN, limit, seed))
-		die(STATUS_USAGE,
-		    "run wrote more than the log's limit of %s; shorten it, move work into setup, or raise --log-limit and --memory",
-		    format_size(rig->log_limit).text);
-	recording->dirtied_bytes = machine_dirtied() - dirtied;
-	if (baseline)
-		recording->stamp_after = tree_stamp();
-}
-
-bool recording_of_recovery(struct recording *recording, uint64_t seed)
-{
-	struct rig *rig = recording->rig;
-
-	recording->disk = rig_new_disk(rig);
-	rig_copy(recording->disk, rig->scratch, FICKLE_VIEW_CURRENT);
-	rig_start_log(rig, recording->disk, 0);
-	return !rig_mount(rig, recording->disk) &&
-	       record(recording, PHASE_VERIFY, rig->limits[PHASE_VERIFY], seed);
-}
-
-void recording_rewind(struct recording *recording)
-{
-	rig_unmount(recording->rig);
-	if (recording->base)
-		rig_copy(recording->disk, recording->base, FICKLE_VIEW_CURRENT);
-	else
-		rig_copy(recording->disk, recording->disk,
-			 FICKLE_VIEW_LOG_BASE);
-	recording->settled = 0;
-}
-
-/* Takes over @ranges. */
-static void apply(const struct recording *recording, struct fickle_dev *disk,
-		  struct fickle_log_range *ranges, size_t count)
-{
-	if (count && !recording->data)
-		rig_must(fickle_apply_log(disk, recording->disk, ranges, count),
-			 "build a crash state");
-	for (size_t i = 0; i < count && recording->data; i++) {
-		const char *data = recording->data[ranges[i].index];
-		struct fickle_log_range all = fickle_entry_range(
-			&recording->history.entries[ranges[i].index],
-			recording->rig->spec.unit);
-
-		if (data)
-			data += ranges[i].offset - all.offset;
-		rig_must(fickle_write_store(disk, ranges[i].offset, data,
-					    ranges[i].length),
-			 "build a crash state");
-	}
-	free(ranges);
-}
-
-void recording_build(struct recording *recording, const struct crash_plan *plan,
-		     const struct crash_state *state)
-{
-	size_t settled = plan->cuts[state->cut].settled, count = 0;
-	struct fickle_dev *scratch = recording->rig->scratch;
-	struct fickle_log_range *ranges = NULL;
-
-	if (settled < recording->settled)
-		recording_rewind(recording);
-	for (size_t i = recording->settled; i < settled; i++)
-		*ARRAY_PUSH(&ranges, &count) =
-			write_range(plan, i, 0, plan->writes[i].units);
-	apply(recording, recording->disk, ranges, count);
-	recording->settled = settled;
-
-	rig_copy(scratch, recording->disk, FICKLE_VIEW_CURRENT);
-	ranges = state_ranges(plan, state, &count);
-	apply(recording, scratch, ranges, count);
-}
-
-void recording_release(struct recording *recording)
-{
-	struct rig *rig = recording->rig;
-
-	if (!recording->disk)
-		return;
-	rig_unmount(rig);
-	rig_copy(rig->scratch, rig->base, FICKLE_VIEW_CURRENT);
-	/* A destroyed disk is freed later, and the next run needs the room. */
-	fickle_stop_log(recording->disk);
-	fickle_clear_log(recording->disk);
-	rig_copy(recording->disk, rig->base, FICKLE_VIEW_CURRENT);
-	fickle_close(recording->disk);
-	fickle_close(recording->base);
-	archive_close(&recording->archive);
-	free(recording->data);
-	recording->disk = NULL;
-	recording->base = NULL;
-	recording->data = NULL;
-	recording->kernel = NULL;
-}
-
-void recording_free(struct recording *recording)
-{
-	recording_release(recording);
-	history_free(&recording->history);
-	free(recording->flaw);
+	output = state_output(state, &size);
+	workdir_set_past(output, size, state_cuts(state));
+	return error;
 }

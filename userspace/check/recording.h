@@ -1,53 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A recorded run, from which crash states are built without running it again. */
+/* Recordings and their states, whatever the source. */
 #ifndef CHECK_RECORDING_H
 #define CHECK_RECORDING_H
 
-#include "check/config.h"
-#include "check/formats/archive.h"
-#include "check/guest/rig.h"
-#include "check/plan/state.h"
+#include "check/source.h"
 
-struct recording {
-	struct rig *rig;
-	enum run_mode mode;
-	struct history history;
-	struct phase_result run;
-	uint64_t log_bytes, dirtied_bytes;
-	uint64_t unsampled; /* calls that were let pass undisturbed */
-	char *flaw; /* how a disturbed run fell short, or NULL */
-	uint64_t stamp_before,
-		stamp_after; /* see tree_stamp(); baseline only */
+/* Makes the run that @recording describes. Its live files stay in the folder. */
+void recording_make(struct recording *recording);
+/* Gives back all that the run made, so that it can be made again. */
+void recording_clear(struct recording *recording);
+void recording_plan(struct recording *recording, const struct span *span);
 
-	/* It has the log, and then rolls forward through the settled writes. */
-	struct fickle_dev *disk;
-	size_t settled;
+/* Why the model cannot stand for this run, to follow "run"; or NULL. */
+const char *recording_gap(const struct recording *recording);
 
-	/* One that was read from a file has these in place of a log. */
-	struct archive archive;
-	const char **data; /* of each entry; NULL for zeroes */
-	struct fickle_dev *base;
-	const char *kernel; /* or NULL, if the file does not say */
-};
+/* Covers the work folder with the files as they were at @position. */
+void recording_show(struct recording *recording, size_t position);
 
-/*
- * Both need @rig and @mode, and leave the live filesystem mounted. The first
- * records run from the starting state. The second records the mount of the
- * scratch disk's state and verify on it, and fails if that log overflows.
- */
-void recording_of_run(struct recording *recording, uint64_t limit,
-		      uint64_t seed);
-bool recording_of_recovery(struct recording *recording, uint64_t seed);
+/* The state that holds the acknowledgements: for a second cut, the first. */
+const struct state *state_first(const struct state *state);
+/* How many calls had ended, and how many lines were out. */
+size_t state_position(const struct state *state);
+size_t state_acks(const struct state *state);
+/* What $FICKLE_ACKS holds. */
+const char *state_output(const struct state *state, size_t *size);
+/* How often the machine has lost its power on the way there. */
+unsigned int state_cuts(const struct state *state);
+/* Whether the run had ended with success. */
+bool state_is_finished(const struct state *state);
 
-/* Unmounts, and goes back to where the log starts. */
-void recording_rewind(struct recording *recording);
-
-/* Puts a crash state on the scratch disk. */
-void recording_build(struct recording *recording, const struct crash_plan *plan,
-		     const struct crash_state *state);
-
-/* Gives back the module's memory, and keeps the history. */
-void recording_release(struct recording *recording);
-void recording_free(struct recording *recording);
+/* Puts it in the work folder, and sets $FICKLE_ACKS. Returns an errno. */
+int state_present(const struct state *state);
 
 #endif

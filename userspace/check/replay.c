@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Runs verify, or a shell, on the very disk that a check found. */
+/* Runs the oracle, or a shell, on the very state that a check found. */
 #include "check/replay.h"
 
 #include <pwd.h>
@@ -8,13 +8,15 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "check/config.h"
-#include "check/fault_run.h"
 #include "check/formats/finding_file.h"
-#include "check/formats/image.h"
-#include "check/guest/machine.h"
+#include "check/judge.h"
+#include "check/recording.h"
+#include "check/run/workdir.h"
+#include "check/sources.h"
 #include "sandbox/isolate.h"
 #include "util/alloc.h"
 #include "util/message.h"
@@ -34,10 +36,9 @@ static void put_row(const char *label, const char *text)
 	free(safe);
 }
 
-static void put_output(const char *name, const char *output, size_t size)
+/* Takes over @said. */
+static void put_output(const char *name, char *said)
 {
-	char *said = text_block(output, size);
-
 	for (char *line = strtok(said, "\n"); line; line = strtok(NULL, "\n")) {
 		printf("%-13s| %s\n", name, line);
 		name = "";
@@ -52,8 +53,8 @@ static void introduce(const struct finding_file *file)
 	put_row("finding", file->title);
 	put_row("class", file->class);
 	put_row("fault", file->description);
-	if (!uname(&system) && file->kernel &&
-	    strcmp(system.release, file->kernel) != 0) {
+	if (!source_ops_of(file->spec.name)->is_model && !uname(&system) &&
+	    file->kernel && strcmp(system.release, file->kernel) != 0) {
 		put_row("found on", file->kernel);
 		put_row("replayed on", system.release);
 	}
@@ -73,8 +74,15 @@ static int find_scenario(const struct replay_config *config,
 	if (!folder)
 		memcpy(scenario->commands, file->commands,
 		       sizeof(file->commands));
-	if (config->verify)
+	if (!g_strcmp0(file->oracle, oracle_names[ORACLE_VIEW]))
+		scenario->view =
+			g_steal_pointer(&scenario->commands[PHASE_VERIFY]);
+	if (config->verify) {
 		scenario->commands[PHASE_VERIFY] = config->verify;
+		scenario->view = NULL;
+	}
+	scenario->is_command = file->is_command;
+	scenario->from = file->from;
 	if (!file->rerun)
 		scenario->commands[PHASE_RUN] = ":";
 	if (!folder && file->has_folder) {
@@ -104,53 +112,45 @@ static int find_scenario(const struct replay_config *config,
 	return status;
 }
 
-/* Returns 0 with the state mounted, or the exit status. */
-static int rerun(struct rig *rig, const struct finding_file *file)
+/* Returns 0 with the state in the work folder, or the exit status. */
+static int rerun(struct recording *recording, const struct finding_file *file)
 {
-	struct fault_run run;
-	char *ending;
+	g_autofree char *ending = NULL;
 
-	rig->log_limit = rig_free_memory() / 2;
-	fault_run(rig, &file->fault, NULL, &run);
-	ending = phase_ending(&run.run);
+	recording_make(recording);
+	ending = phase_ending(&recording->run);
 	put_row("run again", ending);
-	put_output("run said", run.run.output, run.run.output_size);
-	free(ending);
-	history_free(&run.history);
-	if (!run.hits || run.spoiled) {
+	put_output("run said", output_text(&recording->run.output));
+	if (!recording->hits || recording->spoiled)
 		puts("INCONCLUSIVE: the fault did not fire in this run");
-		return STATUS_INCONCLUSIVE;
-	}
-	if (!run.shut_down)
+	else if (file->expectation &&
+		 trace_acks_size(&recording->trace, recording->trace.nr_acks) !=
+			 file->acks_size)
+		puts("INCONCLUSIVE: this run acknowledged something else");
+	else if (state_present(&(struct state){ .recording = recording }))
+		puts("INCONCLUSIVE: the filesystem gave up, and does not mount again");
+	else
 		return 0;
-	rig_unmount(rig);
-	if (!rig_mount(rig, rig->scratch))
-		return 0;
-	puts("INCONCLUSIVE: the filesystem gave up, and does not mount again");
 	return STATUS_INCONCLUSIVE;
 }
 
-static int mount_state(struct rig *rig, const struct finding_file *file)
+static int rebuild(struct source *source, const struct finding_file *file)
 {
-	int watch = machine_watch_messages(), error;
-	char *said;
+	int error = source->ops->build(source, NULL);
 
-	rig_copy(rig->scratch, rig->base, FICKLE_VIEW_CURRENT);
-	rig_set_acks(file->acks, file->acks_size);
-	error = rig_mount(rig, rig->scratch);
-	said = machine_messages(watch);
-	if (error) {
-		put_output("kernel said", said, strlen(said));
-		printf("INCONCLUSIVE: the filesystem does not mount: %s\n",
-		       strerror(-error));
-	}
-	free(said);
-	return error ? STATUS_INCONCLUSIVE : 0;
+	workdir_set_past(file->acks, file->acks_size, file->cuts);
+	if (!error)
+		return 0;
+	put_output("kernel said",
+		   text_block(source->trouble, strlen(source->trouble)));
+	printf("INCONCLUSIVE: the filesystem does not mount: %s\n",
+	       strerror(error));
+	return STATUS_INCONCLUSIVE;
 }
 
-static int open_shell(struct rig *rig)
+static int open_shell(const struct source *source)
 {
-	const struct phase phase = { .scenario = rig->scenario,
+	const struct phase phase = { .scenario = source->scenario,
 				     .kind = PHASE_VERIFY,
 				     .shell = true };
 	struct phase_result result;
@@ -164,73 +164,98 @@ static int open_shell(struct rig *rig)
 	return STATUS_OK;
 }
 
-/* The same verify on the same disk should fail as it did. */
+/* The same verify on the same files should fail as it did. */
 static bool fails_otherwise(const struct replay_config *config,
 			    const struct finding_file *file,
 			    const struct phase_result *result)
 {
-	if (result->end != PHASE_EXITED ||
-	    (uint64_t)result->status == file->verify_status)
+	uint64_t status = phase_status(result);
+
+	if (result->end || !WIFEXITED(result->status) ||
+	    status == file->verify_status)
 		return false;
-	return result->status == NOT_RUNNABLE || result->status == NOT_FOUND ||
+	return status == NOT_RUNNABLE || status == NOT_FOUND ||
 	       !(file->rerun || config->verify || config->scenario);
 }
 
-static int run_verify(struct rig *rig, const struct replay_config *config,
+static int ask_oracle(const struct source *source,
+		      const struct replay_config *config,
 		      const struct finding_file *file)
 {
-	struct phase_result result;
-	int status = STATUS_FINDINGS;
-	char *ending;
+	const struct scenario *scenario = source->scenario;
+	const struct oracle_ops *ops = oracle_of(scenario);
+	const char *name = scenario->oracle == ORACLE_FILES ?
+				   "fickle" :
+				   phase_name(scenario, PHASE_VERIFY);
+	g_autoptr(GBytes)
+		bytes = g_bytes_new(file->expectation, file->expectation_size);
+	g_autofree char *label = xasprintf("%s said", name), *ending = NULL;
+	g_autoptr(GVariant) expectation = NULL;
+	struct ruling ruling;
 
-	rig_phase(rig, PHASE_VERIFY, &result);
-	put_output("verify said", result.output, result.output_size);
-	ending = phase_ending(&result);
-	if (phase_succeeded(&result)) {
-		puts("DID NOT RECUR: verify accepts the state");
-		status = STATUS_OK;
-	} else if (fails_otherwise(config, file, &result)) {
-		printf("INCONCLUSIVE: verify %s, which it did not before; something that it needs may be missing here\n",
-		       ending);
-		status = STATUS_INCONCLUSIVE;
-	} else {
-		printf("RECURRED: verify %s\n", ending);
+	if (ops->type &&
+	    g_strcmp0(file->oracle, oracle_names[scenario->oracle]))
+		return fail(
+			STATUS_USAGE,
+			"%s: it was not found by %s; give a scenario with verify",
+			config->path, name);
+	if (ops->type)
+		expectation = g_variant_ref_sink(g_variant_new_from_bytes(
+			G_VARIANT_TYPE(ops->type), bytes, false));
+	ops->test(source, expectation, &ruling);
+	put_output(label, output_text(&ruling.result.output));
+	ending = ops->type && (scenario->oracle == ORACLE_FILES ||
+			       phase_succeeded(&ruling.result)) ?
+			 xstrdup("rejects the state") :
+			 phase_ending(&ruling.result);
+	if (ruling.outcome == OUTCOME_ACCEPTED) {
+		printf("DID NOT RECUR: %s accepts the state\n", name);
+		return STATUS_OK;
 	}
-	free(ending);
-	return status;
+	if (fails_otherwise(config, file, &ruling.result)) {
+		printf("INCONCLUSIVE: %s %s, which it did not before; something that it needs may be missing here\n",
+		       name, ending);
+		return STATUS_INCONCLUSIVE;
+	}
+	printf("RECURRED: %s %s\n", name, ending);
+	return STATUS_FINDINGS;
 }
 
 static int replay_here(const struct replay_config *config,
 		       const struct finding_file *file)
 {
 	static struct scenario scenario;
-	struct rig rig = {
+	struct source source = {
+		.ops = source_ops_of(file->spec.name),
+		.spec = file->spec,
 		.scenario = &scenario,
-		.spec = { .fs = filesystem_find(file->filesystem),
-			  .mount_options = file->mount_options,
-			  .size = file->size,
-			  .unit = file->unit },
 		/* This machine may be slower, and its caches are cold. */
-		.limits[PHASE_RUN] = 3 * file->run_limit,
 		.limits[PHASE_VERIFY] = config->verify_limit ?:
 						3 * file->verify_limit,
 	};
+	struct recording recording = { .source = &source,
+				       .limit = 3 * file->run_limit,
+				       .faulted = true,
+				       .fault = file->fault };
 	int status;
 
-	machine_enter();
+	sources_enter(source.ops);
 	introduce(file);
 	status = find_scenario(config, file, &scenario);
 	if (status)
 		return status;
 	fflush(stdout);
-	rig_open(&rig);
+	sources_take_scenario(&scenario);
 	isolate_avoid_pids(file->last_pid);
-	image_get(&file->archive, rig.base);
-	status = file->rerun ? rerun(&rig, file) : mount_state(&rig, file);
+	source.spec.log_limit = CHECK_DEFAULT_LOG_LIMIT;
+	source.ops->prepare(&(struct source_spec){ .name = file->spec.name });
+	source.ops->get_start(&source, &file->archive);
+	status = file->rerun ? rerun(&recording, file) : rebuild(&source, file);
 	if (!status)
-		status = config->shell ? open_shell(&rig) :
-					 run_verify(&rig, config, file);
-	rig_close(&rig);
+		status = config->shell ? open_shell(&source) :
+					 ask_oracle(&source, config, file);
+	recording_clear(&recording);
+	source_close(&source);
 	return status;
 }
 
@@ -254,7 +279,7 @@ int replay_main(const struct replay_config *config)
 			      "%s: %s; replay takes a " FINDING_SUFFIX
 			      " file as fickle check --out wrote it",
 			      config->path, refusal);
-	else if (vm_needed(config->kernel))
+	else if (sources_need_vm(source_ops_of(file.spec.name), config->kernel))
 		status = worker_delegate(&spec);
 	else
 		status = replay_here(config, &file);

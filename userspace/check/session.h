@@ -1,35 +1,35 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One worker's check of one filesystem. */
+/* One worker's check of one filesystem: what its parts share, and its accounts. */
 #ifndef CHECK_SESSION_H
 #define CHECK_SESSION_H
 
 #include "check/config.h"
 #include "check/judge.h"
-#include "report/report.h"
 
 struct session {
 	const struct check_config *config;
 	struct report *report;
-	struct rig rig;
+	struct source source;
 	struct judge judge;
+	struct recording clean; /* the run without faults */
+	struct span span; /* in that */
 	uint64_t started; /* the worker, had each setup taken no time */
 	uint64_t deadline;
 	uint64_t tried;
-	uint64_t run_time; /* of the baseline */
-	uint64_t starting_stamp; /* tree_stamp() of the starting state */
-	uint64_t starting_digest; /* its tree_digest(), once that is needed */
+	uint64_t run_time; /* of the clean run */
+	uint64_t compared; /* when the oracle last saw a run without faults */
 	bool acks_are_timely; /* a run went on working after one */
-	struct table groups; /* see findings_group() */
+	GHashTable *groups; /* from findings_group() to the finding */
+	GHashTable *sites; /* from a stack to whether a fault was tried there */
 };
-
-/* Checks on this kernel. A broken scenario ends the program with status 2. */
-struct report *session_check_all(const struct check_config *config);
 
 /* Whether this worker is the one to try what @number stands for. */
 bool session_owns(const struct session *session, uint64_t number);
-uint64_t session_workers(const struct session *session);
+/* This worker's part of @count. */
+uint64_t session_share(const struct session *session, uint64_t count);
 
-/* 0 also once --max-states is reached. */
+bool session_is_full(const struct session *session); /* by --max-states */
+/* 0 also once it is full. */
 uint64_t session_time_left(const struct session *session);
 /* Whether there is time to shrink a finding, which gets a little grace. */
 bool session_may_shrink(const struct session *session);
@@ -38,5 +38,9 @@ struct report_case *session_case(struct session *session, enum family family);
 /* Counts a state. Returns whether it makes a finding. */
 bool session_count(struct session *session, enum family family,
 		   const struct judgement *judgement);
+
+/* Notes the site of the call at @position as one for a fault, or as @tried. */
+void session_note_site(struct session *session, const struct trace *trace,
+		       size_t position, bool tried);
 
 #endif

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* fickle check: does a program lose what it has acknowledged? */
 #include <errno.h>
+#include <fickle.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "check/config.h"
-#include "check/guest/filesystems.h"
+#include "check/again.h"
+#include "check/check.h"
+#include "check/sources.h"
 #include "cli/commands.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/command_line.h"
 #include "util/message.h"
+#include "util/text.h"
 #include "util/units.h"
 #include "vm/worker.h"
 
@@ -20,12 +24,10 @@
 #define MAX_TIME (365ULL * 24 * 3600 * NSEC_PER_SEC)
 
 static struct check_config config = {
-	.filesystems = 1,
-	.families = ALL(NR_FAMILIES),
-	.runs = ALL(NR_RUN_MODES),
+	.timings = ALL(NR_TIMINGS),
 	.size = CHECK_DEFAULT_SIZE,
 	.unit = FICKLE_BLOCK_SIZE,
-	.choice = { .kinds = ALL(NR_FAULT_KINDS),
+	.choice = { .kinds = ALL(NR_FAULT_KINDS) & ~(1U << FAULT_CLOSE),
 		    .lastings = ALL(NR_LASTINGS),
 		    .caches = ALL(NR_CACHES),
 		    .errors = { EIO, ENOSPC } },
@@ -34,8 +36,8 @@ static struct check_config config = {
 	.log_limit = CHECK_DEFAULT_LOG_LIMIT,
 	.shard = 1,
 	.shards = 1,
-	.jobs = 1,
 };
+static unsigned int job_filesystems;
 
 static const char *parse_shard(const struct opt *opt, const char *text)
 {
@@ -82,15 +84,134 @@ static int check_disk(void)
 			    "--size %" PRIu64
 			    ": not whole blocks; give a multiple of 4096",
 			    config.size);
-	for (size_t i = 0; filesystem_names[i]; i++)
+	for (size_t i = 0; source_names[i]; i++)
 		if ((config.filesystems & 1U << i) &&
-		    config.size < filesystems[i].min_size)
+		    config.size < source_min_size(source_names[i]))
 			return fail(
 				STATUS_USAGE,
 				"--size %s: too small for %s; give at least %s",
 				format_exact_size(config.size).text,
-				filesystem_names[i],
-				format_exact_size(filesystems[i].min_size).text);
+				source_names[i],
+				format_exact_size(
+					source_min_size(source_names[i]))
+					.text);
+	return 0;
+}
+
+static const char *parse_job(const struct opt *opt, const char *text)
+{
+	char *rest;
+
+	job_filesystems = strtoul(text, &rest, 10);
+	if (*rest && rest[1])
+		config.recording = rest + 1;
+	return NULL;
+}
+
+/* Release 0.1 also took a scenario's folder after "--". */
+static bool is_command(int argc, char **argv)
+{
+	char *const *words = command_arguments();
+	size_t count = g_strv_length((char **)words);
+
+	return argc && count > (size_t)argc &&
+	       !strcmp(words[count - argc - 1], "--") &&
+	       !(argc == 1 && g_file_test(argv[0], G_FILE_TEST_IS_DIR));
+}
+
+static int take_command(char **argv)
+{
+	struct scenario *scenario = &config.scenario;
+	GString *command = g_string_new("exec");
+
+	if (scenario->commands[PHASE_RUN])
+		return fail(STATUS_USAGE,
+			    "--run and a command after --: give one of them");
+	for (; *argv; argv++) {
+		g_autofree char *word = text_shell_word(*argv);
+
+		g_string_append_printf(command, " %s", word);
+	}
+	scenario->commands[PHASE_RUN] = g_string_free(command, false);
+	scenario->is_command = true;
+	if (!scenario->from && !scenario->commands[PHASE_SETUP])
+		scenario->from = ".";
+	return 0;
+}
+
+/* It is measured here, lest a VM start only to refuse it. */
+static int check_from(void)
+{
+	struct scenario *scenario = &config.scenario;
+	const char *typed = scenario->from;
+	struct tree tree;
+
+	scenario->from = realpath(typed, NULL);
+	if (!scenario->from || !g_file_test(typed, G_FILE_TEST_IS_DIR))
+		return fail(
+			STATUS_USAGE,
+			"--from %s: not a folder; name the one that holds the files",
+			typed);
+	scenario->not_from = config.out ? realpath(config.out, NULL) : NULL;
+	if (!worker_number()) {
+		sources_read_from(scenario, false, &tree);
+		tree_free(&tree);
+	}
+	return 0;
+}
+
+static int choose_faults(void)
+{
+	const unsigned int restart = 1U << FAMILY_RESTART,
+			   all = 1U << NR_FAMILIES;
+	unsigned int filesystems = 0, families = 0;
+	bool once = config.scenario.is_command;
+
+	if (once && (config.families & restart))
+		return fail(
+			STATUS_USAGE,
+			"--faults restart: a command is not meant to run twice; give --run and --verify");
+	if (config.earlier)
+		again_recall_faults(config.earlier, &filesystems, &families);
+	if (!config.families)
+		config.families =
+			families |
+			(once ? all : 1U << FAMILY_POWER | 1U << FAMILY_FSYNC);
+	if (config.families & all)
+		config.families = ALL(NR_FAMILIES) & ~(once ? restart : 0);
+	config.filesystems = config.filesystems	 ?:
+				     filesystems ?:
+						   source_bit("ext4");
+	if ((config.choice.kinds & 1U << FAULT_CLOSE) &&
+	    !(config.filesystems & source_bit("posix")))
+		return fail(
+			STATUS_USAGE,
+			"--kind close: only the model reports an error at close(); give --fs posix");
+	return 0;
+}
+
+static int take_scenario(int argc, char **argv)
+{
+	struct scenario *scenario = &config.scenario;
+	bool command = is_command(argc, argv);
+	const char *folder = command ? NULL : argv[0];
+
+	if (!command && argc > 1)
+		return fail(
+			STATUS_USAGE,
+			"%s: one scenario is enough; to check a command, put -- before it",
+			argv[1]);
+	if (config.earlier && !argc && !scenario->commands[PHASE_RUN])
+		folder = again_recall_scenario(&config);
+	if ((command && take_command(argv)) ||
+	    (scenario->from && check_from()) ||
+	    scenario_load(scenario, folder) ||
+	    (!worker_number() && scenario_check_reach(scenario)))
+		return STATUS_USAGE;
+	config.subject =
+		folder ?:
+			 scenario->commands[PHASE_RUN] +
+				(scenario->is_command ? strlen("exec ") : 0);
 	return 0;
 }
 
@@ -100,11 +221,19 @@ static int run(int argc, char **argv)
 		return fail(
 			STATUS_USAGE,
 			"--record-only: nowhere to record; give --recording DIR");
-	if (check_disk() || scenario_load(&config.scenario, argv[0]))
+	config.earlier = config.again ? report_load(config.again, "check") :
+					NULL;
+	if ((config.again && !config.earlier) || take_scenario(argc, argv) ||
+	    choose_faults() || check_disk())
 		return STATUS_USAGE;
-	config.subject = argv[0] ?: config.scenario.commands[PHASE_RUN];
 	config.job = worker_number();
 	config.jobs = worker_count() ?: config.jobs;
+	if (job_filesystems) {
+		config.budget = config.budget /
+				__builtin_popcount(config.filesystems) *
+				__builtin_popcount(job_filesystems);
+		config.filesystems = job_filesystems;
+	}
 	return check_main(&config);
 }
 
@@ -118,13 +247,21 @@ static const struct opt options[] = {
 	  COMMAND(PHASE_RUN) },
 	{ "verify", "C", "exits 0 if a state is acceptable, given $FICKLE_ACKS",
 	  COMMAND(PHASE_VERIFY) },
+	{ "view", "C", "prints the program's data; in place of verify",
+	  .string = &config.scenario.view },
+	{ "from", "DIR",
+	  "start from a copy of this folder (default for a command: the current one)",
+	  .string = &config.scenario.from },
+	{ "durable", NULL,
+	  "without verify: all must be on the disk when the run ends",
+	  .flag = &config.scenario.durable },
 	{ "repair", "C", "what an operator would do to a rejected state",
 	  COMMAND(PHASE_REPAIR) },
 	{ "user", "NAME", "run them as this user (default root)",
 	  .string = &config.scenario.user },
 
 	{ "fs", "LIST", "filesystems (default ext4)",
-	  .choice_mask = &config.filesystems, .choices = filesystem_names },
+	  .choice_mask = &config.filesystems, .choices = source_names },
 	{ "mkfs-options", "[FS:]TEXT",
 	  "more arguments for mkfs; may be repeated",
 	  .list = &config.mkfs_options },
@@ -137,7 +274,8 @@ static const struct opt options[] = {
 	  .size = &config.unit, .min = FICKLE_SECTOR_SIZE,
 	  .max = FICKLE_BLOCK_SIZE },
 
-	{ "faults", "LIST", "fault families (default both)",
+	{ "faults", "LIST",
+	  "fault families (default power,fsync; for a command, all)",
 	  .choice_mask = &config.families, .choices = family_names },
 	{ "path", "GLOB", "aim at these files; may be repeated",
 	  .list = &config.aim.paths },
@@ -146,10 +284,10 @@ static const struct opt options[] = {
 	{ "before", "ACK", "aim before this line",
 	  .string = &config.aim.before },
 	{ "runs", "LIST", "power: the recorded runs (default all)",
-	  .choice_mask = &config.runs, .choices = run_mode_names },
+	  .choice_mask = &config.timings, .choices = timing_names },
 	{ "second-cut", NULL, "power: also cut while verify recovers a state",
 	  .flag = &config.second_cut },
-	{ "kind", "LIST", "fsync: the requests that fail (default all)",
+	{ "kind", "LIST", "fsync: what fails (default all but close)",
 	  .choice_mask = &config.choice.kinds, .choices = fault_kind_names },
 	{ "errno", "LIST", "fsync: EIO or ENOSPC (default both)",
 	  .parse = parse_errors, .once = true },
@@ -166,7 +304,8 @@ static const struct opt options[] = {
 	{ "max-states", "N",
 	  "stop after so many states of each filesystem and job",
 	  .count = &config.max_states, .min = 1 },
-	{ "jobs", "N", "VMs that share the work (default 1)",
+	{ "jobs", "N",
+	  "workers that share the work (default: what the cores and the memory allow)",
 	  .count = &config.jobs, .min = 1, .max = MAX_JOBS, .letter = 'j' },
 	{ "shard", "K/N", "do only the Kth of N parts", .parse = parse_shard },
 	{ "recording", "DIR",
@@ -181,7 +320,7 @@ static const struct opt options[] = {
 	  LIMIT(PHASE_SETUP) },
 	{ "run-timeout", "T", "of run (default: from its time without faults)",
 	  LIMIT(PHASE_RUN) },
-	{ "verify-timeout", "T", "of verify (default: likewise)",
+	{ "verify-timeout", "T", "of verify or view (default: likewise)",
 	  LIMIT(PHASE_VERIFY) },
 	{ "repair-timeout", "T", "of repair (default: the budget, at least 1m)",
 	  LIMIT(PHASE_REPAIR) },
@@ -194,11 +333,14 @@ static const struct opt options[] = {
 
 	{ "baseline", "FILE", "a report.json whose findings are accepted",
 	  .string = &config.baseline },
+	{ "again", "FILE", "a report.json whose findings are tried first",
+	  .string = &config.again },
 	{ "out", "DIR", "write the reports, and a file for each finding, here",
 	  .string = &config.out },
 
-	{ "job-recording", "DIR", "the folder that workers share",
-	  .string = &config.recording, .hidden = true },
+	{ "job", "MASK:DIR",
+	  "a worker's filesystems, and the folder that it shares",
+	  .parse = parse_job, .hidden = true },
 	{},
 };
 
@@ -206,15 +348,19 @@ const struct command check_command = {
 	.name = "check",
 	.summary =
 		"see whether a program loses data to power cuts or failed syncs",
-	.operands = "[SCENARIO]",
+	.operands = "[SCENARIO | -- COMMAND...]",
 	.description =
-		"Run a workload on a real filesystem, cut the power and fail its writes, and let verify judge each state that results. SCENARIO is a folder with the programs run and verify, and perhaps setup and repair; flags give the same as shell commands. Each starts in the same folder, which is empty at first.\n"
+		"Run a program, cut the power and fail its writes, and judge each state that results.\n"
+		"COMMAND runs on a copy of the current folder. A state must leave either the old data or the new.\n"
+		"SCENARIO is a folder with the programs run and verify (or view), and perhaps setup and repair; flags give the same as shell commands. Each starts in the same folder, which is empty at first.\n"
+		"--fs posix needs no VM: its states come from a model of all that POSIX allows.\n"
 		"Exit status: 0 nothing found, 1 findings, 2 wrong usage or a broken scenario, 3 inconclusive.",
 	.example =
+		"fickle check --fs posix -- sed -i s/old/new/ config\n"
 		"fickle check examples/sqlite-full --faults power --out out\n"
 		"fickle check --run 'echo hi >f && echo saved' \\\n"
 		"    --verify '! test -s \"$FICKLE_ACKS\" || grep -q hi f'",
 	.options = options,
-	.max_operands = 1,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

@@ -35,6 +35,7 @@ struct report *report_new(const char *tool)
 
 void report_free(struct report *report)
 {
+	free(report->caveat);
 	if (report)
 		record_release(&report_schema, report);
 	free(report);

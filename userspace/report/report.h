@@ -176,6 +176,7 @@ struct report {
 	uint64_t equal; /* judged without a run, being equal to another */
 	uint64_t duration_ns;
 	char *inconclusive; /* why no finding would not mean a pass */
+	char *caveat; /* what the verdict does not speak for; it is not stored */
 	char *incomplete; /* why the run ended early: "interrupted" */
 	struct report_skip *skips;
 	size_t nr_skips;

@@ -133,6 +133,8 @@ char *report_summary(const struct report *report)
 	if ((fresh || failed || report->incomplete) && report->inconclusive)
 		fprintf(out, "; %s%s", report->incomplete ? "" : "incomplete: ",
 			report->inconclusive);
+	if (report->caveat && !doubt)
+		fprintf(out, " (%s)", report->caveat);
 	xmemstream_close(out);
 	return text;
 }

@@ -6,13 +6,28 @@
 #ifndef SANDBOX_ISOLATE_H
 #define SANDBOX_ISOLATE_H
 
+#include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /*
  * Call it in a private mount namespace, after the last change to the mounts
- * under /tmp. It makes two folders in @scratch.
+ * under /tmp. It makes folders in @scratch.
  */
 void isolate_prepare(const char *scratch);
+
+/*
+ * Call it before that, to keep sandboxes from changing any file outside the mount
+ * @writable. The home folder and /var/tmp are then like /tmp, where they can be.
+ */
+void isolate_protect_files(const char *writable);
+
+/*
+ * Moves into a user namespace in which our own user, the only one, has these
+ * numbers. Returns 0, or -1 with errno set.
+ */
+int isolate_become(uid_t uid, gid_t gid);
+bool isolate_has_one_user(void);
 
 /* The highest PID that a sandbox has had. */
 uint64_t isolate_last_pid(void);

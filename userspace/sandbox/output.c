@@ -13,8 +13,8 @@ void output_add(struct output *output, const char *data, size_t size)
 
 	while (size) {
 		size_t piece = MIN(size, OUTPUT_SIZE - OUTPUT_HEAD);
-		size_t excess = MAX(output->size + piece, OUTPUT_SIZE) -
-				OUTPUT_SIZE;
+		size_t excess =
+			MAX(output->size + piece, OUTPUT_SIZE) - OUTPUT_SIZE;
 
 		for (size_t i = 0; i < excess; i++)
 			output->omitted_lines += middle[i] == '\n';

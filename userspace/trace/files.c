@@ -14,6 +14,7 @@
 #include "trace/tracee.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/file.h"
 
 #define DELETED " (deleted)"
 #define MAX_READERS 256
@@ -92,7 +93,7 @@ static const char *below(const char *folder, const char *path)
 static const char *relative(const struct tracer *tracer, const char *path)
 {
 	return below(tracer->spec.folder, path) ?:
-		       below(tracer->spec.alias, path);
+						  below(tracer->spec.alias, path);
 }
 
 static const char *read_path(const struct tracer *tracer, int fd,
@@ -107,25 +108,6 @@ static const char *read_path(const struct tracer *tracer, int fd,
 	if (!status->st_nlink && g_str_has_suffix(path, DELETED))
 		path[size - strlen(DELETED)] = '\0';
 	return g_intern_string(relative(tracer, path));
-}
-
-uint64_t file_generation(int folder, const char *path)
-{
-	union {
-		struct file_handle handle;
-		char room[sizeof(struct file_handle) + MAX_HANDLE_SZ];
-	} buffer = { .handle.handle_bytes = MAX_HANDLE_SZ };
-	uint32_t generation = 0;
-	int mount;
-
-	/* On ext4, XFS, Btrfs and F2FS it is the last word of the handle. */
-	if (!name_to_handle_at(folder, path, &buffer.handle, &mount,
-			       AT_EMPTY_PATH))
-		memcpy(&generation,
-		       buffer.room + sizeof(struct file_handle) +
-			       buffer.handle.handle_bytes - sizeof(generation),
-		       sizeof(generation));
-	return generation;
 }
 
 static void take_status(struct tracer *tracer, const struct stat *status,
@@ -204,7 +186,8 @@ static int open_for(pid_t thread, int folder, const char *path, int flags)
 		whole = xasprintf("/proc/%d/%s", thread,
 				  path + strlen("/proc/self/"));
 	else if (g_str_has_prefix(path, "/dev/fd/"))
-		whole = xasprintf("/proc/%d/%s", thread, path + strlen("/dev/"));
+		whole = xasprintf("/proc/%d/%s", thread,
+				  path + strlen("/dev/"));
 	else if (path[0] == '/')
 		whole = xasprintf("/proc/%d/root%s", thread, path);
 	else if (folder == AT_FDCWD)
@@ -250,8 +233,8 @@ bool files_entry(struct tracer *tracer, pid_t thread, int folder, uint64_t path,
 			close(inner);
 		whole = xasprintf("%s/%s", parent.path, name);
 		call->folder = parent.file;
-		call->path =
-			g_intern_string(strcmp(parent.path, ".") ? whole : name);
+		call->path = g_intern_string(strcmp(parent.path, ".") ? whole :
+									name);
 	}
 	close(fd);
 	return parent.file;

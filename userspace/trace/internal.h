@@ -5,8 +5,9 @@
 
 #include <sys/stat.h>
 
+#include "sandbox/sandbox.h"
+#include "trace/spec.h"
 #include "trace/stack.h"
-#include "trace/tracer.h"
 
 struct process {
 	pid_t pid;

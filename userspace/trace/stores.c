@@ -85,8 +85,9 @@ static void compare(struct tracer *tracer, const struct scan *scan)
 		uint64_t old = *hash;
 		char page[PAGE] = {};
 
-		if ((scan->whole ? lseek(fd, (off_t)at, SEEK_DATA) == (off_t)at :
-				   resident[at / getpagesize()] & 1) &&
+		if ((scan->whole ?
+			     lseek(fd, (off_t)at, SEEK_DATA) == (off_t)at :
+			     resident[at / getpagesize()] & 1) &&
 		    pread(fd, page, PAGE, (off_t)at) > 0)
 			*hash = hash_of(page);
 		else if (scan->whole)

@@ -18,8 +18,10 @@
 #include "trace/stores.h"
 #include "trace/tracee.h"
 
-#define ARGUMENT(request, member) \
-	((request)->row->member ? (request)->args[(request)->row->member - 1] : 0)
+#define ARGUMENT(request, member)                              \
+	((request)->row->member ?                              \
+		 (request)->args[(request)->row->member - 1] : \
+		 0)
 #define FOLDER(request, member) \
 	((request)->row->member ? (int)ARGUMENT(request, member) : AT_FDCWD)
 
@@ -91,8 +93,9 @@ static bool begin_open(struct tracer *tracer, struct request *request)
 	request->flags = row->flags ? ARGUMENT(request, flags) :
 				      O_CREAT | O_WRONLY | O_TRUNC;
 	/* The flags of openat2 come first in a struct. */
-	if (row->buffer && !tracee_read(request->thread, ARGUMENT(request, buffer),
-					&request->flags, sizeof(uint64_t)))
+	if (row->buffer &&
+	    !tracee_read(request->thread, ARGUMENT(request, buffer),
+			 &request->flags, sizeof(uint64_t)))
 		return false;
 	if (!(request->flags & (O_WRONLY | O_RDWR | O_CREAT)))
 		return false;
@@ -202,9 +205,10 @@ static size_t read_vector(const struct request *request, struct iovec *pieces)
 		};
 		return 1;
 	}
-	return count <= IOV_MAX && tracee_read(request->thread,
-					       ARGUMENT(request, vector), pieces,
-					       count * sizeof(*pieces)) ?
+	return count <= IOV_MAX &&
+			       tracee_read(request->thread,
+					   ARGUMENT(request, vector), pieces,
+					   count * sizeof(*pieces)) ?
 		       count :
 		       0;
 }
@@ -215,7 +219,8 @@ static void copy_bytes(struct tracer *tracer, struct request *request,
 {
 	struct call *call = &request->call;
 	struct iovec pieces[IOV_MAX];
-	struct iovec here = { trace_add_bytes(tracer->trace, call, size), size };
+	struct iovec here = { trace_add_bytes(tracer->trace, call, size),
+			      size };
 	ssize_t done;
 
 	if (!here.iov_base)
@@ -237,14 +242,16 @@ static uint64_t start_of(const struct request *request)
 	const struct syscall_row *row = request->row;
 	uint64_t offset = row->offset ? ARGUMENT(request, offset) : UINT64_MAX;
 
-	if (row->kind == CALL_WRITE && ((request->flags & O_APPEND) ||
-					(ARGUMENT(request, flags) & RWF_APPEND)))
+	if (row->kind == CALL_WRITE &&
+	    ((request->flags & O_APPEND) ||
+	     (ARGUMENT(request, flags) & RWF_APPEND)))
 		return request->call.size;
 	if (ARGUMENT(request, offset_pointer))
 		tracee_read(request->thread, ARGUMENT(request, offset_pointer),
 			    &offset, sizeof(offset));
-	return offset == UINT64_MAX ? (uint64_t)lseek(request->fd, 0, SEEK_CUR) :
-				      offset;
+	return offset == UINT64_MAX ?
+		       (uint64_t)lseek(request->fd, 0, SEEK_CUR) :
+		       offset;
 }
 
 static bool begin_transfer(struct tracer *tracer, struct request *request)

@@ -11,13 +11,17 @@
 #include "util/units.h"
 
 const char *const unseen_phrases[NR_UNSEEN] = {
-	[UNSEEN_MAPPING] = "maps a file for writing, and its stores pass unseen",
+	[UNSEEN_MAPPING] =
+		"maps a file for writing, and its stores pass unseen",
 	[UNSEEN_RING] =
 		"uses io_uring or AIO in such a way that some requests pass unseen",
 	[UNSEEN_FOREIGN] =
 		"starts a 32-bit program, whose calls on files pass unseen",
 	[UNSEEN_BYTES] = "writes more than the trace keeps a copy of",
-	[UNSEEN_CHANGE] = "changes a file in a way that the trace does not show",
+	[UNSEEN_CHANGE] =
+		"changes a file in a way that the trace does not show",
+	[UNSEEN_OLD] =
+		"was recorded by release 0.1, which kept no writes and no lines",
 };
 
 void trace_init(struct trace *trace, size_t bytes_limit)

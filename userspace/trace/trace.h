@@ -38,7 +38,8 @@ enum call_kind {
 #define CALL_HAS_BYTES (1U << 5) /* they are at @bytes */
 #define CALL_EXCHANGE (1U << 6) /* a rename that swaps two files */
 #define CALL_NAMELESS (1U << 7) /* a creation with O_TMPFILE */
-#define CALL_MAPPED (1U << 8) /* stores, noticed at the call whose stack it has */
+#define CALL_MAPPED \
+	(1U << 8) /* stores, noticed at the call whose stack it has */
 
 /* Strings are interned or NULL. Paths are relative to the folder, itself ".". */
 struct call {
@@ -79,8 +80,12 @@ enum unseen {
 	UNSEEN_FOREIGN,
 	UNSEEN_BYTES,
 	UNSEEN_CHANGE,
+	UNSEEN_OLD,
 	NR_UNSEEN
 };
+
+/* Those by which whole calls, and so syncs, may be missing. */
+#define UNSEEN_CALLS (1U << UNSEEN_RING | 1U << UNSEEN_FOREIGN)
 
 /* Each completes "run ...". */
 extern const char *const unseen_phrases[NR_UNSEEN];

@@ -292,8 +292,8 @@ static gboolean can_run(void *id, void *thread, void *unused)
 	g_autofree char *status = read_status(GPOINTER_TO_INT(id));
 
 	/* One that is paused goes on as soon as we see it. */
-	return status && (strstr(status, "\nState:\tR") ||
-			  strstr(status, "\nState:\tt"));
+	return status &&
+	       (strstr(status, "\nState:\tR") || strstr(status, "\nState:\tt"));
 }
 
 bool tracer_is_blocked(const struct tracer *tracer)
@@ -307,7 +307,8 @@ static void page_out(void *context, uint32_t file, uint64_t start, uint64_t end,
 	const struct process *process = context;
 	struct iovec range = { (void *)(uintptr_t)start, end - start };
 
-	syscall(SYS_process_madvise, process->pidfd, &range, 1, MADV_PAGEOUT, 0);
+	syscall(SYS_process_madvise, process->pidfd, &range, 1, MADV_PAGEOUT,
+		0);
 }
 
 void tracer_page_out(const struct tracer *tracer)

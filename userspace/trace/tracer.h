@@ -4,32 +4,7 @@
 #define TRACE_TRACER_H
 
 #include "sandbox/sandbox.h"
-#include "trace/trace.h"
-
-struct tracer;
-
-/* Calls that are frequent and seldom matter are followed only on request. */
-#define TRACE_READS (1U << 0)
-#define TRACE_CLOSES (1U << 1)
-
-struct tracer_spec {
-	struct trace *trace; /* one that keeps no bytes gets no stores either */
-	const char *folder; /* calls on other files are left out */
-	const char *alias; /* optional: another path to it, in the sandbox */
-	unsigned int extras; /* TRACE_* */
-	int output; /* the end of the program's standard output to read from */
-
-	/*
-	 * Optional. The thread that makes the call is paused meanwhile. @fd is
-	 * the open file that the call is about, or -1. Setting the error in
-	 * @after makes the program see that error.
-	 */
-	void (*before)(struct tracer *tracer, void *context,
-		       const struct call *call, int fd);
-	void (*after)(struct tracer *tracer, void *context, struct call *call,
-		      int fd);
-	void *context;
-};
+#include "trace/spec.h"
 
 struct tracer *tracer_new(const struct tracer_spec *spec);
 /* Call it once the sandbox has ended; it completes the trace. */
@@ -51,8 +26,5 @@ size_t tracer_in_flight(const struct tracer *tracer);
 bool tracer_is_blocked(const struct tracer *tracer);
 /* Reclaims the pages of the folder's files that the program has mapped. */
 void tracer_page_out(const struct tracer *tracer);
-
-/* What tells a file from an earlier one with its inode number; or 0. */
-uint64_t file_generation(int folder, const char *path);
 
 #endif

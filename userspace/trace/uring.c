@@ -113,8 +113,8 @@ static uint64_t inode_of(struct tracer *tracer, const struct request *request,
 static struct ring *find_ring(struct tracer *tracer,
 			      const struct request *request, int fd)
 {
-	uint64_t inode =
-		tracer->queues->len ? inode_of(tracer, request, fd) : 0;
+	uint64_t inode = tracer->queues->len ? inode_of(tracer, request, fd) :
+					       0;
 
 	for (size_t i = tracer->queues->len; i--;) {
 		struct ring *ring = ring_at(tracer, request, i);
@@ -210,8 +210,9 @@ static void register_files(struct tracer *tracer, const struct request *request,
 			continue;
 		fd = fd < 0 ? -1 : files_borrow(tracer, request->process, fd);
 		/* A copy of a socket or a pipe would keep it from closing. */
-		if (fd >= 0 && (fstat(fd, &status) || S_ISSOCK(status.st_mode) ||
-				S_ISFIFO(status.st_mode))) {
+		if (fd >= 0 &&
+		    (fstat(fd, &status) || S_ISSOCK(status.st_mode) ||
+		     S_ISFIFO(status.st_mode))) {
 			close(fd);
 			fd = -1;
 		}

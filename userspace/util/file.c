@@ -132,3 +132,22 @@ void remove_marked_files(const char *folder, const char *pattern,
 			unlink(path);
 	}
 }
+
+uint64_t file_generation(int folder, const char *path)
+{
+	union {
+		struct file_handle handle;
+		char room[sizeof(struct file_handle) + MAX_HANDLE_SZ];
+	} buffer = { .handle.handle_bytes = MAX_HANDLE_SZ };
+	uint32_t generation = 0;
+	int mount;
+
+	/* On ext4, XFS, Btrfs and F2FS it is the last word of the handle. */
+	if (!name_to_handle_at(folder, path, &buffer.handle, &mount,
+			       AT_EMPTY_PATH))
+		memcpy(&generation,
+		       buffer.room + sizeof(struct file_handle) +
+			       buffer.handle.handle_bytes - sizeof(generation),
+		       sizeof(generation));
+	return generation;
+}

@@ -4,6 +4,7 @@
 #define UTIL_FILE_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 /*
  * Reads to the end into a new buffer, with a NUL after the data. More than
@@ -29,5 +30,8 @@ int make_folders(const char *path);
  */
 void remove_marked_files(const char *folder, const char *pattern,
 			 const char *mark);
+
+/* What tells a file from an earlier one with its inode number; or 0. */
+uint64_t file_generation(int folder, const char *path);
 
 #endif

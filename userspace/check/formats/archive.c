@@ -254,3 +254,16 @@ void archive_get_fields(const struct archive *archive,
 		}
 	}
 }
+
+void *archive_get_items(const struct chunk *chunk, size_t size, size_t *count)
+{
+	size_t stored = chunk->argument ?: 1;
+	char *items;
+
+	*count = chunk->size / stored;
+	items = xcalloc(*count + 1, size);
+	for (size_t i = 0; i < *count; i++)
+		memcpy(items + i * size, chunk->data + i * stored,
+		       stored < size ? stored : size);
+	return items;
+}

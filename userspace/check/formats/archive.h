@@ -30,8 +30,16 @@ enum chunk_type {
 		5, /* a path ending in NUL, and content; the argument is its mode */
 	CHUNK_ENTRIES = 6,
 	CHUNK_DATA = 7, /* of the log entry that the argument gives */
-	CHUNK_CALLS = 8,
-	CHUNK_NAMES = 9,
+	CHUNK_OLD_CALLS = 8, /* only release 0.1 writes these */
+	CHUNK_NAMES = 9, /* the strings of the calls that follow */
+	CHUNK_CALLS = 10, /* the argument is the size of each */
+	CHUNK_FILES = 11, /* of a trace; likewise */
+	CHUNK_OUTPUT = 12,
+	CHUNK_BYTES = 13, /* that a trace's calls wrote */
+	CHUNK_NODE = 14, /* a file of a tree */
+	CHUNK_NODE_DATA = 15, /* of the last such file, at the argument */
+	CHUNK_ENTRY = 16, /* a name in a tree */
+	CHUNK_EXPECTATION = 17, /* of the oracle; a GVariant */
 };
 
 struct chunk {
@@ -82,6 +90,8 @@ void archive_close(struct archive *archive);
 /* For a checked archive. *@cursor starts as 0. */
 bool archive_next(const struct archive *archive, size_t *cursor,
 		  struct chunk *chunk);
+/* Copies the items of a chunk, which may have grown or shrunk since then. */
+void *archive_get_items(const struct chunk *chunk, size_t size, size_t *count);
 /* Strings point into the archive. Absent fields are left alone. */
 void archive_get_fields(const struct archive *archive,
 			const struct archive_field *fields, void *object);

@@ -3,13 +3,13 @@
 #include "check/formats/finding_file.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "check/formats/image.h"
-#include "check/guest/filesystems.h"
+#include "check/sources.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
@@ -34,10 +34,10 @@ static const struct archive_field fields[] = {
 	TEXT("class", class),
 	TEXT("title", title),
 	TEXT("description", description),
-	TEXT("filesystem", filesystem),
-	TEXT("mount-options", mount_options),
-	NUMBER("size", size),
-	NUMBER("unit", unit),
+	TEXT("filesystem", spec.name),
+	TEXT("mount-options", spec.mount_options),
+	NUMBER("size", spec.size),
+	NUMBER("unit", spec.unit),
 	TEXT("folder", folder),
 	TEXT("user", user),
 	NUMBER("uid", uid),
@@ -56,43 +56,44 @@ static const struct archive_field fields[] = {
 	NUMBER("fault-inode", fault.file.inode),
 	NUMBER("fault-generation", fault.file.generation),
 	NUMBER("fault-birth", fault.file.birth),
-	NUMBER("fault-namesake", fault.file.namesake),
+	NUMBER("fault-namesake", fault.file.birth_of_name),
 	NUMBER("fault-offset", fault.offset),
 	NUMBER("fault-nth", fault.nth),
 	NUMBER("fault-from-line", fault.from_line),
 	NUMBER("fault-until-line", fault.until_line),
 	NUMBER("fault-limit", fault.limit),
-	NUMBER("fault-watch-writes", fault.watch_writes),
+	NUMBER("fault-errno", fault.error),
+	NUMBER("fault-direct", fault.direct),
+	NUMBER("fault-confined", fault.confined),
+	NUMBER("fault-bytes", fault.bytes),
+	NUMBER("fault-loses", fault.loses),
+	TEXT("fault-call-pattern", fault.call.pattern),
+	NUMBER("fault-call-kind", fault.call.kind),
+	NUMBER("fault-call-nth", fault.call.nth),
+	NUMBER("cuts", cuts),
+	TEXT("oracle", oracle),
+	TEXT("from", from),
+	NUMBER("is-command", is_command),
+	NUMBER("durable", durable),
 	{},
 };
 
 /* The members of struct fault that are not stored as they are. */
 struct fault_words {
 	const char *kind, *lasting, *cache;
-	uint64_t error, direct, confined;
 };
 
 static const struct archive_field word_fields[] = {
 	{ "fault-kind", CHUNK_TEXT, offsetof(struct fault_words, kind) },
 	{ "fault-lasting", CHUNK_TEXT, offsetof(struct fault_words, lasting) },
 	{ "fault-cache", CHUNK_TEXT, offsetof(struct fault_words, cache) },
-	{ "fault-errno", CHUNK_NUMBER, offsetof(struct fault_words, error) },
-	{ "fault-direct", CHUNK_NUMBER, offsetof(struct fault_words, direct) },
-	{ "fault-confined", CHUNK_NUMBER,
-	  offsetof(struct fault_words, confined) },
 	{},
 };
 
 static bool is_program(const char *name)
 {
-	for (int kind = 0; kind < NR_PHASES; kind++) {
-		size_t size = strlen(phase_names[kind]);
-
-		if (!strncmp(name, phase_names[kind], size) &&
-		    (!name[size] || name[size] == '.'))
-			return true;
-	}
-	return false;
+	return !fnmatch("@(setup|run|verify|repair|view)?(.*)", name,
+			FNM_EXTMATCH);
 }
 
 static bool is_left_out(const FTSENT *entry)
@@ -142,27 +143,43 @@ static void put_folder(struct archive_writer *writer, const char *folder)
 	free(roots[0]);
 }
 
-int finding_file_write(const char *path, const struct finding_file *file,
-		       struct fickle_dev *disk)
+static void take_scenario(struct finding_file *file,
+			  const struct scenario *scenario)
+{
+	memcpy(file->commands, scenario->commands, sizeof(file->commands));
+	file->folder = scenario->folder;
+	file->has_folder = scenario->has_folder;
+	file->user = scenario->user;
+	file->uid = scenario->uid;
+	file->gid = scenario->gid;
+	file->oracle = oracle_names[scenario->oracle];
+	file->from = scenario->from;
+	file->is_command = scenario->is_command;
+	file->durable = scenario->durable;
+}
+
+int finding_file_write(const char *path, struct finding_file *file,
+		       struct source *source, const struct state *state)
 {
 	const struct fault_words words = {
 		.kind = fault_kind_names[file->fault.kind],
 		.lasting = fault_lasting_names[file->fault.lasting],
 		.cache = fault_cache_names[file->fault.cache],
-		.error = file->fault.error,
-		.direct = file->fault.direct,
-		.confined = file->fault.confined,
 	};
 	struct archive_writer writer;
 
+	take_scenario(file, source->scenario);
 	archive_create(&writer, path, ARCHIVE_FINDING);
 	archive_put_fields(&writer, fields, file);
 	if (file->rerun)
 		archive_put_fields(&writer, word_fields, &words);
 	archive_put(&writer, CHUNK_ACKS, 0, file->acks, file->acks_size);
+	if (file->expectation)
+		archive_put(&writer, CHUNK_EXPECTATION, 0, file->expectation,
+			    file->expectation_size);
 	if (file->has_folder)
 		put_folder(&writer, file->folder);
-	image_put(&writer, disk, FICKLE_VIEW_CURRENT);
+	source->ops->put_state(source, state, &writer);
 	return archive_finish(&writer, true);
 }
 
@@ -184,14 +201,14 @@ static bool parse_fault(struct finding_file *file)
 	lasting = index_of(fault_lasting_names, words.lasting);
 	cache = index_of(fault_cache_names, words.cache);
 	if (kind < 0 || lasting < 0 || cache < 0 ||
-	    (words.error != EIO && words.error != ENOSPC))
+	    (file->fault.error != EIO && file->fault.error != ENOSPC) ||
+	    (file->fault.call.nth && !file->fault.call.pattern) ||
+	    (file->fault.file.birth && !file->fault.file.path))
 		return false;
 	file->fault.kind = kind;
 	file->fault.lasting = lasting;
 	file->fault.cache = cache;
-	file->fault.error = (int)words.error;
-	file->fault.direct = words.direct;
-	file->fault.confined = words.confined;
+	file->fault.family = FAMILY_FSYNC;
 	return true;
 }
 
@@ -222,14 +239,18 @@ const char *finding_file_parse(struct finding_file *file)
 		if (chunk.type == CHUNK_ACKS) {
 			file->acks = chunk.data;
 			file->acks_size = chunk.size;
+		} else if (chunk.type == CHUNK_EXPECTATION) {
+			file->expectation = chunk.data;
+			file->expectation_size = chunk.size;
 		}
 	}
-	if (!file->filesystem || !filesystem_find(file->filesystem))
+	if (!source_bit(file->spec.name))
 		return "its filesystem is unknown to this fickle";
-	if (!file->size || file->size > FICKLE_MAX_SIZE ||
-	    file->size % FICKLE_BLOCK_SIZE || file->unit < FICKLE_SECTOR_SIZE ||
-	    FICKLE_BLOCK_SIZE % file->unit ||
-	    !image_fits(&file->archive, file->size))
+	if (file->oracle && index_of(oracle_names, file->oracle) < 0)
+		return "its oracle is unknown to this fickle";
+	if (file->spec.unit < 512 || 4096 % file->spec.unit ||
+	    !source_ops_of(file->spec.name)
+		     ->is_sound(&file->spec, &file->archive))
 		return "damaged: its disk is not of a possible shape";
 	if (!file->folder || file->folder[0] != '/')
 		return "damaged: it names no scenario";

@@ -3,11 +3,7 @@
 #ifndef CHECK_FORMATS_FINDING_FILE_H
 #define CHECK_FORMATS_FINDING_FILE_H
 
-#include <fickle.h>
-
-#include "check/formats/archive.h"
-#include "check/plan/faults.h"
-#include "check/scenario.h"
+#include "check/source.h"
 
 #define FINDING_SUFFIX ".fickle"
 
@@ -15,28 +11,32 @@
 struct finding_file {
 	const char *version, *kernel;
 	const char *key, *class, *title, *description;
-	const char *filesystem, *mount_options;
-	uint64_t size, unit;
-	const char *folder, *user;
-	uint64_t uid, gid; /* of @user, as the disk has them; or 0 */
-	const char *commands[NR_PHASES];
-	uint64_t has_folder;
+	struct source_spec spec;
+	uint64_t cuts; /* of the power, on the way to the state */
+	const void *expectation; /* of an oracle other than verify */
+	size_t expectation_size;
 	uint64_t run_limit, verify_limit;
 	uint64_t last_pid;
 	uint64_t verify_status;
 	const char *acks;
 	size_t acks_size;
 
-	/* If set, the disk is the starting state, and run meets @fault. */
+	/* If set, the starting state is stored, and run meets @fault. */
 	uint64_t rerun;
 	struct fault fault;
+
+	/* Taken from the source's scenario as it is written. */
+	const char *folder, *user, *oracle, *from;
+	uint64_t uid, gid; /* of @user, as the files have them; or 0 */
+	const char *commands[NR_PHASES];
+	uint64_t has_folder, is_command, durable;
 
 	struct archive archive; /* of one that was read; the strings lie in it */
 };
 
-/* Stores the scenario's folder too. Returns 0 or an errno. */
-int finding_file_write(const char *path, const struct finding_file *file,
-		       struct fickle_dev *disk);
+/* Stores @state (NULL: the start) and the scenario too. Returns 0 or an errno. */
+int finding_file_write(const char *path, struct finding_file *file,
+		       struct source *source, const struct state *state);
 
 /* Fills in the rest from @file's archive. Returns NULL, or why it cannot. */
 const char *finding_file_parse(struct finding_file *file);

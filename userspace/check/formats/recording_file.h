@@ -3,14 +3,14 @@
 #ifndef CHECK_FORMATS_RECORDING_FILE_H
 #define CHECK_FORMATS_RECORDING_FILE_H
 
-#include "check/recording.h"
+#include "check/source.h"
 
-/* Returns false if @folder already has one for this filesystem and mode. */
+/* Returns false if @folder already has one for this filesystem and timing. */
 bool recording_save(const struct recording *recording, const char *folder);
 
 /*
- * Needs @rig and @mode. Returns false if @folder has none. One that is damaged,
- * or of another scenario, ends the program with status 2.
+ * Takes the place of making the run. Returns false if @folder has none. One that
+ * is damaged, or of another scenario, ends the program with status 2.
  */
 bool recording_load(struct recording *recording, const char *folder);
 

@@ -6,18 +6,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "check/run/names.h"
 #include "util/alloc.h"
 #include "util/units.h"
 
 /* The number, from 1, of the first line past line @from that @wanted means. */
-static size_t find_line(const struct history *history, const char *wanted,
+static size_t find_line(const struct trace *trace, const char *wanted,
 			size_t from)
 {
 	size_t by_glob = 0;
 	uint64_t number;
 
-	for (size_t i = from; i < history->nr_acks; i++) {
-		char *line = history_ack(history, i);
+	for (size_t i = from; i < trace->nr_acks; i++) {
+		char *line = trace_ack(trace, i);
 		bool exact = !strcmp(line, wanted);
 
 		if (!by_glob && !fnmatch(wanted, line, 0))
@@ -29,7 +30,7 @@ static size_t find_line(const struct history *history, const char *wanted,
 	if (by_glob)
 		return by_glob;
 	if (!parse_count(wanted, &number) && number > from &&
-	    number <= history->nr_acks)
+	    number <= trace->nr_acks)
 		return number;
 	return 0;
 }
@@ -41,77 +42,52 @@ static char *no_such_line(const char *option, const char *wanted, bool later)
 		option, wanted, later ? " after that of --after" : "");
 }
 
-char *aim_resolve(const struct aim *aim, const struct history *history,
+/* A file matches by any name that it ever has. */
+static bool *find_files(const struct strlist *globs, const struct trace *trace)
+{
+	bool *files = xcalloc(trace->nr_files, sizeof(*files));
+	const char *previous = NULL;
+
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+
+		if (!call->file || files[call->file] ||
+		    (call->kind == CALL_WRITE && call->path == previous))
+			continue;
+		files[call->file] =
+			name_matches(call->path, globs) ||
+			(call->kind == CALL_RENAME && call->old_path &&
+			 name_matches(call->old_path, globs));
+		previous = files[call->file] ? NULL : call->path;
+	}
+	return files;
+}
+
+char *aim_resolve(const struct aim *aim, const struct trace *trace,
 		  struct span *span)
 {
-	*span = (struct span){ .paths = aim->paths.count ? &aim->paths : NULL };
+	*span = (struct span){};
 	if (aim->after) {
-		span->from_line = find_line(history, aim->after, 0);
+		span->from_line = find_line(trace, aim->after, 0);
 		if (!span->from_line)
 			return no_such_line("after", aim->after, false);
 	}
 	if (aim->before) {
 		span->until_line =
-			find_line(history, aim->before, span->from_line);
+			find_line(trace, aim->before, span->from_line);
 		if (!span->until_line)
 			return no_such_line("before", aim->before, aim->after);
 	}
+	if (aim->paths.count)
+		span->files = find_files(&aim->paths, trace);
 	return NULL;
 }
 
-bool *span_files(const struct span *span, const struct history *history)
+bool span_has_position(const struct span *span, const struct trace *trace,
+		       size_t position)
 {
-	bool *files = xcalloc(history->nr_files + 1, sizeof(*files));
-
-	for (size_t i = 0; i < history->nr_files; i++)
-		files[i] = !span->paths ||
-			   history_file_matches(history, &history->files[i],
-						span->paths);
-	return files;
-}
-
-bool span_has_owner(const struct span *span, const struct history *history,
-		    const bool *files, const struct fickle_log_entry *entry)
-{
-	const struct history_file *owner;
-
-	if (!span->paths)
-		return true;
-	owner = history_owner(history, entry);
-	return owner && files[owner - history->files];
-}
-
-const char *span_doubt(const struct span *span, const struct history *history)
-{
-	bool *files = span_files(span, history);
-	bool owned = false, used = false, unseen = false;
-
-	for (size_t i = 0; i < history->nr_entries; i++) {
-		const struct fickle_log_entry *entry = &history->entries[i];
-
-		if (entry->op != FICKLE_OP_WRITE || !entry_is_data(entry))
-			continue;
-		owned |= span_has_owner(span, history, files, entry);
-		unseen |= !entry->ino;
-	}
-	for (size_t i = 0; i < history->nr_files; i++) {
-		const struct history_file *file = &history->files[i];
-
-		for (size_t j = 0; files[i] && j < file->count; j++) {
-			const struct call *call = file_call(history, file, j);
-
-			used |= call->kind != CALL_EXISTS;
-			unseen |= call->kind == CALL_SYNC &&
-				  (call->flags & CALL_REGULAR);
-		}
-	}
-	free(files);
-	if (!span->paths || owned)
-		return NULL;
-	if (!used)
-		return "--path matches none of run's files, so no fault can fire; names start at its working directory";
-	/* A file that is changed and never written back is still lost by a cut. */
-	if (unseen)
-		return "no write is known to belong to the files of --path, so no fault can be aimed at them; leave it out";
-	return NULL;
+	return (!span->from_line ||
+		position > trace->acks[span->from_line - 1].call) &&
+	       (!span->until_line ||
+		position <= trace->acks[span->until_line - 1].call);
 }

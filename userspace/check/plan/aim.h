@@ -3,7 +3,8 @@
 #ifndef CHECK_PLAN_AIM_H
 #define CHECK_PLAN_AIM_H
 
-#include "check/plan/history.h"
+#include "trace/trace.h"
+#include "util/strlist.h"
 
 /* As the user gave it. */
 struct aim {
@@ -11,25 +12,24 @@ struct aim {
 	const char *after, *before;
 };
 
-/* The same, found in one history. */
+/* The same, found in one trace. Zeroed, it is the whole run. */
 struct span {
-	const struct strlist *paths; /* NULL: every write */
+	bool *files; /* for each file of the trace; NULL for all */
 	size_t from_line; /* faults start once so many lines are out; or 0 */
 	size_t until_line; /* and end as this one comes out; or 0 */
 };
 
-/* Returns NULL, or the cause as a new string. */
-char *aim_resolve(const struct aim *aim, const struct history *history,
+/* Returns NULL, or the cause as a new string. Free the span's @files. */
+char *aim_resolve(const struct aim *aim, const struct trace *trace,
 		  struct span *span);
 
-/* For each file of @history, whether it is aimed at. The caller frees it. */
-bool *span_files(const struct span *span, const struct history *history);
+static inline bool span_has_file(const struct span *span, uint32_t file)
+{
+	return !span->files || span->files[file];
+}
 
-/* @files comes from span_files(). */
-bool span_has_owner(const struct span *span, const struct history *history,
-		    const bool *files, const struct fickle_log_entry *entry);
-
-/* Why faults aimed at the span's files could not tell anything; or NULL. */
-const char *span_doubt(const struct span *span, const struct history *history);
+/* Whether the call at @position lies between the span's lines. */
+bool span_has_position(const struct span *span, const struct trace *trace,
+		       size_t position);
 
 #endif

@@ -1,27 +1,29 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The fault model applied to a log: where to cut, and what may be lost. */
+/* Where the power may be cut in a run, and what each cut may lose. */
 #ifndef CHECK_PLAN_CUTS_H
 #define CHECK_PLAN_CUTS_H
 
-#include "check/plan/aim.h"
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #define NEVER UINT64_MAX
 
-/* Times are ticks of the log's clock. */
-struct disk_write {
-	size_t entry;
-	uint64_t offset; /* of its first unit */
-	uint64_t units;
-	uint64_t completed;
-	uint64_t visible; /* a cut later than this may find it on the media */
+/* A write to a disk, or a call. Times are the source's own. */
+struct change {
+	size_t origin; /* which one, for the source */
+	uint64_t offset; /* of its first unit, likewise */
+	uint64_t units; /* each of which is kept or lost whole */
+	uint64_t visible; /* a cut later than this may keep it */
 	uint64_t durable; /* and one later than this must */
 	bool data; /* not the filesystem's own */
-	bool aimed;
+	bool aimed; /* it may be lost */
+	bool moot; /* no file differs with it, or without it */
 };
 
-/* The aimed writes that a cut may lose. The arrays are indexed by @data. */
+/* The aimed changes that a cut may lose. The arrays are indexed by @data. */
 struct pending_counts {
-	uint64_t writes[2];
+	uint64_t changes[2];
 	uint64_t tearable[2];
 	uint64_t units;
 };
@@ -29,39 +31,42 @@ struct pending_counts {
 /* The power goes just before @time. */
 struct cut {
 	uint64_t time;
-	size_t position; /* log entries submitted by then */
+	size_t position; /* in the trace */
 	size_t acks;
-	size_t settled; /* the writes before this one are all durable */
+
+	size_t settled; /* the changes before this one are all durable */
 	size_t end; /* those from this one on are not visible */
 	uint64_t signature; /* of the state that loses nothing */
+	uint64_t next_durable; /* of the changes that it is the first to see */
+	bool last_chance; /* something is durable by the next cut */
 	struct pending_counts pending;
 };
 
+/* Starts zeroed. */
 struct crash_plan {
-	const struct history *history;
-	uint32_t unit;
-	bool aims_at_files;
-	struct disk_write *writes; /* in the order of completion */
-	size_t nr_writes;
-	struct cut *cuts; /* at least one */
+	struct change *changes; /* in the order in which they apply */
+	size_t nr_changes;
+	struct cut *cuts; /* in the order of time; at least one */
 	size_t nr_cuts;
+	bool aims_at_files;
+	bool of_calls; /* each change is a call, and has a cut of its own */
 };
 
-void crash_plan_init(struct crash_plan *plan, const struct history *history,
-		     uint32_t unit, const struct span *span);
+/* The source gives the changes, and the first three members of each cut. */
+void crash_plan_complete(struct crash_plan *plan);
 void crash_plan_free(struct crash_plan *plan);
 
-/* Counts @write in, or with a @sign of -1 out. */
-void pending_count(struct pending_counts *counts,
-		   const struct disk_write *write, uint64_t sign);
+/* Counts @change in, or with a @sign of -1 out. */
+void pending_count(struct pending_counts *counts, const struct change *change,
+		   uint64_t sign);
 
-/* Adds up over adjoining ranges, however a write is split into them. */
-uint64_t units_signature(size_t write, uint64_t first, uint64_t count);
+/* Adds up over adjoining ranges, however a change is split into them. */
+uint64_t units_signature(size_t change, uint64_t first, uint64_t count);
 
-static inline bool write_is_pending(const struct disk_write *write,
-				    const struct cut *cut)
+static inline bool change_is_pending(const struct change *change,
+				     const struct cut *cut)
 {
-	return write->visible < cut->time && write->durable >= cut->time;
+	return change->visible < cut->time && change->durable >= cut->time;
 }
 
 #endif

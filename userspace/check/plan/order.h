@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Visits the items of several lists so that any start is a fair sample. */
+/*
+ * Orders what there is to try, so that any start is a fair sample. Each place, a
+ * cut or a fault's target, has some variants of each of a few sorts.
+ */
 #ifndef CHECK_PLAN_ORDER_H
 #define CHECK_PLAN_ORDER_H
 
@@ -7,24 +10,31 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define ORDER_MAX_LISTS 32
-
-/*
- * Lists take turns in proportion to their weights. The first starts at its
- * last item; each goes on from a seeded place in even jumps. Starts zeroed.
- */
-struct order {
-	struct order_list {
-		uint64_t size, weight, taken;
-		uint64_t ring, step, next; /* all items, or all but the last */
-	} lists[ORDER_MAX_LISTS];
-	size_t nr_lists;
-	uint64_t left;
+/* Places that are alike, such as those at one call site. */
+struct group {
+	uint64_t key;
+	unsigned int weight;
+	bool urgent; /* it is finished before any other is begun */
 };
 
-void order_add(struct order *order, uint64_t size, uint64_t weight,
-	       uint64_t seed);
-/* Returns false once every item has been visited. */
-bool order_next(struct order *order, size_t *list, uint64_t *item);
+struct pick {
+	size_t place, sort;
+	uint64_t variant;
+};
+
+/*
+ * Each group gets a turn before any gets a second, and then turns by weight, as
+ * do the sorts within a group. The very first pick is at the last
+ * place, and the others are spread from a seeded place in even jumps.
+ */
+struct order *order_new(const unsigned int *weights, size_t nr_sorts,
+			uint64_t seed);
+void order_add(struct order *order, size_t place, struct group group,
+	       const uint64_t *counts);
+void order_free(struct order *order);
+
+/* Returns false once every variant has been picked. */
+bool order_next(struct order *order, struct pick *pick);
+uint64_t order_left(const struct order *order, bool only_urgent);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The table of ways in which a cut treats its unflushed writes. */
+/* The table of ways in which a cut treats its pending changes. */
 #include "check/plan/shapes.h"
 
 #include <stdlib.h>
@@ -11,21 +11,21 @@
 #define RANDOM_SUBSETS 12
 #define RANDOM_PIECES 8
 
-/* One pending write in its turn, with how many of each sort came before it. */
+/* One pending change in its turn, with how many of each sort came before it. */
 struct turn {
 	struct crash_state *state;
 	const struct pending_counts *all;
 	struct pending_counts seen;
-	const struct disk_write *write;
+	const struct change *change;
 	size_t index;
 	uint64_t variant;
-	bool data; /* the sort of write that the shape picks on */
+	bool data; /* the sort of change that the shape picks on */
 	struct prng prng;
 };
 
 static uint64_t total(const struct pending_counts *counts)
 {
-	return counts->writes[false] + counts->writes[true];
+	return counts->changes[false] + counts->changes[true];
 }
 
 static void lose_units(struct turn *turn, uint64_t first, uint64_t count)
@@ -36,15 +36,16 @@ static void lose_units(struct turn *turn, uint64_t first, uint64_t count)
 static void lose_if(struct turn *turn, bool condition)
 {
 	if (condition)
-		lose_units(turn, 0, turn->write->units);
+		lose_units(turn, 0, turn->change->units);
 }
 
 static bool is_picked(const struct turn *turn)
 {
-	return turn->write->data == turn->data &&
-	       turn->seen.writes[turn->data] == turn->variant;
+	return turn->change->data == turn->data &&
+	       turn->seen.changes[turn->data] == turn->variant;
 }
 
+/* Only at a last chance, since a later cut can leave the same. */
 static uint64_t count_one(const struct pending_counts *counts, bool data)
 {
 	return 1;
@@ -57,17 +58,17 @@ static uint64_t count_if_any(const struct pending_counts *counts, bool data)
 
 static uint64_t count_if_mixed(const struct pending_counts *counts, bool data)
 {
-	return counts->writes[true] > 1 && counts->writes[false] > 1;
+	return counts->changes[true] > 1 && counts->changes[false] > 1;
 }
 
 static uint64_t count_each(const struct pending_counts *counts, bool data)
 {
-	return total(counts) > 1 ? counts->writes[data] : 0;
+	return total(counts) > 1 ? counts->changes[data] : 0;
 }
 
 static uint64_t count_prefixes(const struct pending_counts *counts, bool data)
 {
-	/* The shortest is one write alone, and the longest drops one. */
+	/* The shortest is one change alone, and the longest drops one. */
 	return total(counts) > 3 ? total(counts) - 3 : 0;
 }
 
@@ -96,7 +97,7 @@ static void keep_all(struct turn *turn)
 
 static void drop_sort(struct turn *turn)
 {
-	lose_if(turn, turn->write->data == turn->data);
+	lose_if(turn, turn->change->data == turn->data);
 }
 
 static void drop_one(struct turn *turn)
@@ -116,9 +117,9 @@ static void keep_prefix(struct turn *turn)
 
 static void tear(struct turn *turn)
 {
-	uint64_t units = turn->write->units;
+	uint64_t units = turn->change->units;
 
-	if (turn->write->data != turn->data || units < 2 ||
+	if (turn->change->data != turn->data || units < 2 ||
 	    turn->seen.tearable[turn->data] != turn->variant / TEARS)
 		return;
 	if (turn->variant % TEARS == 0)
@@ -131,7 +132,7 @@ static void tear(struct turn *turn)
 
 static void keep_subset(struct turn *turn)
 {
-	uint64_t units = turn->write->units, pieces = 1;
+	uint64_t units = turn->change->units, pieces = 1;
 
 	if (turn->all->units <= EXHAUSTIVE_UNITS) {
 		for (uint64_t i = 0; i < units; i++)
@@ -153,141 +154,129 @@ static void keep_subset(struct turn *turn)
 /*
  * Journals and copy-on-write trees are made to survive the loss of metadata
  * writes, so shapes that pick on those seldom change a file, and weigh least.
+ * Where each call has a cut, to keep all is to keep a prefix.
  */
 static const struct shape {
-	unsigned int weight;
+	unsigned int weights[2]; /* for a disk's writes, and for calls */
 	bool data;
 	uint64_t (*count)(const struct pending_counts *counts, bool data);
 	void (*apply)(struct turn *turn);
 } shapes[] = {
-	{ 16, true, count_one, keep_none },
-	{ 6, true, count_each, drop_one },
-	{ 5, true, count_tears, tear },
-	{ 4, true, count_if_any, keep_all },
-	{ 3, true, count_each, keep_one },
-	{ 3, true, count_subsets, keep_subset },
-	{ 2, true, count_if_mixed, drop_sort },
-	{ 2, true, count_prefixes, keep_prefix },
-	{ 1, false, count_each, drop_one },
-	{ 1, false, count_each, keep_one },
-	{ 1, false, count_tears, tear },
+	{ { 16, 12 }, true, count_one, keep_none },
+	{ { 6, 8 }, true, count_each, drop_one },
+	{ { 5, 6 }, true, count_tears, tear },
+	{ { 4, 12 }, true, count_if_any, keep_all },
+	{ { 3, 2 }, true, count_each, keep_one },
+	{ { 3, 2 }, true, count_subsets, keep_subset },
+	{ { 2, 0 }, true, count_if_mixed, drop_sort },
+	{ { 2, 0 }, true, count_prefixes, keep_prefix },
+	{ { 1, 0 }, false, count_each, drop_one },
+	{ { 1, 0 }, false, count_each, keep_one },
+	{ { 1, 0 }, false, count_tears, tear },
 };
 
-void state_source_init(struct state_source *source,
-		       const struct crash_plan *plan, uint64_t seed)
+void shapes_init(struct shapes *all, const struct crash_plan *plan,
+		 uint64_t seed)
 {
-	*source = (struct state_source){ .plan = plan, .seed = seed };
-	source->totals =
-		xcalloc(ARRAY_SIZE(shapes) * plan->nr_cuts, sizeof(uint64_t));
-	for (size_t s = 0; s < ARRAY_SIZE(shapes); s++) {
-		uint64_t sum = 0;
+	unsigned int weights[ARRAY_SIZE(shapes)];
 
-		for (size_t i = 0; i < plan->nr_cuts; i++) {
-			const struct cut *cut = &plan->cuts[i];
-
-			if (!plan->aims_at_files || cut->pending.units ||
-			    i + 1 == plan->nr_cuts)
-				sum += shapes[s].count(&cut->pending,
-						       shapes[s].data);
-			source->totals[s * plan->nr_cuts + i] = sum;
-		}
-		order_add(&source->order, sum, shapes[s].weight, seed);
-	}
+	for (size_t s = 0; s < ARRAY_SIZE(shapes); s++)
+		weights[s] = shapes[s].weights[plan->of_calls];
+	*all = (struct shapes){ .plan = plan, .seed = seed };
+	all->order = order_new(weights, ARRAY_SIZE(shapes), seed);
 }
 
-void state_source_free(struct state_source *source)
+bool shapes_add_cut(struct shapes *all, size_t index, struct group group)
 {
-	free(source->totals);
-	free(source->batch);
-	*source = (struct state_source){};
-}
+	const struct crash_plan *plan = all->plan;
+	const struct cut *cut = &plan->cuts[index];
+	uint64_t counts[ARRAY_SIZE(shapes)] = {};
 
-static bool next_pick(struct state_source *source, struct pick *pick)
-{
-	size_t low = 0, high = source->plan->nr_cuts;
-	const uint64_t *totals;
-	uint64_t item;
-
-	if (!order_next(&source->order, &pick->shape, &item))
+	if (plan->aims_at_files && !cut->pending.units &&
+	    index + 1 < plan->nr_cuts)
 		return false;
-	totals = &source->totals[pick->shape * source->plan->nr_cuts];
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
+	for (size_t s = !cut->last_chance; s < ARRAY_SIZE(shapes); s++)
+		if (shapes[s].weights[plan->of_calls])
+			counts[s] =
+				shapes[s].count(&cut->pending, shapes[s].data);
+	order_add(all->order, index, group, counts);
+	return cut->last_chance || cut->pending.units;
+}
 
-		if (totals[middle] <= item)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	pick->cut = low;
-	pick->variant = item - (low ? totals[low - 1] : 0);
-	return true;
+void shapes_free(struct shapes *all)
+{
+	order_free(all->order);
+	free(all->batch);
+	*all = (struct shapes){};
 }
 
 static int by_cut(const void *left, const void *right)
 {
 	const struct pick *a = left, *b = right;
 
-	return (a->cut > b->cut) - (a->cut < b->cut);
+	return (a->place > b->place) - (a->place < b->place);
 }
 
 /*
- * Going back in the log means applying it again from the start. So a long log
- * is sampled in batches, each in log order. They start small, lest a short
+ * Going back in a disk's log means applying it again from the start. So a long
+ * log is sampled in batches, each in log order. They start small, lest a short
  * budget see only the start of the run.
  */
-static void refill(struct state_source *source)
+static void refill(struct shapes *all)
 {
-	size_t limit = 1 + source->plan->nr_writes / 64;
-	size_t size = source->batch_size ? 2 * source->batch_size : 1;
+	size_t limit = all->plan->of_calls ? 1 : 1 + all->plan->nr_changes / 64;
+	size_t size = all->batch_size ? 2 * all->batch_size : 1;
 
 	if (size > limit)
 		size = limit;
-	source->batch = xreallocarray(source->batch, size, sizeof(struct pick));
-	source->batch_size = 0;
-	source->batch_used = 0;
-	while (source->batch_size < size &&
-	       next_pick(source, &source->batch[source->batch_size]))
-		source->batch_size++;
-	qsort(source->batch, source->batch_size, sizeof(struct pick), by_cut);
+	all->batch = xreallocarray(all->batch, size, sizeof(struct pick));
+	all->batch_size = 0;
+	all->batch_used = 0;
+	while (all->batch_size < size &&
+	       order_next(all->order, &all->batch[all->batch_size]))
+		all->batch_size++;
+	qsort(all->batch, all->batch_size, sizeof(struct pick), by_cut);
 }
 
-static void build(const struct state_source *source, const struct pick *pick,
+static void build(const struct shapes *all, const struct pick *pick,
 		  struct crash_state *state)
 {
-	const struct crash_plan *plan = source->plan;
-	const struct cut *cut = &plan->cuts[pick->cut];
+	const struct crash_plan *plan = all->plan;
+	const struct cut *cut = &plan->cuts[pick->place];
 	struct turn turn = {
 		.state = state,
 		.all = &cut->pending,
 		.variant = pick->variant,
-		.data = shapes[pick->shape].data,
-		.prng = { source->seed ^
-			  units_signature(pick->cut, 0, pick->variant + 1) },
+		.data = shapes[pick->sort].data,
+		.prng = { all->seed ^
+			  units_signature(pick->place, 0, pick->variant + 1) },
 	};
 
-	*state = (struct crash_state){ .cut = pick->cut };
+	*state = (struct crash_state){ .cut = pick->place };
 	for (turn.index = cut->settled; turn.index < cut->end; turn.index++) {
-		turn.write = &plan->writes[turn.index];
-		if (!turn.write->aimed || !write_is_pending(turn.write, cut))
+		turn.change = &plan->changes[turn.index];
+		if (!turn.change->aimed || turn.change->moot ||
+		    !change_is_pending(turn.change, cut))
 			continue;
-		shapes[pick->shape].apply(&turn);
-		pending_count(&turn.seen, turn.write, 1);
+		shapes[pick->sort].apply(&turn);
+		pending_count(&turn.seen, turn.change, 1);
 	}
 }
 
-bool state_source_next(struct state_source *source, struct crash_state *state)
+bool shapes_next(struct shapes *all, struct crash_state *state, size_t *cut)
 {
-	if (!state_source_left(source))
+	if (!shapes_left(all, false))
 		return false;
-	if (source->batch_used == source->batch_size)
-		refill(source);
-	build(source, &source->batch[source->batch_used++], state);
-	state_postpone(source->plan, state);
+	if (all->batch_used == all->batch_size)
+		refill(all);
+	build(all, &all->batch[all->batch_used++], state);
+	*cut = state->cut;
+	state_postpone(all->plan, state);
 	return true;
 }
 
-uint64_t state_source_left(const struct state_source *source)
+uint64_t shapes_left(const struct shapes *all, bool only_urgent)
 {
-	return source->order.left + source->batch_size - source->batch_used;
+	return order_left(all->order, only_urgent) +
+	       (only_urgent ? 0 : all->batch_size - all->batch_used);
 }

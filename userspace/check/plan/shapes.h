@@ -9,26 +9,23 @@
 /* With no more pending units than this, a cut gets every subset of them. */
 #define EXHAUSTIVE_UNITS 6
 
-struct pick {
-	size_t shape, cut;
-	uint64_t variant;
-};
-
-struct state_source {
+struct shapes {
 	const struct crash_plan *plan;
 	uint64_t seed;
-	struct order order;
-	uint64_t *totals; /* for each shape and cut, the states up to there */
+	struct order *order;
 	struct pick *batch;
 	size_t batch_size, batch_used;
 };
 
-void state_source_init(struct state_source *source,
-		       const struct crash_plan *plan, uint64_t seed);
-void state_source_free(struct state_source *source);
+/* It has no states until its cuts are added, which must be in their order. */
+void shapes_init(struct shapes *shapes, const struct crash_plan *plan,
+		 uint64_t seed);
+/* Returns whether that cut has any. */
+bool shapes_add_cut(struct shapes *shapes, size_t cut, struct group group);
+void shapes_free(struct shapes *shapes);
 
-/* Each state is postponed. Two shapes may give the same one. */
-bool state_source_next(struct state_source *source, struct crash_state *state);
-uint64_t state_source_left(const struct state_source *source);
+/* Each state is postponed from *@cut. Two shapes may give the same one. */
+bool shapes_next(struct shapes *shapes, struct crash_state *state, size_t *cut);
+uint64_t shapes_left(const struct shapes *shapes, bool only_urgent);
 
 #endif

@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Names, builds and shrinks crash states. */
+/* Names, moves and shrinks crash states. */
 #include "check/plan/state.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "util/alloc.h"
 
@@ -22,7 +23,7 @@ static void replace(struct crash_state *state, const struct crash_state *by)
 	free(old);
 }
 
-void state_lose(struct crash_state *state, size_t write, uint64_t first,
+void state_lose(struct crash_state *state, size_t change, uint64_t first,
 		uint64_t count)
 {
 	if (!count)
@@ -30,22 +31,22 @@ void state_lose(struct crash_state *state, size_t write, uint64_t first,
 	if (state->nr_losses) {
 		struct loss *last = &state->losses[state->nr_losses - 1];
 
-		if (last->write == write &&
+		if (last->change == change &&
 		    last->first + last->count == first) {
 			last->count += count;
 			return;
 		}
 	}
 	*ARRAY_PUSH(&state->losses, &state->nr_losses) =
-		(struct loss){ write, first, count };
+		(struct loss){ change, first, count };
 }
 
-uint64_t state_lost_units(const struct crash_state *state, size_t write)
+uint64_t state_lost_units(const struct crash_state *state, size_t change)
 {
 	uint64_t units = 0;
 
 	for (size_t i = 0; i < state->nr_losses; i++)
-		if (state->losses[i].write == write)
+		if (state->losses[i].change == change)
 			units += state->losses[i].count;
 	return units;
 }
@@ -59,90 +60,60 @@ uint64_t state_signature(const struct crash_plan *plan,
 		const struct loss *loss = &state->losses[i];
 
 		signature -=
-			units_signature(loss->write, loss->first, loss->count);
+			units_signature(loss->change, loss->first, loss->count);
 	}
 	return signature;
 }
 
-static bool can_postpone(const struct crash_plan *plan,
-			 const struct crash_state *state)
+static bool is_lost_by_waiting(const struct change *change,
+			       const struct cut *from, const struct cut *to)
 {
-	if (state->cut + 1 == plan->nr_cuts)
-		return false;
-	for (size_t i = 0; i < state->nr_losses; i++)
-		if (plan->writes[state->losses[i].write].durable <
-		    plan->cuts[state->cut + 1].time)
-			return false;
-	return true;
+	return !change->moot && change->visible >= from->time &&
+	       change->visible < to->time;
 }
 
 void state_postpone(const struct crash_plan *plan, struct crash_state *state)
 {
-	while (can_postpone(plan, state)) {
-		const struct cut *cut = &plan->cuts[state->cut],
-				 *next = cut + 1;
-		struct crash_state later = { .cut = state->cut + 1 };
-		size_t old = 0;
+	const struct cut *from = &plan->cuts[state->cut], *to = from;
+	struct crash_state later = {};
+	uint64_t deadline = NEVER;
+	size_t old = 0;
 
-		for (size_t i = next->settled; i < next->end; i++) {
-			const struct disk_write *write = &plan->writes[i];
-
-			for (; old < state->nr_losses &&
-			       state->losses[old].write == i;
-			     old++)
-				state_lose(&later, i, state->losses[old].first,
-					   state->losses[old].count);
-			if (write->visible >= cut->time &&
-			    write->visible < next->time)
-				state_lose(&later, i, 0, write->units);
-		}
-		replace(state, &later);
+	for (size_t i = 0; i < state->nr_losses; i++)
+		deadline = MIN(deadline,
+			       plan->changes[state->losses[i].change].durable);
+	for (; to + 1 < plan->cuts + plan->nr_cuts; to++) {
+		deadline = MIN(deadline, to[1].next_durable);
+		if (deadline < to[1].time)
+			break;
 	}
+	if (to == from)
+		return;
+	later.cut = to - plan->cuts;
+	for (size_t i = to->settled; i < to->end; i++) {
+		for (; old < state->nr_losses && state->losses[old].change == i;
+		     old++)
+			state_lose(&later, i, state->losses[old].first,
+				   state->losses[old].count);
+		if (is_lost_by_waiting(&plan->changes[i], from, to))
+			state_lose(&later, i, 0, plan->changes[i].units);
+	}
+	replace(state, &later);
 }
 
-struct fickle_log_range write_range(const struct crash_plan *plan, size_t write,
-				    uint64_t first, uint64_t count)
+struct crash_state state_at(const struct crash_plan *plan,
+			    const struct crash_state *state, size_t cut)
 {
-	return (struct fickle_log_range){
-		.index = plan->writes[write].entry,
-		.offset = plan->writes[write].offset + first * plan->unit,
-		.length = count * plan->unit,
-	};
-}
+	struct crash_state earlier = { .cut = cut };
 
-/*
- * Durable writes among the pending ones are applied in their turn, so that an
- * older cached write never ends up over a newer durable one.
- */
-struct fickle_log_range *state_ranges(const struct crash_plan *plan,
-				      const struct crash_state *state,
-				      size_t *count)
-{
-	const struct cut *cut = &plan->cuts[state->cut];
-	struct fickle_log_range *ranges = NULL;
-	size_t next = 0;
+	for (size_t i = 0; i < state->nr_losses; i++) {
+		const struct loss *loss = &state->losses[i];
 
-	*count = 0;
-	for (size_t i = cut->settled; i < cut->end; i++) {
-		uint64_t unit = 0, units = plan->writes[i].units;
-
-		if (plan->writes[i].visible >= cut->time)
-			continue;
-		for (;
-		     next < state->nr_losses && state->losses[next].write == i;
-		     next++) {
-			const struct loss *loss = &state->losses[next];
-
-			if (loss->first > unit)
-				*ARRAY_PUSH(&ranges, count) = write_range(
-					plan, i, unit, loss->first - unit);
-			unit = loss->first + loss->count;
-		}
-		if (unit < units)
-			*ARRAY_PUSH(&ranges, count) =
-				write_range(plan, i, unit, units - unit);
+		if (plan->changes[loss->change].visible < plan->cuts[cut].time)
+			state_lose(&earlier, loss->change, loss->first,
+				   loss->count);
 	}
-	return ranges;
+	return earlier;
 }
 
 static struct crash_state without(const struct crash_state *state, size_t start,

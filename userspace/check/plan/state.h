@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A crash state: a cut, and the units of unflushed writes that it loses. */
+/* A crash state: a cut, and the units of pending changes that it loses. */
 #ifndef CHECK_PLAN_STATE_H
 #define CHECK_PLAN_STATE_H
 
 #include "check/plan/cuts.h"
 
 struct loss {
-	size_t write;
-	uint64_t first, count; /* units of that write */
+	size_t change;
+	uint64_t first, count; /* units of that change */
 };
 
 /* Starts zeroed. */
@@ -20,28 +20,22 @@ struct crash_state {
 void state_free(struct crash_state *state);
 
 /* Call it in the order of the losses. */
-void state_lose(struct crash_state *state, size_t write, uint64_t first,
+void state_lose(struct crash_state *state, size_t change, uint64_t first,
 		uint64_t count);
 
-/* How many units of @write it loses. */
-uint64_t state_lost_units(const struct crash_state *state, size_t write);
+/* How many units of @change it loses. */
+uint64_t state_lost_units(const struct crash_state *state, size_t change);
 
-/* Equal for states of one plan that keep the same units of the same writes. */
+/* Equal for states of one plan that keep the same units of the same changes. */
 uint64_t state_signature(const struct crash_plan *plan,
 			 const struct crash_state *state);
 
-/* Moves it to the last cut that can leave the same disk. */
+/* Moves it to the last cut that can leave the same files. */
 void state_postpone(const struct crash_plan *plan, struct crash_state *state);
 
-/*
- * What to write, in order, to a disk that holds the cut's settled writes. The
- * caller frees the array.
- */
-struct fickle_log_range *state_ranges(const struct crash_plan *plan,
-				      const struct crash_state *state,
-				      size_t *count);
-struct fickle_log_range write_range(const struct crash_plan *plan, size_t write,
-				    uint64_t first, uint64_t count);
+/* The same losses, as far as they have happened by the earlier cut @cut. */
+struct crash_state state_at(const struct crash_plan *plan,
+			    const struct crash_state *state, size_t cut);
 
 enum shrink_answer {
 	SHRINK_FAILS,
@@ -50,7 +44,7 @@ enum shrink_answer {
 };
 
 /*
- * Gives back lost writes for as long as @test says that the state still fails.
+ * Gives back lost changes for as long as @test says that the state still fails.
  * Returns whether it came to the end: no single loss is then needless.
  */
 bool state_shrink(struct crash_state *state,

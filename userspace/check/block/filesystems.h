@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The filesystems that a check can run on. */
+#ifndef CHECK_BLOCK_FILESYSTEMS_H
+#define CHECK_BLOCK_FILESYSTEMS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "check/run/workdir.h"
+
+/* An inode of the check's own, outside the work folder. */
+#define CHECK_PRIVATE CHECK_MOUNT "/private"
+
+struct filesystem {
+	const char *name;
+	const char *package; /* Debian's, for mkfs */
+	const char *mkfs_options;
+	const char *mount_options; /* these silence its timers */
+	const char *sysctl, *sysctl_value; /* and so does this, if set */
+	uint64_t min_size;
+	bool maps_to_disk; /* FIEMAP gives offsets in the disk */
+	bool commits_by_fua; /* with its default options, and in no other way */
+	/* Commits the mounted filesystem's metadata without writing data. */
+	int (*commit)(void);
+	/* The sysfs folder of the mounted one's backing device, to be freed. */
+	char *(*backing_device)(void);
+	/* Optional: after each unmount. */
+	void (*forget)(const char *device);
+};
+
+/* Ends with {}. */
+extern const struct filesystem filesystems[];
+
+/* Returns NULL if there is none. */
+const struct filesystem *filesystem_find(const char *name);
+
+/* A filesystem as the user wants it. The options may be NULL. */
+struct disk_spec {
+	const struct filesystem *fs;
+	const char *mkfs_options, *mount_options;
+	uint64_t size, unit;
+};
+
+/* These end the program with a message if they fail. */
+void filesystem_require_mkfs(const struct filesystem *fs);
+void filesystem_prepare(const struct filesystem *fs);
+void filesystem_make(const struct disk_spec *spec, const char *device);
+
+/* Mounts on CHECK_MOUNT. Returns 0, or a negative errno. */
+int filesystem_mount(const struct disk_spec *spec, const char *device);
+
+#endif

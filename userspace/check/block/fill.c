@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The room is allocated and never written, so it costs the disk next to nothing. */
+#include "check/block/fill.h"
+
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include "check/run/workdir.h"
+
+#define FILLER CHECK_MOUNT "/filler"
+#define BLOCK 4096
+
+void fill_filesystem(uint64_t room_left)
+{
+	int fd = open(FILLER, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	struct statvfs status = {};
+	off_t size = 0, step;
+
+	if (fd < 0)
+		return;
+	fstatvfs(fd, &status);
+	for (step = (off_t)(status.f_bfree * status.f_frsize); step >= BLOCK;) {
+		step -= step % BLOCK;
+		if (!fallocate(fd, 0, size, step))
+			size += step;
+		else
+			step /= 8;
+		if (step < BLOCK && !fallocate(fd, 0, size, BLOCK))
+			step = BLOCK;
+	}
+	if (room_left && size > (off_t)room_left)
+		(void)!ftruncate(fd, size - (off_t)room_left);
+	close(fd);
+}
+
+void fill_undo(void)
+{
+	/* XFS frees the blocks of an unlinked file only later. */
+	if (!truncate(FILLER, 0))
+		unlink(FILLER);
+}

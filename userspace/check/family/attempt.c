@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Runs the workload with a fault, judges its end and its first cut, and shrinks. */
+#include "check/family/attempt.h"
+
+#include "check/clean_run.h"
+#include "check/family/cuts.h"
+#include "check/finding/investigate.h"
+#include "check/recording.h"
+
+enum { CUT, END, NR_LOOKS };
+
+struct attempt {
+	struct session *session;
+	const struct errand *errand;
+	struct recording recording;
+	struct cuts cuts;
+	bool looked[NR_LOOKS];
+	struct state states[NR_LOOKS];
+	struct judgement judgements[NR_LOOKS];
+};
+
+static void clear(struct attempt *attempt)
+{
+	state_free(&attempt->states[CUT].crash);
+	cuts_close(&attempt->cuts);
+	attempt->session->source.ops->leave(&attempt->session->source);
+	recording_clear(&attempt->recording);
+	memset(attempt->looked, 0, sizeof(attempt->looked));
+}
+
+/* Only what follows the second start is of interest. */
+static void find_restart(struct recording *recording)
+{
+	size_t i = recording->trace.nr_calls;
+
+	while (i && recording->trace.calls[i - 1].kind != CALL_RESTART)
+		i--;
+	recording->hits = i && (recording->hits || !recording->fault.error);
+	recording->fault_position = i - !!i;
+}
+
+static const char *why_not_judged(const struct recording *recording)
+{
+	if (recording->spoiled)
+		return "runs that reached the module's memory limit";
+	if (recording->hits && recording->fault.family == FAMILY_RESTART &&
+	    !phase_succeeded(&recording->run))
+		return "runs that failed when they were started again";
+	if (recording->hits && recording->source->ops->is_model &&
+	    recording_gap(recording))
+		return "runs in which some calls were not seen";
+	if (recording->hits)
+		return NULL;
+	return recording->run.end == PHASE_TIMED_OUT ?
+		       "runs that reached --run-timeout before the fault fired" :
+		       "runs in which the fault did not fire";
+}
+
+static bool make_run(struct attempt *attempt)
+{
+	struct recording *recording = &attempt->recording;
+
+	clear(attempt);
+	recording_make(recording);
+	if (recording->fault.family == FAMILY_RESTART)
+		find_restart(recording);
+	return !why_not_judged(recording);
+}
+
+static void look(struct attempt *attempt, int which)
+{
+	attempt->looked[which] = true;
+	judge_state(&attempt->session->judge, &attempt->states[which],
+		    &attempt->judgements[which]);
+}
+
+static bool next_cut(struct attempt *attempt)
+{
+	state_free(&attempt->states[CUT].crash);
+	return cuts_next(&attempt->cuts, &attempt->states[CUT]);
+}
+
+static bool run_and_look(struct attempt *attempt)
+{
+	const struct errand *errand = attempt->errand;
+	bool more = true;
+
+	attempt->states[END] =
+		(struct state){ .recording = &attempt->recording };
+	if (!make_run(attempt))
+		return false;
+	if (errand->judges_end)
+		look(attempt, END);
+	/* The filesystem gave up under the oracle, which has touched the state. */
+	if (errand->judges_end && attempt->judgements[END].gave_up) {
+		attempt->recording.fault.remount = true;
+		if (!make_run(attempt))
+			return false;
+		look(attempt, END);
+	}
+	/* A look that took another run may have found the fault missing. */
+	if (!errand->nr_cuts || why_not_judged(&attempt->recording))
+		return !why_not_judged(&attempt->recording);
+	cuts_open(&attempt->cuts, attempt->session, &attempt->recording,
+		  &(struct span){});
+	for (uint64_t i = 0; i <= errand->first_cut && more; i++)
+		more = next_cut(attempt);
+	if (more)
+		look(attempt, CUT);
+	return true;
+}
+
+static bool is_rejected(const struct attempt *attempt, int which)
+{
+	enum outcome outcome = attempt->judgements[which].ruling.outcome;
+
+	return attempt->looked[which] && outcome != OUTCOME_ACCEPTED &&
+	       outcome < OUTCOME_UNDECIDED;
+}
+
+static bool needs_no_cut(const struct attempt *attempt)
+{
+	return is_rejected(attempt, END) && !attempt->recording.remounted;
+}
+
+static const struct state *new_cause(struct attempt *attempt)
+{
+	for (int i = 0; i < NR_LOOKS; i++)
+		if (is_rejected(attempt, i) &&
+		    investigate_is_new(attempt->session, &attempt->states[i],
+				       &attempt->judgements[i],
+				       needs_no_cut(attempt)))
+			return &attempt->states[i];
+	return NULL;
+}
+
+static bool fares_alike(const struct attempt *a, const struct attempt *b)
+{
+	for (int i = 0; i < NR_LOOKS; i++)
+		if (a->looked[i] != b->looked[i] ||
+		    (a->looked[i] && a->judgements[i].ruling.outcome !=
+					     b->judgements[i].ruling.outcome))
+			return false;
+	return true;
+}
+
+/* Looks for the same verdicts with 1, 2, 4... failures. */
+static bool shrink(const struct attempt *found, struct attempt *smaller)
+{
+	smaller->recording.fault = found->recording.fault;
+	for (uint64_t limit = 1; limit < found->recording.hits &&
+				 session_may_shrink(found->session);
+	     limit *= 2) {
+		smaller->recording.fault.limit = limit;
+		if (run_and_look(smaller) && fares_alike(found, smaller))
+			return true;
+	}
+	return false;
+}
+
+static void try_more_cuts(struct attempt *attempt)
+{
+	struct session *session = attempt->session;
+
+	for (uint64_t i = 1; i < attempt->errand->nr_cuts &&
+			     session_time_left(session) && next_cut(attempt);
+	     i++) {
+		look(attempt, CUT);
+		if (session_count(session, attempt->errand->fault.family,
+				  &attempt->judgements[CUT]))
+			investigate(session, &attempt->states[CUT],
+				    &attempt->judgements[CUT], false);
+	}
+}
+
+/* The cut comes first: its finding replays without a new run. */
+static void report(struct attempt *attempt)
+{
+	bool no_cut = needs_no_cut(attempt);
+
+	for (int i = 0; i < NR_LOOKS; i++)
+		if (attempt->looked[i] &&
+		    session_count(attempt->session,
+				  attempt->errand->fault.family,
+				  &attempt->judgements[i]))
+			investigate(attempt->session, &attempt->states[i],
+				    &attempt->judgements[i], no_cut);
+}
+
+static struct attempt *new_attempt(struct session *session,
+				   const struct errand *errand)
+{
+	struct attempt *attempt = g_new0(struct attempt, 1);
+
+	attempt->session = session;
+	attempt->errand = errand;
+	attempt->recording = (struct recording){
+		.source = &session->source,
+		.extras = errand->fault.family == FAMILY_READ ?
+				  TRACE_READS :
+				  session->clean.extras,
+		.limit = session->source.limits[PHASE_RUN],
+		.faulted = true,
+		.fault = errand->fault,
+	};
+	return attempt;
+}
+
+struct errand_result attempt_errand(struct session *session,
+				    const struct errand *errand)
+{
+	g_autofree struct attempt *attempt = new_attempt(session, errand);
+	g_autofree struct attempt *smaller = new_attempt(session, errand);
+	const struct recording *recording = &attempt->recording;
+	struct errand_result result = {};
+	const struct state *suspicious =
+		run_and_look(attempt) ? new_cause(attempt) : NULL;
+
+	/* It may differ from the clean run only as any two runs do. */
+	if (suspicious && clean_run_compare(session, suspicious))
+		suspicious = run_and_look(attempt) ? new_cause(attempt) : NULL;
+	result.skipped = why_not_judged(recording);
+	result.cannot_restart = result.skipped && recording->hits &&
+				!recording->spoiled;
+	if (!result.skipped) {
+		report(suspicious && shrink(attempt, smaller) ? smaller :
+								attempt);
+		if (attempt->looked[CUT])
+			try_more_cuts(attempt);
+		result.remounted = recording->remounted;
+		result.same_lastings = recording->same_lastings;
+		result.cuts_left =
+			attempt->looked[CUT] ?
+				shapes_left(&attempt->cuts.shapes, false) :
+				0;
+	}
+	clear(smaller);
+	clear(attempt);
+	return result;
+}

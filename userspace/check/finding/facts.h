@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the rules of a diagnosis share. */
+#ifndef CHECK_FINDING_FACTS_H
+#define CHECK_FINDING_FACTS_H
+
+#include "check/finding/evidence.h"
+
+struct inquiry {
+	const struct evidence *evidence;
+	const struct trace *trace;
+	struct diagnosis *diagnosis;
+	const struct call *cut; /* the first call that had not ended */
+	const char **names; /* the last of each file */
+	GHashTable *counted; /* pairs of a cause's key and a path */
+	size_t files[NR_CAUSES]; /* by the first cause that has the key */
+	GPtrArray *strings;
+	bool stale; /* the call at hand precedes an earlier acknowledgement too */
+};
+
+void inquiry_open(struct inquiry *inquiry, const struct evidence *evidence,
+		  struct diagnosis *diagnosis);
+/* Puts the facts in order. */
+void inquiry_close(struct inquiry *inquiry);
+
+void add_fact(struct inquiry *inquiry, enum cause cause, const char *path,
+	      const struct call *call, const struct call *other,
+	      const char *fmt, ...) __printf(6, 7);
+
+/* The call that printed the first line after @call and before the cut, or NULL. */
+const struct call *ack_after(const struct inquiry *inquiry,
+			     const struct call *call);
+
+/* These strings are one line each, and last as long as the inquiry. */
+const char *say_name(struct inquiry *inquiry, const char *path);
+const char *say_call(struct inquiry *inquiry, const struct call *call);
+/* "\"saved\" was acknowledged", or with NULL "the run had ended" */
+const char *say_promise(struct inquiry *inquiry, const struct call *ack);
+
+#endif

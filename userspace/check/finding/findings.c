@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gives a finding its key, its identity and its file. */
+#include "check/finding/findings.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+#include "check/finding/sites.h"
+#include "check/finding/timeline.h"
+#include "check/finding/words.h"
+#include "check/formats/finding_file.h"
+#include "check/recording.h"
+#include "sandbox/isolate.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/text.h"
+#include "util/version.h"
+#include "vm/worker.h"
+
+/* "ext4/power/data-loss/CAUSE:DETAIL", as a new string of one line. */
+static char *make_name(const struct rejection *rejection, enum family family,
+		       const char *detail)
+{
+	const struct recording *recording = rejection->state->recording;
+	g_autoptr(GString) name = g_string_new(NULL);
+
+	g_string_printf(name, "%s/%s/%s", recording->source->spec.name,
+			recording->origin ? "recovery" : family_names[family],
+			words_class(rejection));
+	if (!rejection_is_inconclusive(rejection))
+		g_string_append_printf(name, "/%s%s%s",
+				       causes[rejection->diagnosis.facts->cause].key,
+				       *detail ? ":" : "", detail);
+	return text_line(name->str);
+}
+
+/* A cut that follows a fault also shows the mistakes that any cut shows. */
+static char *make_identity(const struct rejection *rejection)
+{
+	const struct state *state = rejection->state;
+	const struct fact *fact = rejection->diagnosis.facts;
+	g_autofree char *site = sites_identity(&state->recording->trace, fact);
+
+	return make_name(rejection,
+			 state->cut && fact->cause >= CAUSE_STILL_IN_FLIGHT &&
+					 fact->cause <= CAUSE_SIZE_BEFORE_DATA ?
+				 FAMILY_POWER :
+				 state->recording->fault.family,
+			 site);
+}
+
+struct finding *findings_find(const struct session *session,
+			      const struct rejection *rejection)
+{
+	g_autofree char *identity = make_identity(rejection);
+
+	return report_find(session->report, identity);
+}
+
+uint64_t findings_group(const struct rejection *rejection)
+{
+	const struct diagnosis *diagnosis = &rejection->diagnosis;
+	g_autofree char *identity = make_identity(rejection);
+	uint64_t hash = XXH64(identity, strlen(identity),
+			      rejection->judgement->ruling.result.status);
+
+	for (size_t i = 0; i < diagnosis->nr_facts; i++) {
+		const struct fact *fact = &diagnosis->facts[i];
+		const void *parts[] = { causes[fact->cause].key, fact->pattern,
+					fact->calls[0] ? fact->calls[0]->stack :
+							 NULL };
+
+		hash = XXH64(parts, sizeof(parts), hash);
+	}
+	return hash;
+}
+
+static char *file_name(const struct session *session,
+		       const struct finding *finding)
+{
+	const struct check_config *config = session->config;
+	uint64_t hash = XXH64(finding->identity, strlen(finding->identity), 0);
+	char job[24] = "";
+
+	/* Each job's own example must stay with its own words. */
+	if (config->jobs > 1)
+		snprintf(job, sizeof(job), "-%" PRIu64, config->job);
+	return xasprintf("%s-%s-%08" PRIx64 "%s" FINDING_SUFFIX,
+			 session->source.spec.name, finding->class, hash >> 32,
+			 job);
+}
+
+static void save(struct session *session, const struct rejection *rejection,
+		 struct finding *finding)
+{
+	const struct state *state = rejection->state;
+	struct source *source = &session->source;
+	g_autoptr(GVariant)
+		expectation = judge_expectation(&session->judge, state);
+	struct finding_file file = {
+		.version = FICKLE_VERSION,
+		.kernel = session->report->kernel,
+		.key = finding->key,
+		.class = finding->class,
+		.title = finding->title,
+		.description = finding->fault,
+		.spec = source->spec,
+		.run_limit = source->limits[PHASE_RUN],
+		.verify_limit = source->limits[PHASE_VERIFY],
+		.last_pid = isolate_last_pid(),
+		.verify_status =
+			phase_status(&rejection->judgement->ruling.result),
+		.cuts = state_cuts(state),
+		.rerun = !state->cut && state->recording->in_memory,
+		.fault = state->recording->fault,
+		.expectation = expectation ? g_variant_get_data(expectation) :
+					     NULL,
+		.expectation_size =
+			expectation ? g_variant_get_size(expectation) : 0,
+	};
+	g_autofree char *name = file_name(session, finding);
+	g_autofree char *path = xasprintf("%s/%s", session->config->out, name);
+	int error;
+
+	file.acks = state_output(state, &file.acks_size);
+	error = finding_file_write(path, &file, source,
+				   file.rerun ? NULL : state);
+	if (error)
+		report_warn(session->report, "%s could not be saved: %s", path,
+			    strerror(error));
+	else
+		finding->replay = xstrdup(name);
+}
+
+static void describe(struct session *session, const struct rejection *rejection,
+		     struct finding *finding)
+{
+	const struct state *state = rejection->state;
+	const struct recording *recording = state->recording;
+	const struct fact *fact = rejection->diagnosis.facts;
+	struct json_object *extra = finding->extra;
+	size_t size;
+	const char *acks = state_output(state, &size);
+
+	finding->identity = make_identity(rejection);
+	finding->case_name =
+		xstrdup(session_case(session, recording->fault.family)->name);
+	finding->inconclusive = rejection_is_inconclusive(rejection);
+	finding->script = g_strdup(session->source.scenario->files[PHASE_RUN]);
+	words_fill(rejection, finding);
+	if (size)
+		finding_add_acks(finding, acks, size);
+	timeline_fill(rejection, finding);
+	json_set_text(extra, "filesystem", recording->source->spec.name);
+	json_set_text(extra, "family", family_names[recording->fault.family]);
+	json_set_text(extra, "run", timing_names[recording->timing]);
+	if (!finding->inconclusive) {
+		sites_add(finding, &recording->trace, fact);
+		json_set_text(extra, "cause", causes[fact->cause].key);
+	}
+	json_set_count(extra, "lost_writes", state->crash.nr_losses);
+	json_set_bool(extra, "on_disk", state->cut || !recording->in_memory);
+	json_set_real(extra, "found_after_seconds",
+		      (double)(clock_now() - session->started) / NSEC_PER_SEC);
+}
+
+static void add_suspects(struct finding *finding,
+			 const struct diagnosis *diagnosis)
+{
+	for (size_t i = 0; i < diagnosis->nr_facts && !finding->inconclusive;
+	     i++) {
+		const struct fact *fact = &diagnosis->facts[i];
+		g_autofree char *raw = xasprintf(
+			"%s:%s", causes[fact->cause].key, fact->pattern);
+		g_autofree char *name = text_line(raw);
+
+		finding_add_suspect(finding, name);
+	}
+}
+
+static void note_view(struct finding *finding, const struct state *state)
+{
+	g_autofree char *sentence = xasprintf(" %s.", words_view(state));
+	char *old = finding->fault;
+
+	if (state->recording->fault.family != FAMILY_FSYNC ||
+	    !g_str_has_suffix(finding->case_name, family_names[FAMILY_FSYNC]) ||
+	    strstr(old, sentence))
+		return;
+	finding->fault = xasprintf("%s Also seen%s", old, sentence);
+	free(old);
+}
+
+struct finding *findings_add(struct session *session,
+			     const struct rejection *rejection)
+{
+	g_autofree char *key =
+		make_name(rejection, rejection->state->recording->fault.family, rejection->diagnosis.facts->pattern);
+	struct finding *finding = findings_find(session, rejection);
+
+	if (finding) {
+		finding->states++;
+		finding_add_key(finding, key);
+		note_view(finding, rejection->state);
+	} else {
+		finding = report_add_finding(session->report, key,
+					     words_class(rejection), "%s", key);
+		describe(session, rejection, finding);
+		if (session->config->out)
+			save(session, rejection, finding);
+	}
+	add_suspects(finding, &rejection->diagnosis);
+	worker_publish(session->report);
+	return finding;
+}

@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gives back lost changes, and moves the cut earlier, while the state still fails. */
+#include "check/finding/investigate.h"
+
+#include "check/finding/findings.h"
+
+/* Each step of shrinking a hang can take the oracle's whole time limit. */
+#define MAX_HANGS_IN_SHRINKING 1
+
+struct shrinking {
+	struct session *session;
+	struct rejection *rejection;
+	unsigned int hangs;
+};
+
+static enum shrink_answer still_fails(void *context,
+				      const struct crash_state *smaller)
+{
+	struct shrinking *shrinking = context;
+	struct judgement *best = shrinking->rejection->judgement;
+	const struct state state = { shrinking->rejection->state->recording,
+				     true, *smaller };
+	struct judgement judgement;
+
+	if (!session_may_shrink(shrinking->session) ||
+	    shrinking->hangs == MAX_HANGS_IN_SHRINKING)
+		return SHRINK_STOP;
+	judge_state(&shrinking->session->judge, &state, &judgement);
+	shrinking->hangs += judgement.ruling.outcome == OUTCOME_HANG;
+	if (judgement.ruling.outcome != best->ruling.outcome)
+		return SHRINK_PASSES;
+	/* Keep the output, where an equal state has none. */
+	if (!judgement.equal)
+		*best = judgement;
+	best->ruling.path = judgement.ruling.path;
+	return SHRINK_FAILS;
+}
+
+static enum shrink_answer try_instead(struct shrinking *shrinking,
+				      struct crash_state other)
+{
+	struct crash_state *crash = &shrinking->rejection->state->crash;
+	enum shrink_answer answer = still_fails(shrinking, &other);
+
+	state_free(answer == SHRINK_FAILS ? crash : &other);
+	if (answer == SHRINK_FAILS)
+		*crash = other;
+	return answer;
+}
+
+/* Where each call has a cut, this finds the one that overtook the loss. */
+static bool cut_earlier(struct shrinking *shrinking)
+{
+	struct state *state = shrinking->rejection->state;
+	const struct recording *recording = state->recording;
+	const struct crash_plan *plan = &recording->plan;
+	struct crash_state *crash = &state->crash, without;
+	const struct cut *cut;
+	size_t low = 0;
+
+	while (low < crash->cut && recording->faulted &&
+	       plan->cuts[low].position <= recording->fault_position)
+		low++;
+	while (low < crash->cut) {
+		size_t middle = low + (crash->cut - low) / 2;
+		enum shrink_answer answer =
+			try_instead(shrinking, state_at(plan, crash, middle));
+
+		if (answer == SHRINK_STOP)
+			return false;
+		low = answer == SHRINK_PASSES ? middle + 1 : low;
+	}
+	/* It may fail for an acknowledgement, and not for the call in progress. */
+	cut = &plan->cuts[crash->cut];
+	if (!cut->end || plan->changes[cut->end - 1].origin != cut->position ||
+	    state_lost_units(crash, cut->end - 1))
+		return true;
+	without = state_at(plan, crash, crash->cut);
+	state_lose(&without, cut->end - 1, 0,
+		   plan->changes[cut->end - 1].units);
+	return try_instead(shrinking, without) != SHRINK_STOP;
+}
+
+static void shrink(struct session *session, struct rejection *rejection)
+{
+	struct shrinking shrinking = { session, rejection, 0 };
+	struct state *state = rejection->state;
+	size_t before = state->crash.nr_losses;
+
+	rejection->unshrunk =
+		!state_shrink(&state->crash, still_fails, &shrinking);
+	if (state->recording->plan.of_calls)
+		rejection->earliest = !rejection->unshrunk &&
+				      cut_earlier(&shrinking);
+	if (state->crash.nr_losses < before || state->recording->plan.of_calls)
+		rejection_examine(rejection);
+}
+
+bool investigate_is_new(struct session *session, struct state *state,
+			struct judgement *judgement, bool needs_no_cut)
+{
+	struct rejection rejection = { .state = state,
+				       .judgement = judgement,
+				       .needs_no_cut = needs_no_cut };
+	bool is_new;
+
+	rejection_examine(&rejection);
+	is_new = !findings_find(session, &rejection) &&
+		 !g_hash_table_contains(
+			 session->groups,
+			 GSIZE_TO_POINTER(findings_group(&rejection)));
+	rejection_free(&rejection);
+	return is_new;
+}
+
+static struct finding *find_or_add(struct session *session,
+				   struct rejection *rejection)
+{
+	void *group = GSIZE_TO_POINTER(findings_group(rejection));
+	struct finding *finding = g_hash_table_lookup(session->groups, group);
+	struct judgement *judgement = rejection->judgement;
+
+	if (finding && rejection->state->cut) {
+		finding->states++;
+		return finding;
+	}
+	if (rejection->state->cut && !rejection->needs_no_cut)
+		shrink(session, rejection);
+	if (!findings_find(session, rejection))
+		judge_confirm(&session->judge, rejection->state, judgement);
+	if (judgement->ruling.outcome == OUTCOME_UNDECIDED)
+		return NULL;
+	finding = findings_add(session, rejection);
+	/* One wavering answer says nothing about similar states. */
+	if (judgement->ruling.outcome != OUTCOME_UNSTABLE &&
+	    rejection->state->cut)
+		g_hash_table_insert(session->groups, group, finding);
+	return finding;
+}
+
+void investigate(struct session *session, struct state *state,
+		 struct judgement *judgement, bool needs_no_cut)
+{
+	struct rejection rejection = { .state = state,
+				       .judgement = judgement,
+				       .needs_no_cut = needs_no_cut };
+	/* After a fault, equal files may have come about in another way. */
+	struct memo *memo = state->recording->faulted ? NULL : judgement->memo;
+	struct finding *finding = memo ? memo->finding : NULL;
+
+	if (finding) {
+		finding->states++;
+		return;
+	}
+	rejection_examine(&rejection);
+	finding = find_or_add(session, &rejection);
+	if (memo)
+		memo->finding = finding;
+	rejection_free(&rejection);
+}

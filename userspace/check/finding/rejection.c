@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Gathers the evidence for a diagnosis. */
+#include "check/finding/rejection.h"
+
+#include "check/finding/fates.h"
+#include "check/recording.h"
+#include "check/run/workdir.h"
+
+void rejection_free(struct rejection *rejection)
+{
+	if (rejection->ranges)
+		g_array_unref(rejection->ranges);
+	rejection->ranges = NULL;
+	tree_free(&rejection->tree);
+	g_clear_pointer(&rejection->fates, g_free);
+	diagnosis_free(&rejection->diagnosis);
+}
+
+/* It has as many files as the start, and none that the run wrote to or moved. */
+static bool is_untouched(const struct rejection *rejection)
+{
+	const struct recording *recording = rejection->state->recording;
+	const struct trace *trace = &recording->trace;
+	g_autoptr(GHashTable) paths = NULL;
+
+	if (!rejection->fates || recording->origin ||
+	    (trace->unseen & UNSEEN_CALLS) ||
+	    rejection->tree.nr_entries != recording->source->start.nr_entries)
+		return false;
+	paths = tree_paths(&rejection->tree);
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+		struct call_fate fate = rejection->fates[i];
+
+		if (fate.fate != FATE_NONE &&
+		    (fate.fate != FATE_LOST || fate.hollow) &&
+		    (!trace->files[call->file].created ||
+		     g_hash_table_contains(paths, call->path)))
+			return false;
+	}
+	return true;
+}
+
+static void look(struct rejection *rejection)
+{
+	const struct state *state = rejection->state;
+	struct recording *recording = state->recording;
+
+	if (rejection_is_inconclusive(rejection) ||
+	    (!state->cut && recording->in_memory))
+		return;
+	if (!state_present(state)) {
+		free(tree_read(&rejection->tree, CHECK_WORK, false,
+			       UINT64_MAX));
+		/* What a cut loses besides is no cause of a loss that needs no cut. */
+		if ((state->cut && !rejection->needs_no_cut) ||
+		    recording->remounted)
+			rejection->fates = find_fates(state, &rejection->tree,
+						      rejection->ranges);
+	}
+	recording->source->ops->leave(recording->source);
+}
+
+void rejection_examine(struct rejection *rejection)
+{
+	const struct state *state = rejection->state;
+	const struct recording *recording = state->recording;
+	const struct scenario *scenario = recording->source->scenario;
+	struct evidence evidence = {
+		.trace = &recording->trace,
+		.position = state_position(state),
+		.fault = recording->faulted ? &recording->fault : NULL,
+		.fault_position = recording->fault_position,
+		.earliest = rejection->earliest,
+		.finished = scenario->oracle != ORACLE_VERIFY &&
+			    !recording->origin &&
+			    (demands_result(state, state_is_finished(state)) ||
+			     (recording->faulted && rejection->needs_no_cut &&
+			      state_is_finished(state))),
+		.wrong = rejection->judgement->ruling.path,
+	};
+
+	rejection_free(rejection);
+	rejection->ranges =
+		g_array_new(false, false, sizeof(struct lost_range));
+	recording->source->ops->list_losses(state, rejection->ranges);
+	look(rejection);
+	evidence.fates = rejection->fates;
+	evidence.untouched = is_untouched(rejection);
+	diagnose(&evidence, &rejection->diagnosis);
+}

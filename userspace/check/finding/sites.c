@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Only here do stacks become lines. */
+#include "check/finding/sites.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "trace/stack.h"
+#include "util/alloc.h"
+
+#define MAX_FRAMES 12
+#define SHORT_COMMAND 32
+
+static const struct report_frame *frame_at(const struct call *call,
+					   size_t index)
+{
+	const GArray *frames = stack_frames(call ? call->stack : NULL);
+
+	return index < frames->len ?
+		       &g_array_index(frames, struct report_frame, index) :
+		       NULL;
+}
+
+static const struct report_frame *first_line(const struct call *call)
+{
+	const struct report_frame *frame;
+
+	for (size_t i = 0; (frame = frame_at(call, i)) && !frame->line; i++)
+		continue;
+	return frame;
+}
+
+char *site_place(const struct call *call)
+{
+	const struct report_frame *frame = first_line(call);
+
+	if (frame)
+		return frame_place(frame);
+	if (call->command && strlen(call->command) > SHORT_COMMAND)
+		return xasprintf("%.*s ...", (int)strcspn(call->command, " "), call->command);
+	return g_strdup(call->command);
+}
+
+char *site_name(const struct call *call)
+{
+	const struct report_frame *frame = first_line(call);
+	g_autofree char *file = frame ? g_path_get_basename(frame->file ?: "") :
+					NULL;
+
+	return frame ? xasprintf("%s in %s", frame->function ?: "a function",
+				 file) :
+		       NULL;
+}
+
+void sites_add(struct finding *finding, const struct trace *trace,
+	       const struct fact *fact)
+{
+	for (int i = 0; i < 2 && fact->calls[i]; i++) {
+		const struct call *call = fact->calls[i];
+		g_autofree char *phrase = call_phrase(trace, call);
+		struct report_site *site =
+			finding_add_site(finding, causes[fact->cause].roles[i],
+					 phrase, call->command);
+
+		for (size_t j = 0; j < MAX_FRAMES && frame_at(call, j); j++)
+			site_add_frame(site, frame_at(call, j));
+	}
+	if (fact->calls[0])
+		finding->place = site_name(fact->calls[0]);
+}
+
+static const struct call *opening_of(const struct trace *trace,
+				     const struct call *call)
+{
+	for (const struct call *other = call; other >= trace->calls; other--)
+		if (other->file == call->file &&
+		    (other->kind == CALL_CREATE || other->kind == CALL_OPEN))
+			return other;
+	return NULL;
+}
+
+/*
+ * One helper may write several files, so a write goes with the line that opened
+ * its file. Without lines, a site may be an interpreter's, and the name counts.
+ */
+char *sites_identity(const struct trace *trace, const struct fact *fact)
+{
+	const struct call *call = fact->calls[0];
+	const struct report_frame *frame = frame_at(call, 0), *opened = NULL;
+
+	if (!frame)
+		return xstrdup(fact->pattern);
+	if (!frame->line) {
+		opened = first_line(call);
+		return xasprintf("%s@%s+%" PRIx64 "@%" PRIu64, fact->pattern,
+				 strrchr(frame->object, '/') ?: "",
+				 frame->offset, opened ? opened->line : 0);
+	}
+	if (call->kind == CALL_WRITE)
+		opened = frame_at(opening_of(trace, call), 0);
+	return xasprintf("@%s:%" PRIu64 "@%" PRIu64, frame->file, frame->line,
+			 opened ? opened->line : 0);
+}
+
+static bool is_same_line(const struct report_frame *a,
+			 const struct report_frame *b)
+{
+	return a->file == b->file && a->line == b->line &&
+	       a->function == b->function &&
+	       (a->line || a->offset == b->offset);
+}
+
+/* The frames at which two stacks part, if that is within one function. */
+static bool find_fork(const struct fact *fact,
+		      const struct report_frame *frames[2])
+{
+	size_t left[2];
+
+	for (int i = 0; i < 2; i++)
+		left[i] = stack_frames(fact->calls[i]->stack)->len;
+	while (left[0] && left[1]) {
+		for (int i = 0; i < 2; i++)
+			frames[i] = frame_at(fact->calls[i], --left[i]);
+		if (!is_same_line(frames[0], frames[1]))
+			return frames[0]->line && frames[1]->line &&
+			       frames[0]->function == frames[1]->function;
+	}
+	return false;
+}
+
+char *sites_advice(const struct fact *fact)
+{
+	const char *missing = causes[fact->cause].missing;
+	const struct report_frame *frames[2];
+	g_autofree char *from = NULL, *until = NULL;
+	bool forks;
+
+	if (!missing || !fact->calls[0] || !first_line(fact->calls[0]))
+		return NULL;
+	forks = fact->calls[1] && find_fork(fact, frames);
+	from = forks ? frame_place(frames[0]) : site_place(fact->calls[0]);
+	if (!fact->calls[1] || !first_line(fact->calls[1]))
+		return xasprintf("%s belongs after %s.", missing, from);
+	until = forks ? frame_place(frames[1]) : site_place(fact->calls[1]);
+	return xasprintf("%s belongs between %s and %s.", missing, from, until);
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Hashes of the files in the work folder, by which states are compared. */
+#ifndef CHECK_MODEL_DIGEST_H
+#define CHECK_MODEL_DIGEST_H
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/*
+ * Of names, types, contents, modes, owners, links, xattrs, mtimes and read
+ * errors. False if it was not complete by @deadline.
+ */
+bool digest_folder(uint64_t deadline, uint64_t *digest);
+
+/* What a file holds. A symlink holds its target. */
+struct content {
+	uint64_t type, size, hash;
+};
+
+/* Of the first @limit bytes. Its type is 0 if there is no such file. */
+struct content digest_content(const char *path, uint64_t limit);
+
+static inline bool content_equal(const struct content *a,
+				 const struct content *b)
+{
+	return a->type == b->type && a->size == b->size && a->hash == b->hash;
+}
+
+/* A new table from each path to its struct content. */
+GHashTable *digest_listing(void);
+
+#endif

@@ -1,0 +1,453 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Goes through a trace forwards to bind its names, and backwards to build a tree. */
+#include "check/model/model.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "util/alloc.h"
+
+#define GARBAGE 0xa5
+
+/* What a call does to a name in a folder: @slot now leads to @node, or nowhere. */
+struct binding {
+	uint32_t slot; /* in the model's entries, plus one; or 0 */
+	uint32_t node;
+};
+
+struct model {
+	const struct tree *start;
+	const struct trace *trace;
+	uint64_t unit;
+	char *garbage; /* a unit of it, or NULL */
+	struct tree all; /* every node, and every name, as at the start */
+	uint32_t *nodes; /* for each file of the trace */
+	struct binding (*bindings)[2]; /* for each call */
+};
+
+/* While the trace is gone through. */
+struct binder {
+	struct model *model;
+	GHashTable *slots; /* "FOLDER/NAME" to its slot */
+	GArray *now; /* the node of each slot */
+};
+
+static uint32_t *node_in(struct binder *binder, uint32_t slot)
+{
+	return &g_array_index(binder->now, uint32_t, slot);
+}
+
+static uint32_t slot_of(struct binder *binder, uint32_t folder,
+			const char *name)
+{
+	struct tree *all = &binder->model->all;
+	char *key = xasprintf("%u/%s", folder, name);
+	uint32_t slot =
+		GPOINTER_TO_UINT(g_hash_table_lookup(binder->slots, key));
+
+	if (slot) {
+		free(key);
+		return slot;
+	}
+	*ARRAY_PUSH(&all->entries, &all->nr_entries) =
+		(struct entry){ folder, 0, g_intern_string(name) };
+	g_hash_table_insert(binder->slots, key,
+			    GUINT_TO_POINTER(all->nr_entries));
+	g_array_set_size(binder->now, all->nr_entries + 1);
+	return all->nr_entries;
+}
+
+/* Returns 0 if a folder on the way is missing. */
+static uint32_t slot_at(struct binder *binder, const char *path)
+{
+	g_auto(GStrv) names = g_strsplit(path ?: "", "/", 0);
+	uint32_t folder = TREE_ROOT, slot = 0;
+
+	for (char **name = names; *name; name++) {
+		if (!folder)
+			return 0;
+		slot = slot_of(binder, folder, *name);
+		folder = *node_in(binder, slot);
+	}
+	return slot;
+}
+
+/* A file of the starting tree is found by its name when it is first used. */
+static uint32_t find_node(struct binder *binder, uint32_t file,
+			  const char *path)
+{
+	uint32_t *node = &binder->model->nodes[file];
+
+	if (file && !*node && path)
+		*node = strcmp(path, ".") ?
+				*node_in(binder, slot_at(binder, path)) :
+				TREE_ROOT;
+	return *node;
+}
+
+static void create_node(struct model *model, const struct call *call)
+{
+	struct node *node = ARRAY_PUSH(&model->all.nodes, &model->all.nr_nodes);
+
+	*node = (struct node){ .mode = call->mode,
+			       .uid = call->uid,
+			       .gid = call->gid,
+			       .mtime_ns = call->mtime_ns };
+	if (S_ISLNK(call->mode) && call->old_path) {
+		node->size = strlen(call->old_path);
+		*ARRAY_PUSH(&node->pieces, &node->nr_pieces) =
+			(struct piece){ 0, node->size, call->old_path };
+	}
+	model->nodes[call->file] = model->all.nr_nodes - 1;
+}
+
+static void bind(struct binder *binder, const struct call *call,
+		 struct binding bindings[2])
+{
+	bool moves = call->kind == CALL_RENAME || call->kind == CALL_LINK;
+	uint32_t node, replaced;
+
+	if (call->kind == CALL_CREATE && !call->error)
+		create_node(binder->model, call);
+	node = find_node(binder, call->file,
+			 moves ? call->old_path : call->path);
+	if (!call_changes_name(call))
+		return;
+	replaced = find_node(binder, call->replaced, call->path);
+	bindings[0].slot = slot_at(binder, call->path);
+	bindings[0].node = call->kind == CALL_UNLINK ? 0 : node;
+	if (call->kind == CALL_RENAME) {
+		bindings[1].slot = slot_at(binder, call->old_path);
+		bindings[1].node = call->flags & CALL_EXCHANGE ? replaced : 0;
+	}
+	for (int i = 0; i < 2; i++)
+		if (bindings[i].slot)
+			*node_in(binder, bindings[i].slot) = bindings[i].node;
+}
+
+static void copy_node(struct node *to, const struct node *from)
+{
+	*to = *from;
+	to->pieces = NULL;
+	to->nr_pieces = 0;
+	for (size_t i = 0; i < from->nr_pieces; i++)
+		*ARRAY_PUSH(&to->pieces, &to->nr_pieces) = from->pieces[i];
+}
+
+struct model *model_new(const struct tree *start, const struct trace *trace,
+			uint64_t unit, bool garbage)
+{
+	struct model *model = g_new0(struct model, 1);
+	g_autoptr(GHashTable) slots =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_autoptr(GArray) now = g_array_new(false, true, sizeof(uint32_t));
+	struct binder binder = { model, slots, g_array_set_size(now, 1) };
+
+	*model = (struct model){ .start = start, .trace = trace, .unit = unit };
+	model->garbage = garbage ? memset(xmalloc(unit), GARBAGE, unit) : NULL;
+	model->nodes = g_new0(uint32_t, trace->nr_files);
+	model->bindings =
+		xcalloc(trace->nr_calls + 1, sizeof(*model->bindings));
+	for (size_t i = 0; i < start->nr_nodes; i++)
+		copy_node(ARRAY_PUSH(&model->all.nodes, &model->all.nr_nodes),
+			  &start->nodes[i]);
+	for (size_t i = 0; i < start->nr_entries; i++) {
+		const struct entry *entry = &start->entries[i];
+		uint32_t slot = slot_of(&binder, entry->folder, entry->name);
+
+		model->all.entries[slot - 1].node = entry->node;
+		*node_in(&binder, slot) = entry->node;
+	}
+	for (size_t i = 0; i < trace->nr_calls; i++)
+		bind(&binder, &trace->calls[i], model->bindings[i]);
+	return model;
+}
+
+void model_free(struct model *model)
+{
+	if (!model)
+		return;
+	tree_free(&model->all);
+	free(model->bindings);
+	free(model->garbage);
+	g_free(model->nodes);
+	g_free(model);
+}
+
+uint32_t model_node(const struct model *model, uint32_t file)
+{
+	return model->nodes[file];
+}
+
+static uint64_t units_between(const struct model *model, uint64_t from,
+			      uint64_t until)
+{
+	return from < until ?
+		       (until - 1) / model->unit - from / model->unit + 1 :
+		       0;
+}
+
+uint64_t model_data_steps(const struct model *model, const struct call *call)
+{
+	return call->kind == CALL_WRITE ?
+		       units_between(model, call->offset,
+				     call->offset + call->length) :
+		       0;
+}
+
+/* Others may have grown the file meanwhile, so go by the write's own end. */
+static uint64_t size_steps(const struct model *model, const struct call *call)
+{
+	return units_between(model, MAX(call->old_size, call->offset),
+			     call->offset + call->length);
+}
+
+uint64_t model_steps(const struct model *model, const struct call *call)
+{
+	if (call->kind == CALL_WRITE)
+		return model_data_steps(model, call) + size_steps(model, call);
+	if (call->kind == CALL_RESIZE)
+		return 1 + (call->size < call->old_size &&
+			    call->size % model->unit);
+	return call_changes(call);
+}
+
+/* What the calls after the one at hand have decided about a node. */
+struct fate {
+	uint64_t limit; /* a truncation cuts earlier data off here */
+	uint64_t reach; /* the end of the data that they keep */
+	uint64_t grown; /* the size that their writes give */
+	bool sized, resized, timed, owned;
+};
+
+struct builder {
+	const struct model *model;
+	struct tree *tree;
+	const struct lost_steps *lost;
+	size_t nr_lost; /* of this call and earlier ones */
+	size_t position;
+	struct fate *fates;
+	bool *bound; /* for each slot */
+	GHashTable *units; /* that a later step has saved */
+};
+
+static bool is_lost(const struct builder *builder, uint64_t step)
+{
+	for (size_t i = builder->nr_lost;
+	     i && builder->lost[i - 1].call == builder->position; i--)
+		if (step - builder->lost[i - 1].first <
+		    builder->lost[i - 1].count)
+			return true;
+	return false;
+}
+
+/* The list is backwards until the end. Pieces that adjoin are joined. */
+static void add_piece(struct builder *builder, uint32_t number,
+		      struct piece piece)
+{
+	struct node *node = &builder->tree->nodes[number];
+	struct piece *last =
+		node->nr_pieces ? &node->pieces[node->nr_pieces - 1] : NULL;
+	uint64_t limit = builder->fates[number].limit;
+
+	if (piece.offset >= limit)
+		return;
+	piece.length = MIN(piece.length, limit - piece.offset);
+	if (last && piece.offset + piece.length == last->offset &&
+	    (piece.bytes ? piece.bytes + piece.length : NULL) == last->bytes)
+		*last = (struct piece){ piece.offset,
+					piece.length + last->length,
+					piece.bytes };
+	else
+		*ARRAY_PUSH(&node->pieces, &node->nr_pieces) = piece;
+}
+
+/* A unit is saved whole, with all that was written to it before. */
+static bool saves_unit(struct builder *builder, uint32_t node, uint64_t offset,
+		       uint64_t step)
+{
+	void *key = GSIZE_TO_POINTER((uint64_t)node << 36 ^
+				     offset / builder->model->unit);
+
+	if (is_lost(builder, step))
+		return g_hash_table_contains(builder->units, key);
+	if (builder->nr_lost)
+		g_hash_table_add(builder->units, key);
+	return true;
+}
+
+static bool build_data(struct builder *builder, const struct call *call,
+		       uint32_t node)
+{
+	const struct model *model = builder->model;
+	uint64_t until = call->offset + call->length, unit = model->unit;
+	bool any = false;
+
+	for (uint64_t step = model_data_steps(model, call); step--;) {
+		uint64_t from = MAX(call->offset, (until - 1) / unit * unit);
+		struct piece piece = { from, until - from, NULL };
+
+		if (saves_unit(builder, node, from, step)) {
+			if (call->flags & CALL_HAS_BYTES)
+				piece.bytes = model->trace->bytes +
+					      call->bytes +
+					      (from - call->offset);
+			add_piece(builder, node, piece);
+			builder->fates[node].reach =
+				MAX(builder->fates[node].reach, until);
+			any = true;
+		} else if (model->garbage && from >= call->old_size) {
+			piece.bytes = model->garbage;
+			add_piece(builder, node, piece);
+		}
+		until = from;
+	}
+	return any;
+}
+
+static bool build_write(struct builder *builder, const struct call *call,
+			uint32_t node)
+{
+	const struct model *model = builder->model;
+	uint64_t first = model_data_steps(model, call), unit = model->unit;
+	uint64_t start = MAX(call->old_size, call->offset) / unit;
+	struct fate *fate = &builder->fates[node];
+	bool any = build_data(builder, call, node);
+
+	for (uint64_t step = size_steps(model, call); step--;) {
+		if (!fate->sized && is_lost(builder, first + step))
+			continue;
+		if (!fate->resized)
+			fate->grown = MAX(fate->grown,
+					  MIN(call->offset + call->length,
+					      (start + step + 1) * unit));
+		fate->sized = true;
+		return true;
+	}
+	/* It must be readable, however the file came to be so large. */
+	fate->sized |= any && (call->flags & CALL_DURABLE);
+	return any;
+}
+
+static bool build_resize(struct builder *builder, const struct call *call,
+			 uint32_t node)
+{
+	struct fate *fate = &builder->fates[node];
+	uint64_t unit = builder->model->unit;
+	bool shrinks = call->size < call->old_size;
+
+	if (model_steps(builder->model, call) > 1 &&
+	    saves_unit(builder, node, call->size, 1))
+		add_piece(builder, node,
+			  (struct piece){ call->size, unit - call->size % unit,
+					  NULL });
+	if (is_lost(builder, 0) && !fate->sized &&
+	    !(shrinks && fate->reach > call->size))
+		return false;
+	if (!fate->resized)
+		builder->tree->nodes[node].size = call->size;
+	fate->limit = MIN(fate->limit, call->size);
+	fate->sized = true;
+	fate->resized = true;
+	return true;
+}
+
+static void build_name(struct builder *builder)
+{
+	const struct binding *bindings =
+		builder->model->bindings[builder->position];
+
+	if (is_lost(builder, 0) && !builder->bound[bindings[0].slot] &&
+	    !builder->bound[bindings[1].slot])
+		return;
+	for (int i = 0; i < 2; i++) {
+		if (!bindings[i].slot || builder->bound[bindings[i].slot])
+			continue;
+		builder->bound[bindings[i].slot] = true;
+		builder->tree->entries[bindings[i].slot - 1].node =
+			bindings[i].node;
+	}
+}
+
+static void build_call(struct builder *builder, const struct call *call)
+{
+	uint32_t number = builder->model->nodes[call->file];
+	struct node *node = &builder->tree->nodes[number];
+	struct fate *fate = &builder->fates[number];
+	bool kept;
+
+	if (call_changes_name(call)) {
+		build_name(builder);
+		return;
+	}
+	if (call->kind == CALL_WRITE)
+		kept = build_write(builder, call, number);
+	else if (call->kind == CALL_RESIZE)
+		kept = build_resize(builder, call, number);
+	else
+		kept = !is_lost(builder, 0);
+	if (kept && !fate->timed)
+		node->mtime_ns = call->mtime_ns;
+	fate->timed |= kept;
+	if (kept && call->kind == CALL_ATTRIBUTES && !fate->owned) {
+		node->mode = call->mode;
+		node->uid = call->uid;
+		node->gid = call->gid;
+		fate->owned = true;
+	}
+}
+
+static void finish_node(struct builder *builder, uint32_t number)
+{
+	const struct node *first = &builder->model->all.nodes[number];
+	struct node *node = &builder->tree->nodes[number];
+
+	node->size = MAX(node->size, builder->fates[number].grown);
+	for (size_t i = first->nr_pieces; i--;)
+		add_piece(builder, number, first->pieces[i]);
+	for (size_t i = 0; i < node->nr_pieces / 2; i++) {
+		struct piece piece = node->pieces[i];
+
+		node->pieces[i] = node->pieces[node->nr_pieces - 1 - i];
+		node->pieces[node->nr_pieces - 1 - i] = piece;
+	}
+}
+
+void model_build(const struct model *model, size_t position,
+		 const struct lost_steps *lost, size_t nr_lost,
+		 struct tree *tree)
+{
+	const struct tree *all = &model->all;
+	g_autofree struct fate *fates = g_new0(struct fate, all->nr_nodes);
+	g_autofree bool *bound = g_new0(bool, all->nr_entries + 1);
+	g_autoptr(GHashTable) units = g_hash_table_new(NULL, NULL);
+	struct builder builder = { model, tree,	 lost,	nr_lost,
+				   0,	  fates, bound, units };
+	size_t kept = 0;
+
+	*tree = (struct tree){
+		.nodes = g_memdup2(all->nodes,
+				   all->nr_nodes * sizeof(*all->nodes)),
+		.nr_nodes = all->nr_nodes,
+		.entries = g_memdup2(all->entries,
+				     all->nr_entries * sizeof(*all->entries)),
+	};
+	for (size_t i = 0; i < tree->nr_nodes; i++) {
+		tree->nodes[i].pieces = NULL;
+		tree->nodes[i].nr_pieces = 0;
+		fates[i].limit = UINT64_MAX;
+	}
+	for (size_t i = MIN(position, model->trace->nr_calls); i--;) {
+		builder.position = i;
+		while (builder.nr_lost && lost[builder.nr_lost - 1].call > i)
+			builder.nr_lost--;
+		if (call_changes(&model->trace->calls[i]))
+			build_call(&builder, &model->trace->calls[i]);
+	}
+	for (size_t i = 0; i < tree->nr_nodes; i++)
+		finish_node(&builder, i);
+	for (size_t i = 0; i < all->nr_entries; i++)
+		if (tree->entries[i].node)
+			tree->entries[kept++] = tree->entries[i];
+	tree->nr_entries = kept;
+}

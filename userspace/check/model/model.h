@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A starting tree and a trace, from which the tree at any moment follows. A call
+ * is split into steps, the least that a filesystem may save by themselves:
+ *
+ *	a write		each unit of data, then the size at each unit that it adds
+ *	a truncation	the size, then the zeroing of the rest of the last unit
+ *	any other	one step
+ *
+ * Steps on one unit, one size or one name keep their order.
+ */
+#ifndef CHECK_MODEL_MODEL_H
+#define CHECK_MODEL_MODEL_H
+
+#include "check/model/tree.h"
+#include "trace/trace.h"
+
+/* Steps of one call that are not saved, unless a later step needs them. */
+struct lost_steps {
+	size_t call;
+	uint64_t first, count;
+};
+
+/* @start and @trace must outlast it. With @garbage, a missing unit is not zeroes. */
+struct model *model_new(const struct tree *start, const struct trace *trace,
+			uint64_t unit, bool garbage);
+void model_free(struct model *model);
+
+/* How many steps the call has, and how many of those, the first, are data. */
+uint64_t model_steps(const struct model *model, const struct call *call);
+uint64_t model_data_steps(const struct model *model, const struct call *call);
+
+/*
+ * The tree after the calls before @position, less the steps in @lost, which are
+ * in the order of their calls. It points into the model's own tree and trace.
+ */
+void model_build(const struct model *model, size_t position,
+		 const struct lost_steps *lost, size_t nr_lost,
+		 struct tree *tree);
+
+/* The node, in every tree that the model builds, of a file of the trace; or 0. */
+uint32_t model_node(const struct model *model, uint32_t file);
+
+#endif

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* An oracle says whether the state in the work folder is acceptable. */
+#ifndef CHECK_ORACLE_ORACLE_H
+#define CHECK_ORACLE_ORACLE_H
+
+#include "check/source.h"
+
+enum outcome {
+	OUTCOME_ACCEPTED,
+	OUTCOME_DATA_LOSS,
+	OUTCOME_NEEDS_REPAIR,
+	OUTCOME_NOT_ATOMIC, /* the live files passed through it too */
+	OUTCOME_HANG,
+	OUTCOME_UNMOUNTABLE,
+	OUTCOME_UNSTABLE, /* it was rejected once, and accepted once */
+	OUTCOME_UNDECIDED, /* the program may recover from it by itself */
+	OUTCOME_SKIPPED, /* it could not be looked at */
+};
+
+struct ruling {
+	enum outcome outcome;
+	struct phase_result result; /* what the oracle said, and its status */
+	const char *path; /* of a file that is wrong, if it knows; interned */
+	uint64_t printed; /* a hash of what view printed */
+};
+
+/* Set the first three; the rest starts zeroed. */
+struct oracle {
+	struct source *source;
+	struct recording *clean; /* the run without faults */
+	struct report *report;
+	bool varies; /* runs without faults differ */
+	GHashTable *old, *new, *varying;
+};
+
+/* All but @test are optional, and may cover the work folder for a while. */
+struct oracle_ops {
+	void (*learn)(struct oracle *oracle);
+	/*
+	 * Notes how another run without faults differs, where @state (or with
+	 * NULL, the end) depends on it. Returns whether that was news.
+	 */
+	bool (*compare)(struct oracle *oracle, struct recording *other,
+			const struct state *state);
+
+	/* Returns a reference to all that @test needs, of the type @type. */
+	GVariant *(*expect)(struct oracle *oracle, const struct state *state);
+	const char *type;
+	void (*test)(const struct source *source, GVariant *expectation,
+		     struct ruling *ruling);
+	/* Looks closer at a loss. */
+	void (*refine)(struct oracle *oracle, const struct state *state,
+		       struct ruling *ruling);
+};
+
+/* Whether only the final result of the run will do. */
+static inline bool demands_result(const struct state *state, bool finished)
+{
+	const struct recording *recording = state->recording;
+
+	return finished && (recording->source->scenario->durable ||
+			    !(state->cut || recording->remounted));
+}
+
+/* The recording's cache of expectations, or of parts of them. */
+static inline GHashTable *expectations_of(struct recording *recording)
+{
+	if (!recording->expectations)
+		recording->expectations = g_hash_table_new_full(
+			NULL, NULL, NULL, (GDestroyNotify)g_variant_unref);
+	return recording->expectations;
+}
+
+extern const struct oracle_ops verify_oracle, view_oracle, files_oracle;
+
+#endif

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The user's own judgement. */
+#include "check/oracle/oracle.h"
+#include "check/sources.h"
+
+static void test(const struct source *source, GVariant *expectation,
+		 struct ruling *ruling)
+{
+	source_phase(source, PHASE_VERIFY, &ruling->result);
+	ruling->outcome = phase_succeeded(&ruling->result) ? OUTCOME_ACCEPTED :
+							     OUTCOME_DATA_LOSS;
+}
+
+const struct oracle_ops verify_oracle = { .test = test };

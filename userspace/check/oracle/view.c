@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A state is acceptable if view prints of it what it prints of the live files. */
+#include <string.h>
+#include <sys/wait.h>
+#include <xxhash.h>
+
+#include "check/oracle/oracle.h"
+#include "check/recording.h"
+#include "check/run/workdir.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/text.h"
+
+/* Whether view succeeded, and what it printed if so. */
+#define SIGHT "(bay)"
+#define MAX_BETWEEN 256
+#define SHOWN_LINES 10
+
+static GVariant *look(const struct source *source, struct phase_result *result)
+{
+	g_autoptr(GString) printed = g_string_new(NULL);
+	bool good;
+
+	phase_run(&(struct phase){ .scenario = source->scenario,
+				   .kind = PHASE_VERIFY,
+				   .limit = source->limits[PHASE_VERIFY],
+				   .printed = printed },
+		  result);
+	good = phase_succeeded(result);
+	return g_variant_ref_sink(g_variant_new(
+		"(b@ay)", good,
+		g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, printed->str,
+					  good ? printed->len : 0, 1)));
+}
+
+static uint64_t hash_of(GVariant *sight)
+{
+	return XXH64(g_variant_get_data(sight), g_variant_get_size(sight), 0);
+}
+
+static bool succeeded(GVariant *sight)
+{
+	gboolean good;
+
+	g_variant_get_child(sight, 0, "b", &good);
+	return good;
+}
+
+/* Positions with no change between them have the same files. */
+static GVariant *sight_at(struct recording *recording, size_t position)
+{
+	const struct trace *trace = &recording->trace;
+	GHashTable *cache = expectations_of(recording);
+	struct phase_result result;
+	GVariant *sight;
+
+	position = MIN(position, trace->nr_calls);
+	while (position && !call_changes(&trace->calls[position - 1]))
+		position--;
+	sight = g_hash_table_lookup(cache, GSIZE_TO_POINTER(position));
+	if (sight)
+		return sight;
+	recording_show(recording, position);
+	sight = look(recording->source, &result);
+	workdir_uncover();
+	g_hash_table_insert(cache, GSIZE_TO_POINTER(position), sight);
+	return sight;
+}
+
+/* The start, each acknowledgement, and the end. */
+static size_t point(const struct recording *recording, size_t number)
+{
+	const struct trace *trace = &recording->trace;
+
+	if (number > trace->nr_acks)
+		return trace->nr_calls;
+	return number ? trace->acks[number - 1].call : 0;
+}
+
+static void learn(struct oracle *oracle)
+{
+	const struct scenario *scenario = oracle->source->scenario;
+	GVariant *end = sight_at(oracle->clean, SIZE_MAX);
+	g_autoptr(GVariant) again = NULL;
+	struct phase_result result;
+
+	recording_show(oracle->clean, SIZE_MAX);
+	again = look(oracle->source, &result);
+	workdir_uncover();
+	if (!phase_succeeded(&result))
+		phase_broken(scenario, PHASE_VERIFY,
+			     " after a run with no fault injected", &result);
+	if (!g_variant_equal(end, again))
+		die(STATUS_USAGE,
+		    "view printed two different things for the same files; leave times, PIDs and the like out of its output");
+	if (g_variant_equal(end, sight_at(oracle->clean, 0)))
+		report_warn(
+			oracle->report,
+			"view prints the same before and after the run, so it cannot notice lost work; make it print what the run changes");
+}
+
+static bool compare(struct oracle *oracle, struct recording *other,
+		    const struct state *state)
+{
+	size_t first = state ? state_acks(state) : oracle->clean->trace.nr_acks;
+
+	if (oracle->varies)
+		return false;
+	for (size_t i = first; i <= first + 1; i++)
+		oracle->varies |= !g_variant_equal(
+			sight_at(oracle->clean, point(oracle->clean, i)),
+			sight_at(other, point(other, i)));
+	if (oracle->varies)
+		report_note(
+			oracle->report,
+			"what view prints differs between runs without faults, so a run with a fault was compared only with its own live files");
+	return oracle->varies;
+}
+
+/* A run that has met a fault should still do what the clean run does. */
+static struct recording *reference_of(const struct oracle *oracle,
+				      const struct state *state)
+{
+	const GString *clean = oracle->clean->trace.output;
+	size_t size;
+	const char *output = state_output(state, &size);
+
+	return state->recording->faulted && !oracle->varies &&
+			       state->recording->fault.family !=
+				       FAMILY_RESTART &&
+			       size <= clean->len &&
+			       !memcmp(output, clean->str, size) ?
+		       oracle->clean :
+		       state->recording;
+}
+
+static GVariant *expect(struct oracle *oracle, const struct state *state)
+{
+	struct recording *reference = reference_of(oracle, state);
+	size_t acks = state_acks(state);
+	GVariant *sights[] = { sight_at(reference, point(reference, acks + 1)),
+			       sight_at(reference, point(reference, acks)) };
+	bool only_end = demands_result(state, state_is_finished(state)) &&
+			acks == reference->trace.nr_acks;
+
+	return g_variant_ref_sink(
+		g_variant_new_array(NULL, sights, only_end ? 1 : 2));
+}
+
+static char **lines_of(GVariant *sight)
+{
+	g_autoptr(GVariant) bytes = g_variant_get_child_value(sight, 1);
+	g_autofree char *text = text_block(g_variant_get_data(bytes) ?: "",
+					   g_variant_get_size(bytes));
+
+	return g_strsplit(text, "\n", 0);
+}
+
+/* Adds the lines that @from has and @other lacks. Returns how many there are. */
+static size_t add_difference(GString *text, char sign, char **from,
+			     char **other)
+{
+	g_autoptr(GHashTable) left = g_hash_table_new(g_str_hash, g_str_equal);
+	size_t count = 0;
+
+	for (; *other; other++)
+		g_hash_table_insert(left, *other,
+				    (char *)g_hash_table_lookup(left, *other) +
+					    1);
+	for (; *from; from++) {
+		size_t copies =
+			GPOINTER_TO_SIZE(g_hash_table_lookup(left, *from));
+
+		if (copies)
+			g_hash_table_insert(left, *from,
+					    GSIZE_TO_POINTER(copies - 1));
+		else if ((**from || from[1]) && count++ < SHOWN_LINES)
+			g_string_append_printf(text, "%c %.200s\n", sign,
+					       *from);
+	}
+	if (count > SHOWN_LINES)
+		g_string_append_printf(text, "%c (%zu more)\n", sign,
+				       count - SHOWN_LINES);
+	return count;
+}
+
+static void show_nearest(GVariant *sight, GVariant *acceptable,
+			 struct output *output)
+{
+	g_auto(GStrv) found = lines_of(sight);
+	g_autofree char *best = NULL;
+	size_t least = SIZE_MAX;
+
+	for (size_t i = 0; i < g_variant_n_children(acceptable); i++) {
+		g_autoptr(GVariant)
+			other = g_variant_get_child_value(acceptable, i);
+		g_autoptr(GString) text = g_string_new(
+			"The nearest acceptable output has -, and this state +:\n");
+		g_auto(GStrv) wanted = lines_of(other);
+		size_t count = add_difference(text, '-', wanted, found);
+
+		count += add_difference(text, '+', found, wanted);
+		if (!count)
+			g_string_append(
+				text, "(the same lines, arranged otherwise)\n");
+		if (succeeded(other) && count < least) {
+			least = count;
+			free(best);
+			best = xstrdup(text->str);
+		}
+	}
+	if (best)
+		output_add(output, best, strlen(best));
+}
+
+static void test(const struct source *source, GVariant *acceptable,
+		 struct ruling *ruling)
+{
+	g_autoptr(GVariant) sight = look(source, &ruling->result);
+
+	ruling->outcome = OUTCOME_DATA_LOSS;
+	ruling->printed = succeeded(sight) ? hash_of(sight) : 0;
+	for (size_t i = 0; i < g_variant_n_children(acceptable); i++) {
+		g_autoptr(GVariant)
+			other = g_variant_get_child_value(acceptable, i);
+
+		if (g_variant_equal(sight, other) && !ruling->result.end)
+			ruling->outcome = OUTCOME_ACCEPTED;
+	}
+	if (ruling->outcome && succeeded(sight))
+		show_nearest(sight, acceptable, &ruling->result.output);
+}
+
+/* Seeks the output among those of the live files, outwards from the cut. */
+static void refine(struct oracle *oracle, const struct state *state,
+		   struct ruling *ruling)
+{
+	struct recording *reference = reference_of(oracle, state);
+	size_t acks = state_acks(state), from = point(reference, acks);
+	size_t until = point(reference, acks + 1);
+	size_t middle = CLAMP(state_position(state), from, until);
+	bool found = false;
+
+	if (!ruling->printed || demands_result(state, state_is_finished(state)))
+		return;
+	for (size_t step = 0; step < 2 * MAX_BETWEEN && !found; step++) {
+		size_t position = step % 2 ? middle + step / 2 :
+					     middle - step / 2;
+
+		found = position > from && position < until &&
+			hash_of(sight_at(reference, position)) ==
+				ruling->printed;
+	}
+	if (!found)
+		return;
+	ruling->outcome = OUTCOME_NOT_ATOMIC;
+	if (reference->trace.nr_acks)
+		report_warn(
+			oracle->report,
+			"some states are as the live files were between two acknowledgements, and were accepted; print a line for each commit if each must be atomic");
+	/* What a run that differs from the others took back is no evidence. */
+	if (reference->trace.nr_acks || reference->faulted)
+		ruling->outcome = OUTCOME_ACCEPTED;
+}
+
+const struct oracle_ops view_oracle = { learn,	   compare, expect,
+					"a" SIGHT, test,    refine };

@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A phase's environment, its descriptors and its time limit. */
+#include "check/run/phase.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check/run/workdir.h"
+#include "sandbox/isolate.h"
+#include "util/alloc.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/units.h"
+
+#define TICK (20 * NSEC_PER_MSEC)
+
+struct launch {
+	const struct phase *phase;
+	struct phase_result *result;
+	struct sandbox sandbox;
+	struct tracer *tracer;
+	char **env;
+	int out[2], err[2];
+};
+
+static char **make_environment(const struct phase *phase)
+{
+	const struct scenario *scenario = phase->scenario;
+	const char *const own[][2] = {
+		{ "FICKLE_SCENARIO", scenario->folder },
+		{ "FICKLE_ACKS", CHECK_ACKS },
+		{ "PWD", CHECK_WORK },
+		{ "TMPDIR", getenv("TMPDIR") ? "/tmp" : NULL },
+		{ "USER", scenario->login },
+		{ "LOGNAME", scenario->login },
+		{ "HOME", scenario->home },
+		/* LeakSanitizer fails a program that is being traced. */
+		{ "LSAN_OPTIONS", phase->trace ? "detect_leaks=0" : NULL },
+	};
+	char **env = g_get_environ();
+
+	for (size_t i = 0; i < ARRAY_SIZE(own); i++)
+		if (own[i][1])
+			env = g_environ_setenv(env, own[i][0], own[i][1], true);
+	return env;
+}
+
+static __noreturn void cannot(const char *what, const char *name,
+			      const char *advice)
+{
+	dprintf(STDERR_FILENO, "fickle: cannot %s %s: %m%s\n", what, name,
+		advice);
+	_exit(126);
+}
+
+/* A command's own output is no acknowledgement. */
+static bool splits_output(const struct phase *phase)
+{
+	return phase->printed || (phase->trace && phase->kind == PHASE_RUN &&
+				  !phase->scenario->is_command);
+}
+
+static void take_descriptors(const struct launch *launch)
+{
+	int null = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	int out = splits_output(launch->phase) ? launch->out[1] :
+						 launch->err[1];
+
+	if (setsid() < 0 || dup2(null, STDIN_FILENO) < 0 ||
+	    dup2(out, STDOUT_FILENO) < 0 ||
+	    dup2(launch->err[1], STDERR_FILENO) < 0)
+		cannot("redirect", "the output", "");
+}
+
+static int become_user(const struct scenario *scenario)
+{
+	if (isolate_has_one_user())
+		return isolate_become(scenario->uid, scenario->gid);
+	return setgroups(scenario->nr_groups, scenario->groups) ||
+	       setgid(scenario->gid) || setuid(scenario->uid);
+}
+
+static void start_program(void *context)
+{
+	const struct launch *launch = context;
+	const struct phase *phase = launch->phase;
+	const struct scenario *scenario = phase->scenario;
+	const char *command = scenario->commands[phase->kind];
+	const char *file = scenario->files[phase->kind];
+
+	if (!phase->shell)
+		take_descriptors(launch);
+	if (launch->tracer && tracer_confine(launch->tracer))
+		return;
+	if (scenario->user && become_user(scenario))
+		cannot("become", scenario->user, "");
+	if (phase->shell) {
+		file = getenv("SHELL") ?: "/bin/sh";
+		command = NULL;
+	}
+	if (command) {
+		execle("/bin/sh", "sh", "-c", command, NULL, launch->env);
+		cannot("run", "/bin/sh", "");
+	}
+	execle(file, file, NULL, launch->env);
+	if (errno == ENOEXEC)
+		execle("/bin/sh", "sh", file, NULL, launch->env);
+	cannot("run", file,
+	       errno == ENOENT ?
+		       "; install the interpreter that its first line names" :
+		       "; the user must be able to enter each folder above it");
+}
+
+/* A command may name its files by their whole paths, and must get the copies. */
+static const char *alias_of(const struct scenario *scenario)
+{
+	return scenario->is_command && scenario->from &&
+			       !access(scenario->from, F_OK) ?
+		       scenario->from :
+		       NULL;
+}
+
+static const char *enter_folder(void *context)
+{
+	const struct launch *launch = context;
+	const char *alias = alias_of(launch->phase->scenario);
+
+	if (workdir_rebooted() &&
+	    mount(CHECK_BOOT_ID, "/proc/sys/kernel/random/boot_id", NULL,
+		  MS_BIND, NULL))
+		return "give it a new boot_id";
+	if (alias && mount(CHECK_WORK, alias, NULL, MS_BIND, NULL))
+		return "put the copy over the original folder";
+	return chdir(CHECK_WORK) ? "enter " CHECK_WORK : NULL;
+}
+
+static void attach(void *context, pid_t init)
+{
+	struct launch *launch = context;
+
+	tracer_attach(launch->tracer, &launch->sandbox);
+}
+
+static void make_pipe(const struct phase *phase, int ends[2])
+{
+	if (pipe2(ends, O_CLOEXEC) || fcntl(ends[0], F_SETFL, O_NONBLOCK))
+		die(STATUS_INCONCLUSIVE, "cannot make a pipe: %m");
+	/* The owner of a pipe can open it again as /dev/stdout. */
+	if (phase->scenario->uid && !isolate_has_one_user() &&
+	    fchown(ends[1], phase->scenario->uid, -1))
+		die(STATUS_INCONCLUSIVE, "cannot hand over a pipe: %m");
+	if (phase->trace)
+		fcntl(ends[0], F_SETPIPE_SZ, (int)MIB);
+}
+
+static void drain(struct launch *launch)
+{
+	static char chunk[MIB];
+	GString *printed = launch->phase->printed;
+	ssize_t size = read(launch->err[0], chunk, sizeof(chunk));
+
+	if (size > 0)
+		output_add(&launch->result->output, chunk, size);
+	size = printed ? read(launch->out[0], chunk, sizeof(chunk)) : 0;
+	if (size > 0)
+		g_string_append_len(printed, chunk, size);
+}
+
+/* Returns whether the phase is to be ended. */
+static bool take_step(struct launch *launch)
+{
+	const struct phase *phase = launch->phase;
+	struct pollfd watched[] = { { launch->sandbox.news, POLLIN, 0 },
+				    { launch->err[0], POLLIN, 0 },
+				    { launch->out[0], POLLIN, 0 } };
+
+	if (launch->tracer)
+		tracer_follow(launch->tracer, phase->tick_ns ?: TICK);
+	else if (poll(watched, ARRAY_SIZE(watched), TICK / NSEC_PER_MSEC) &&
+		 watched[0].revents)
+		sandbox_wait(&launch->sandbox, 0);
+	drain(launch);
+	return (phase->printed && phase->printed->len > PHASE_MAX_PRINTED) ||
+	       (phase->tick &&
+		phase->tick(launch->tracer, phase->trace->context));
+}
+
+/* A traced sandbox must be followed to its very end. */
+static void supervise(struct launch *launch)
+{
+	struct phase_result *result = launch->result;
+	struct sandbox *sandbox = &launch->sandbox;
+	uint64_t start = clock_now(), limit = launch->phase->limit;
+
+	while (launch->tracer ? sandbox->init :
+				!sandbox->gone && !result->end) {
+		bool stop = take_step(launch);
+
+		if (result->end)
+			continue;
+		result->duration = clock_now() - start;
+		if (stop || (limit && result->duration > limit))
+			result->end = stop ? PHASE_STOPPED : PHASE_TIMED_OUT;
+		if (result->end && launch->tracer)
+			tracer_kill(launch->tracer);
+	}
+	sandbox_wait(sandbox, 0);
+	if (sandbox->exited && result->end == PHASE_TIMED_OUT)
+		result->end = PHASE_ENDED;
+	result->status = sandbox->status;
+}
+
+void phase_run(const struct phase *phase, struct phase_result *result)
+{
+	const char *name = phase_name(phase->scenario, phase->kind);
+	struct launch launch = { .phase = phase,
+				 .result = result,
+				 .env = make_environment(phase) };
+	const struct sandbox_spec spec = {
+		.exec = start_program,
+		.prepare = enter_folder,
+		.attach = phase->trace ? attach : NULL,
+		.context = &launch,
+		.isolated = true,
+		.ends_with_program = true,
+		.keeps_terminal = phase->shell,
+	};
+
+	*result = (struct phase_result){};
+	make_pipe(phase, launch.out);
+	make_pipe(phase, launch.err);
+	if (phase->trace) {
+		struct tracer_spec trace = *phase->trace;
+
+		trace.folder = CHECK_WORK;
+		trace.alias = alias_of(phase->scenario);
+		trace.output = launch.out[0];
+		launch.tracer = tracer_new(&trace);
+	}
+	sandbox_start(&launch.sandbox, &spec);
+	supervise(&launch);
+	sandbox_stop(&launch.sandbox);
+	drain(&launch);
+	if (launch.tracer)
+		tracer_free(launch.tracer);
+	for (int i = 0; i < 2; i++) {
+		close(launch.out[i]);
+		close(launch.err[i]);
+	}
+	g_strfreev(launch.env);
+	errno = launch.sandbox.error;
+	if (errno)
+		die(STATUS_INCONCLUSIVE, "%s: cannot %s: %m", name,
+		    launch.sandbox.failed ?: "trace its calls");
+	if (!launch.sandbox.exited && !result->end)
+		die(STATUS_INCONCLUSIVE, "%s: its supervisor was killed", name);
+}
+
+int phase_status(const struct phase_result *result)
+{
+	return WIFSIGNALED(result->status) ? WTERMSIG(result->status) :
+					     WEXITSTATUS(result->status);
+}
+
+char *phase_ending(const struct phase_result *result)
+{
+	if (result->end == PHASE_ENDED)
+		return exit_phrase(result->status);
+	return xasprintf("was killed after %s",
+			 format_duration(result->duration).text);
+}
+
+static char *advice(const struct scenario *scenario, enum phase_kind kind,
+		    const struct phase_result *result)
+{
+	if (result->end == PHASE_TIMED_OUT)
+		return xasprintf("make it end, or raise --%s-timeout",
+				 phase_names[kind]);
+	if (phase_status(result) == 127 && !scenario->from)
+		return xstrdup(
+			"it starts in an empty folder, so name your programs by their whole path, or from $FICKLE_SCENARIO");
+	return xstrdup(scenario->is_command && kind == PHASE_RUN ?
+			       "only a command that succeeds can be checked" :
+			       "the scenario is broken");
+}
+
+void phase_broken(const struct scenario *scenario, enum phase_kind kind,
+		  const char *when, const struct phase_result *result)
+{
+	char *said = output_text(&result->output);
+	char *ending = phase_ending(result);
+	char *remedy = advice(scenario, kind, result);
+
+	message("%s %s%s; %s", phase_name(scenario, kind), ending, when,
+		remedy);
+	for (char *line = strtok(said, "\n"); line; line = strtok(NULL, "\n"))
+		fprintf(stderr, "  | %s\n", line);
+	free(remedy);
+	free(ending);
+	free(said);
+	exit(STATUS_USAGE);
+}

@@ -1,0 +1,248 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds a scenario's programs and its user. */
+#include "check/run/scenario.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <glib.h>
+#include <grp.h>
+#include <pwd.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "check/run/script.h"
+#include "util/alloc.h"
+#include "util/message.h"
+#include "util/units.h"
+
+#define INTERPRETERS "?(*/)@(python*|sh|bash|dash|perl|ruby|node|lua*|php)"
+
+const char *const phase_names[NR_PHASES] = { "setup", "run", "verify",
+					     "repair" };
+const char *const oracle_names[] = { "verify", "view", "files", NULL };
+
+const char *phase_name(const struct scenario *scenario, enum phase_kind kind)
+{
+	if (kind == PHASE_RUN && scenario->is_command)
+		return "the command";
+	return kind == PHASE_VERIFY ? oracle_names[scenario->oracle] :
+				      phase_names[kind];
+}
+
+static int find_folder(struct scenario *scenario, const char *folder)
+{
+	struct stat found;
+
+	scenario->has_folder = folder;
+	scenario->folder = realpath(folder ?: ".", NULL);
+	if (!scenario->folder || stat(scenario->folder, &found))
+		return fail(STATUS_USAGE,
+			    "%s: %m; name a folder that holds run and verify",
+			    folder ?: ".");
+	if (!S_ISDIR(found.st_mode))
+		return fail(
+			STATUS_USAGE,
+			"%s: not a folder; name the folder that holds run and verify",
+			folder);
+	return 0;
+}
+
+/* A phase that is optional would otherwise be left out without a word. */
+static int refuse_misnamed(const char *folder, const char *name)
+{
+	char *pattern = xasprintf("%s?(.@(sh|py|bash)?(.txt))", name);
+	DIR *listing = opendir(folder);
+	const struct dirent *entry;
+	struct stat found;
+	int status = 0;
+
+	while (listing && !status && (entry = readdir(listing)))
+		if (!fnmatch(pattern, entry->d_name,
+			     FNM_EXTMATCH | FNM_CASEFOLD) &&
+		    !fstatat(dirfd(listing), entry->d_name, &found, 0) &&
+		    S_ISREG(found.st_mode))
+			status = fail(
+				STATUS_USAGE,
+				"%s/%s: would not be run; name it %s, %s.sh or %s.py",
+				folder, entry->d_name, name, name, name);
+	if (listing)
+		closedir(listing);
+	free(pattern);
+	return status;
+}
+
+/* Takes NAME, or else a script NAME.sh or NAME.py. */
+static int find_file(struct scenario *scenario, enum phase_kind kind)
+{
+	static const char *const endings[] = { "", ".sh", ".py" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++) {
+		char *path = xasprintf("%s/%s%s", scenario->folder,
+				       phase_name(scenario, kind), endings[i]);
+		struct stat found;
+		int status = 0;
+
+		if (lstat(path, &found) && errno == ENOENT) {
+			free(path);
+			continue;
+		}
+		if (stat(path, &found) || access(path, R_OK))
+			status = fail(STATUS_USAGE,
+				      "%s: %m; it must be a readable program",
+				      path);
+		else if (!S_ISREG(found.st_mode))
+			status = fail(STATUS_USAGE,
+				      "%s: not a file; it must be a program",
+				      path);
+		scenario->files[kind] = path;
+		return status ?:
+				script_check(path, kind == PHASE_RUN ||
+							   kind == PHASE_VERIFY);
+	}
+	return refuse_misnamed(scenario->folder, phase_name(scenario, kind));
+}
+
+static int find_user(struct scenario *scenario)
+{
+	const struct passwd *entry = getpwnam(scenario->user);
+	uint64_t number;
+
+	if (!entry && !parse_count(scenario->user, &number) &&
+	    number < UINT32_MAX) {
+		entry = getpwuid(number);
+		scenario->uid = number;
+		scenario->gid = number;
+		if (!entry)
+			return 0;
+	}
+	if (!entry)
+		return fail(STATUS_USAGE,
+			    "--user %s: no such user; try 'nobody'",
+			    scenario->user);
+	scenario->uid = entry->pw_uid;
+	scenario->gid = entry->pw_gid;
+	scenario->login = xstrdup(entry->pw_name);
+	scenario->home = xstrdup(entry->pw_dir);
+	scenario->nr_groups = ARRAY_SIZE(scenario->groups);
+	if (getgrouplist(scenario->login, scenario->gid, scenario->groups,
+			 &scenario->nr_groups) < 0)
+		scenario->nr_groups = ARRAY_SIZE(scenario->groups);
+	return 0;
+}
+
+static int require(const struct scenario *scenario, enum phase_kind kind)
+{
+	const char *name = phase_name(scenario, kind);
+	const char *other = kind == PHASE_VERIFY ? " or --view" : "";
+	const char *command = scenario->commands[kind];
+
+	/* Usually an unset variable, and the shell would call it a success. */
+	if (command && !command[strspn(command, BLANKS)])
+		return fail(STATUS_USAGE, "--%s is empty; give it a command",
+			    name);
+	if (scenario_has(scenario, kind))
+		return 0;
+	if (scenario->has_folder)
+		return fail(STATUS_USAGE,
+			    "%s: no program named %s; add one, or give --%s%s",
+			    scenario->folder, name, name, other);
+	return fail(
+		STATUS_USAGE,
+		"no %s command; give --%s%s, or a scenario's folder, or a command after --",
+		name, name, other);
+}
+
+/* The word of a shell command that names the program or the script to run. */
+static char *program_of(const char *command)
+{
+	g_auto(GStrv) words = NULL;
+	char **word;
+
+	if (!command || !g_shell_parse_argv(command, NULL, &words, NULL))
+		return NULL;
+	word = words + !strcmp(words[0], "exec");
+	if (!*word || fnmatch(INTERPRETERS, *word, FNM_EXTMATCH))
+		return *word && strchr(*word, '/') ? xstrdup(*word) : NULL;
+	/* An option with a value, such as -c, ends the search. */
+	while (*++word && !fnmatch("-[uBExw]", *word, 0))
+		continue;
+	return g_strdup(*word);
+}
+
+/* Without this, the mistake would show only once a VM has started. */
+static int check_reach(const struct scenario *scenario, enum phase_kind kind)
+{
+	g_autofree char *word = program_of(scenario->commands[kind]);
+	g_autofree char *path =
+		g_build_filename(scenario->folder, word ?: "", NULL);
+	g_autofree char *advice = NULL;
+
+	if (!word || word[0] == '/' || scenario->from ||
+	    !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return 0;
+	advice = xasprintf(
+		"--%s: %s is in %s, but commands start in an empty folder; write \"$FICKLE_SCENARIO\"/%s, or copy the folder with --from",
+		phase_name(scenario, kind), word, scenario->folder,
+		word + (g_str_has_prefix(word, "./") ? 2 : 0));
+	/* An earlier phase may copy it. */
+	if (kind == PHASE_SETUP ||
+	    (kind == PHASE_RUN && !scenario_has(scenario, PHASE_SETUP)))
+		return fail(STATUS_USAGE, "%s", advice);
+	warning("%s", advice);
+	return 0;
+}
+
+/* A flag wins over a file, and the file verify over the file view. */
+static int find_oracle(struct scenario *scenario)
+{
+	if (scenario->view && scenario->commands[PHASE_VERIFY])
+		return fail(
+			STATUS_USAGE,
+			"--view and --verify: a state has one judge; give one of them");
+	if (scenario->view) {
+		scenario->oracle = ORACLE_VIEW;
+		scenario->commands[PHASE_VERIFY] = scenario->view;
+	}
+	for (int oracle = ORACLE_VERIFY; oracle <= ORACLE_VIEW; oracle++) {
+		if (!scenario->has_folder ||
+		    scenario_has(scenario, PHASE_VERIFY))
+			break;
+		scenario->oracle = oracle;
+		if (find_file(scenario, PHASE_VERIFY))
+			return STATUS_USAGE;
+	}
+	if (!scenario_has(scenario, PHASE_VERIFY))
+		scenario->oracle = scenario->is_command ? ORACLE_FILES :
+							  ORACLE_VERIFY;
+	if (scenario->durable && scenario->oracle == ORACLE_VERIFY)
+		return fail(
+			STATUS_USAGE,
+			"--durable: verify decides what must survive; leave out one of them");
+	return scenario->oracle == ORACLE_FILES ?
+		       0 :
+		       require(scenario, PHASE_VERIFY);
+}
+
+int scenario_load(struct scenario *scenario, const char *folder)
+{
+	if (find_folder(scenario, folder))
+		return STATUS_USAGE;
+	for (int kind = 0; folder && kind < NR_PHASES; kind++)
+		if (kind != PHASE_VERIFY && !scenario->commands[kind] &&
+		    find_file(scenario, kind))
+			return STATUS_USAGE;
+	if (require(scenario, PHASE_RUN) || find_oracle(scenario))
+		return STATUS_USAGE;
+	return scenario->user ? find_user(scenario) : 0;
+}
+
+int scenario_check_reach(const struct scenario *scenario)
+{
+	for (int kind = 0; kind < NR_PHASES; kind++)
+		if (check_reach(scenario, kind))
+			return STATUS_USAGE;
+	return 0;
+}

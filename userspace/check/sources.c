@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What comes before and after the work of any source. */
+#include "check/sources.h"
+
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "check/run/script.h"
+#include "check/run/workdir.h"
+#include "sandbox/isolate.h"
+#include "trace/stack.h"
+#include "util/message.h"
+#include "vm/worker.h"
+
+const char *source_names[16] = { "posix" };
+
+static __attribute__((constructor)) void list_sources(void)
+{
+	uint64_t size;
+
+	for (size_t i = 0; block_filesystem(i, &size); i++)
+		source_names[i + 1] = block_filesystem(i, &size);
+}
+
+unsigned int source_bit(const char *name)
+{
+	for (size_t i = 0; name && source_names[i]; i++)
+		if (!strcmp(source_names[i], name))
+			return 1U << i;
+	return 0;
+}
+
+const struct source_ops *source_ops_of(const char *name)
+{
+	return source_bit(name) == 1 ? &posix_ops : &block_ops;
+}
+
+uint64_t source_min_size(const char *name)
+{
+	uint64_t size = 0;
+
+	if (source_bit(name) > 1)
+		block_filesystem(__builtin_ctz(source_bit(name)) - 1, &size);
+	return size;
+}
+
+void sources_enter(const struct source_ops *ops)
+{
+	const char *failed = workdir_enter(ops->is_model && !vm_inside());
+
+	if (failed && ops->is_model)
+		die(STATUS_INCONCLUSIVE, "cannot %s: %m", failed);
+	if (failed)
+		die(STATUS_USAGE,
+		    "the module is loaded, and using it needs root (%m); use sudo, or give --kernel to run in a VM");
+}
+
+void sources_take_scenario(const struct scenario *scenario)
+{
+	for (int kind = 0; kind < NR_PHASES; kind++)
+		if (scenario->files[kind])
+			script_mend(scenario->files[kind], phase_names[kind]);
+	isolate_prepare(CHECK_ROOT);
+	stack_redirect(CHECK_WORK, scenario->from);
+}
+
+static bool can_model_here(void)
+{
+	struct scenario scenario = { .commands[PHASE_RUN] = ":" };
+	struct trace trace;
+	int status = 1;
+	pid_t pid;
+
+	fflush(NULL);
+	pid = fork();
+	if (!pid) {
+		struct phase_result result;
+
+		sources_enter(&posix_ops);
+		sources_take_scenario(&scenario);
+		workdir_cover();
+		trace_init(&trace, 0);
+		phase_run(&(struct phase){ .scenario = &scenario,
+					   .kind = PHASE_RUN,
+					   .trace =
+						   &(struct tracer_spec){
+							   .trace = &trace } },
+			  &result);
+		_exit(!phase_succeeded(&result));
+	}
+	if (pid < 0 || waitpid(pid, &status, 0) < 0 || status)
+		message("this machine does not allow the namespaces that --fs posix needs, so it runs in a VM");
+	return !status;
+}
+
+bool sources_need_vm(const struct source_ops *ops, const char *kernel)
+{
+	if (!ops->is_model)
+		return vm_needed(kernel);
+	return !worker_number() && !can_model_here();
+}
+
+void source_phase(const struct source *source, enum phase_kind kind,
+		  struct phase_result *result)
+{
+	phase_run(&(struct phase){ .scenario = source->scenario,
+				   .kind = kind,
+				   .limit = source->limits[kind] },
+		  result);
+}
+
+void sources_read_from(const struct scenario *scenario, bool content,
+		       struct tree *tree)
+{
+	char *failure = tree_read_except(tree, scenario->from,
+					 scenario->not_from, content,
+					 SCENARIO_MAX_FROM);
+
+	if (failure)
+		die(STATUS_USAGE,
+		    "%s; name a folder with only the command's files with --from",
+		    failure);
+}
+
+/* The copies belong to whoever runs the phases. */
+static void copy_folder(const struct scenario *scenario, uid_t uid, gid_t gid)
+{
+	struct tree tree;
+
+	sources_read_from(scenario, true, &tree);
+	for (size_t i = 0; i < tree.nr_nodes; i++) {
+		tree.nodes[i].uid = uid;
+		tree.nodes[i].gid = gid;
+	}
+	tree_write(&tree, CHECK_WORK);
+	tree_free(&tree);
+}
+
+void source_set_up(struct source *source)
+{
+	const struct scenario *scenario = source->scenario;
+	bool owned = scenario->uid && !isolate_has_one_user();
+	struct phase_result result;
+	char *failure;
+
+	source->ops->open(source);
+	if (owned && chown(CHECK_WORK, scenario->uid, scenario->gid))
+		die(STATUS_USAGE,
+		    "cannot give the work folder to %s: %m; check --mount-options",
+		    scenario->user);
+	if (scenario->from)
+		copy_folder(scenario, owned ? scenario->uid : 0,
+			    owned ? scenario->gid : 0);
+	workdir_set_past("", 0, 0);
+	if (scenario_has(scenario, PHASE_SETUP)) {
+		source_phase(source, PHASE_SETUP, &result);
+		if (!phase_succeeded(&result))
+			phase_broken(scenario, PHASE_SETUP, "", &result);
+	}
+	failure = tree_read(&source->start, CHECK_WORK,
+			    source_needs_model(source),
+			    source_needs_model(source) ?
+				    source->spec.log_limit :
+				    UINT64_MAX);
+	if (failure)
+		die(STATUS_USAGE,
+		    "the starting state: %s; make it smaller, or raise --log-limit",
+		    failure);
+	source->ops->keep_start(source);
+}
+
+void source_close(struct source *source)
+{
+	source->ops->close(source);
+	tree_free(&source->start);
+}
