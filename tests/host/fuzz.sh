@@ -9,12 +9,13 @@ fuzz()
 {
 	clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -D_GNU_SOURCE \
 		-Iuserspace -Iuserspace/libfickle -Imodule/include/uapi -o "$scratch/fuzzer" \
-		"fuzz/$1.c" "${@:4}" -ljson-c -lm
+		"${glib_flags[@]}" "fuzz/$1.c" "${@:4}" -lglib-2.0 -ljson-c -lm
 	"$scratch/fuzzer" -seed=1 -runs="${FUZZ_RUNS:-$2}" -max_len="$3" -close_fd_mask=3 \
 		-artifact_prefix="$BUILD/fuzz-$1-" "$scratch/corpus"
 }
 
-the_rest=("$BUILD/obj/command.a" "$BUILD/lib/libfickle.a" -lxxhash -lseccomp)
+the_rest=("$BUILD/obj/command.a" "$BUILD/lib/libfickle.a" -ldw -lelf -liberty -lxxhash -luring -lseccomp)
+read -ra glib_flags < <(pkg-config --cflags glib-2.0)
 
 the_rule_parser_survives_fuzzing()
 {
@@ -36,7 +37,14 @@ the_reader_of_findings_survives_fuzzing()
 	for file in tests/fixtures/finding-*.fickle; do
 		perl -0777 -pe 's/\x03\0{15}.*//s' "$file" >"$scratch/corpus/${file##*/}"
 	done
-	fuzz finding 200000 4096 userspace/check/formats/{archive,finding_file,image}.c "${the_rest[@]}"
+	# One from the model holds a tree in place of a disk.
+	"$BUILD/bin/fickle" check --fs posix --out "$scratch/out" --run 'mkdir a; echo 1 >a/b; echo done' \
+		--verify 'test ! -d a || test -s a/b' || [ $? = 1 ]
+	for file in "$scratch"/out/*.fickle; do
+		head -c -16 "$file" >"$scratch/corpus/posix-${file##*/}"
+	done
+	fuzz finding 200000 4096 userspace/check/{formats/{archive,finding_file},block/image,model/tree}.c \
+		"${the_rest[@]}"
 }
 
 the_reader_of_loop_findings_survives_fuzzing()

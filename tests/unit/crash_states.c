@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 #include <kselftest_harness.h>
+#include "check/block/states.h"
 #include "check/plan/shapes.h"
-#include "made_history.h"
+#include "made_run.h"
 #include "util/prng.h"
 
 #define UNITS 4
@@ -33,38 +34,35 @@ static void randomise(struct fickle_log_entry *entry, struct prng *prng)
 }
 
 /* Requests overlap in time, and complete in any order. Returns the last tick. */
-static uint64_t random_log(struct history *history, uint64_t seed,
-			   size_t length)
+static uint64_t random_log(struct made_run *run, uint64_t seed, size_t length)
 {
 	struct prng prng = { seed };
 	size_t flying[3], nr_flying = 0;
 	uint64_t clock = 0;
 
-	*history = (struct history){};
-	while (history->nr_entries < length || nr_flying) {
+	made_start(run);
+	while (run->log.nr_entries < length || nr_flying) {
 		uint64_t roll = prng_below(&prng, 10);
 
 		if (nr_flying &&
 		    (nr_flying == ARRAY_SIZE(flying) ||
-		     history->nr_entries == length || prng_below(&prng, 3))) {
+		     run->log.nr_entries == length || prng_below(&prng, 3))) {
 			size_t which = prng_below(&prng, nr_flying);
 
-			history->entries[flying[which]].completed = ++clock;
+			run->log.entries[flying[which]].completed = ++clock;
 			flying[which] = flying[--nr_flying];
 			continue;
 		}
 		if (roll < 2) {
-			made_output(history, roll ? "line\n" : "part");
+			made_output(run, roll ? "line\n" : "part");
 		} else {
-			flying[nr_flying++] = history->nr_entries;
-			randomise(made_request(history,
-					       roll < 5 ? FICKLE_OP_FLUSH :
-							  FICKLE_OP_WRITE),
+			flying[nr_flying++] = run->log.nr_entries;
+			randomise(made_request(run, roll < 5 ? FICKLE_OP_FLUSH :
+							       FICKLE_OP_WRITE),
 				  &prng);
 		}
-		history->entries[history->nr_entries - 1].submitted = ++clock;
+		run->log.entries[run->log.nr_entries - 1].submitted = ++clock;
 	}
-	history_index(history);
 	return clock;
 }
 
@@ -74,14 +72,14 @@ static bool covers(const struct fickle_log_entry *entry, unsigned int unit)
 	       unit * BLOCK < entry->offset + entry->stored;
 }
 
-static bool model_durable(const struct history *history,
-			  const struct fickle_log_entry *write, uint64_t time)
+static bool model_saved(const struct made_run *run,
+			const struct fickle_log_entry *write, uint64_t time)
 {
 	if ((write->io & FICKLE_IO_FUA) && !write->error &&
 	    write->completed < time)
 		return true;
-	for (size_t i = 0; i < history->nr_entries; i++) {
-		const struct fickle_log_entry *flush = &history->entries[i];
+	for (size_t i = 0; i < run->log.nr_entries; i++) {
+		const struct fickle_log_entry *flush = &run->log.entries[i];
 
 		if (flush->op == FICKLE_OP_FLUSH && !flush->error &&
 		    flush->submitted > write->completed &&
@@ -91,43 +89,69 @@ static bool model_durable(const struct history *history,
 	return false;
 }
 
+/* Whether a failed flush has thrown it out of the cache. */
+static bool model_dropped(const struct made_run *run,
+			  const struct fickle_log_entry *write, uint64_t time)
+{
+	if (!run->recording.fault.loses || (write->io & FICKLE_IO_META))
+		return false;
+	for (size_t i = 0; i < run->log.nr_entries; i++) {
+		const struct fickle_log_entry *flush = &run->log.entries[i];
+
+		if (flush->op == FICKLE_OP_FLUSH && flush->error &&
+		    flush->submitted > write->completed &&
+		    flush->completed < time &&
+		    !model_saved(run, write, flush->completed))
+			return true;
+	}
+	return false;
+}
+
+static bool model_durable(const struct made_run *run,
+			  const struct fickle_log_entry *write, uint64_t time)
+{
+	return model_saved(run, write, time) &&
+	       !model_dropped(run, write, time);
+}
+
 /* A unit holds its last durable content, or any written to it since. */
-static bool model_allows(const struct history *history, uint64_t time,
+static bool model_allows(const struct made_run *run, uint64_t time,
 			 unsigned int unit, unsigned int digit)
 {
 	const struct fickle_log_entry *held =
-		digit ? &history->entries[digit - 1] : NULL;
+		digit ? &run->log.entries[digit - 1] : NULL;
 
-	if (held && (!covers(held, unit) || held->submitted >= time))
+	if (held && (!covers(held, unit) || held->submitted >= time ||
+		     model_dropped(run, held, time)))
 		return false;
-	for (size_t i = 0; i < history->nr_entries; i++) {
-		const struct fickle_log_entry *other = &history->entries[i];
+	for (size_t i = 0; i < run->log.nr_entries; i++) {
+		const struct fickle_log_entry *other = &run->log.entries[i];
 
-		if (covers(other, unit) &&
-		    model_durable(history, other, time) &&
+		if (covers(other, unit) && model_durable(run, other, time) &&
 		    (!held || other->completed > held->completed))
 			return false;
 	}
 	return true;
 }
 
-static bool model_allows_disk(const struct history *history, uint64_t time,
+static bool model_allows_disk(const struct made_run *run, uint64_t time,
 			      uint32_t disk)
 {
 	for (unsigned int unit = 0; unit < UNITS; unit++)
-		if (!model_allows(history, time, unit,
+		if (!model_allows(run, time, unit,
 				  disk >> unit * DIGIT_BITS & DIGIT))
 			return false;
 	return true;
 }
 
-static size_t model_acks(const struct history *history, uint64_t time)
+static size_t model_acks(const struct made_run *run, uint64_t time)
 {
 	size_t acks = 0;
 
-	for (size_t i = 0; i < history->nr_acks; i++)
-		acks += history->entries[history->acks[i].position].submitted <
-			time;
+	for (size_t i = 0; i < run->trace->nr_acks; i++)
+		acks += run->log.entries
+				[run->trace->calls[run->trace->acks[i].call].mark]
+					.submitted < time;
 	return acks;
 }
 
@@ -142,24 +166,45 @@ static uint32_t apply(uint32_t disk, struct fickle_log_range range)
 	return disk;
 }
 
-static uint32_t build(const struct crash_plan *plan,
+static uint32_t build(const struct recording *recording,
 		      const struct crash_state *state)
 {
+	const struct crash_plan *plan = &recording->plan;
 	size_t count;
-	struct fickle_log_range *ranges = state_ranges(plan, state, &count);
+	struct fickle_log_range *ranges =
+		states_ranges(recording, state, &count);
 	uint32_t disk = 0;
 
 	for (size_t i = 0; i < plan->cuts[state->cut].settled; i++)
-		disk = apply(disk,
-			     write_range(plan, i, 0, plan->writes[i].units));
+		disk = apply(disk, (struct fickle_log_range){
+					   plan->changes[i].origin,
+					   plan->changes[i].offset,
+					   plan->changes[i].units * BLOCK });
 	for (size_t i = 0; i < count; i++)
 		disk = apply(disk, ranges[i]);
 	free(ranges);
 	return disk;
 }
 
+static const struct crash_plan *make_plan(struct made_run *run,
+					  const struct span *span)
+{
+	states_plan(&run->recording, span);
+	crash_plan_complete(&run->recording.plan);
+	return &run->recording.plan;
+}
+
+static void open_shapes(struct shapes *shapes, const struct crash_plan *plan,
+			uint64_t seed)
+{
+	shapes_init(shapes, plan, seed);
+	for (size_t i = 0; i < plan->nr_cuts; i++)
+		shapes_add_cut(shapes, i, (struct group){ .weight = 1 });
+}
+
 struct planned {
-	struct crash_plan plan;
+	const struct made_run *run;
+	uint32_t mask; /* the units that make a difference */
 	struct outcome {
 		uint32_t disk;
 		size_t cut, acks;
@@ -168,61 +213,129 @@ struct planned {
 	size_t count;
 };
 
-static void plan_all(struct planned *planned, const struct history *history,
+static void plan_all(struct planned *planned, struct made_run *run,
 		     const struct span *span, uint64_t seed)
 {
-	const struct crash_plan *plan = &planned->plan;
-	struct state_source source;
+	const struct crash_plan *plan = make_plan(run, span);
 	struct crash_state state;
+	struct shapes shapes;
+	size_t cut;
 
-	*planned = (struct planned){};
-	crash_plan_init(&planned->plan, history, BLOCK, span);
-	state_source_init(&source, plan, seed);
-	while (state_source_next(&source, &state)) {
+	*planned = (struct planned){ .run = run,
+				     .mask = run->source.spec.skip_equal ?
+						     ~0U >> DIGIT_BITS :
+						     ~0U };
+	open_shapes(&shapes, plan, seed);
+	while (shapes_next(&shapes, &state, &cut)) {
 		*ARRAY_PUSH(&planned->states, &planned->count) =
-			(struct outcome){ build(plan, &state), state.cut,
-					  plan->cuts[state.cut].acks,
+			(struct outcome){ build(&run->recording, &state),
+					  state.cut, plan->cuts[state.cut].acks,
 					  plan->cuts[state.cut].time,
 					  state_signature(plan, &state) };
 		state_free(&state);
 	}
-	state_source_free(&source);
+	shapes_free(&shapes);
 }
 
-static void free_all(struct planned *planned, struct history *history)
+static void free_all(struct planned *planned, struct made_run *run)
 {
-	crash_plan_free(&planned->plan);
 	free(planned->states);
-	history_free(history);
+	made_free(run);
 }
 
-TEST(every_planned_state_is_allowed_with_its_acknowledgements)
+FIXTURE(rules){};
+
+FIXTURE_VARIANT(rules)
 {
+	bool drops, moot;
+};
+
+FIXTURE_VARIANT_ADD(rules, plain){};
+FIXTURE_VARIANT_ADD(rules, failed_flush_drops_data){ .drops = true };
+FIXTURE_VARIANT_ADD(rules, moot_metadata){ .moot = true };
+
+FIXTURE_SETUP(rules)
+{
+}
+
+FIXTURE_TEARDOWN(rules)
+{
+}
+
+/*
+ * Metadata that commits nothing goes to the last unit, and no other write does.
+ * Returns the time from which cuts count.
+ */
+static uint64_t follow_rules(struct made_run *run,
+			     const FIXTURE_VARIANT(rules) * rules)
+{
+	const uint64_t last = (UNITS - 1) * BLOCK;
+	uint64_t from = 0;
+
+	run->recording.fault.loses = rules->drops;
+	run->source.spec.skip_equal = rules->moot;
+	for (size_t i = 0; i < run->log.nr_entries; i++) {
+		struct fickle_log_entry *entry = &run->log.entries[i];
+
+		if (rules->drops && entry->op == FICKLE_OP_FLUSH &&
+		    entry->error)
+			from = MAX(from, entry->completed);
+		if (!rules->moot || entry->op != FICKLE_OP_WRITE)
+			continue;
+		entry->offset = entry->io == FICKLE_IO_META ?
+					last :
+					entry->offset % last;
+		entry->stored = MIN(
+			entry->stored,
+			entry->offset == last ? BLOCK : last - entry->offset);
+	}
+	return from + 1;
+}
+
+static bool follows_rules(const struct made_run *run,
+			  const FIXTURE_VARIANT(rules) * rules)
+{
+	bool seen = !rules->drops && !rules->moot;
+
+	for (size_t i = 0; i < run->log.nr_entries; i++)
+		seen |= run->log.entries[i].stored &&
+			model_dropped(run, &run->log.entries[i], NEVER);
+	for (size_t i = 0; i < run->recording.plan.nr_changes; i++)
+		seen |= run->recording.plan.changes[i].moot;
+	return seen;
+}
+
+TEST_F(rules, every_planned_state_is_allowed_with_its_acknowledgements)
+{
+	size_t concerned = 0;
+
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		struct planned planned;
-		struct history history;
+		struct made_run run;
 
-		random_log(&history, seed, 1 + seed % 24);
-		plan_all(&planned, &history, &whole, seed);
+		random_log(&run, seed, 1 + seed % 24);
+		follow_rules(&run, variant);
+		plan_all(&planned, &run, &whole, seed);
 		ASSERT_GT(planned.count, 0);
 		for (size_t i = 0; i < planned.count; i++) {
 			const struct outcome *state = &planned.states[i];
 
-			ASSERT_TRUE(model_allows_disk(&history, state->time,
+			ASSERT_TRUE(model_allows_disk(&run, state->time,
 						      state->disk))
 			TH_LOG("seed %ju", (uintmax_t)seed);
-			ASSERT_EQ(model_acks(&history, state->time),
-				  state->acks);
+			ASSERT_EQ(model_acks(&run, state->time), state->acks);
 		}
-		free_all(&planned, &history);
+		concerned += follows_rules(&run, variant);
+		free_all(&planned, &run);
 	}
+	ASSERT_GT(concerned, SEEDS / 10);
 }
 
 static bool is_planned(const struct planned *planned, uint32_t disk,
 		       size_t acks)
 {
 	for (size_t i = 0; i < planned->count; i++)
-		if (planned->states[i].disk == disk &&
+		if (!((planned->states[i].disk ^ disk) & planned->mask) &&
 		    planned->states[i].acks >= acks)
 			return true;
 	return false;
@@ -232,17 +345,16 @@ static bool is_planned(const struct planned *planned, uint32_t disk,
 static long count_planned(const struct planned *planned, uint64_t time,
 			  unsigned int unit, uint32_t disk)
 {
-	const struct history *history = planned->plan.history;
+	const struct made_run *run = planned->run;
 	long total = 0;
 
 	if (unit == UNITS)
-		return is_planned(planned, disk, model_acks(history, time)) ?
-			       1 :
-			       -1;
-	for (unsigned int digit = 0; digit <= history->nr_entries; digit++) {
+		return is_planned(planned, disk, model_acks(run, time)) ? 1 :
+									  -1;
+	for (unsigned int digit = 0; digit <= run->log.nr_entries; digit++) {
 		long count;
 
-		if (!model_allows(history, time, unit, digit))
+		if (!model_allows(run, time, unit, digit))
 			continue;
 		count = count_planned(planned, time, unit + 1,
 				      disk | digit << unit * DIGIT_BITS);
@@ -253,40 +365,43 @@ static long count_planned(const struct planned *planned, uint64_t time,
 	return total;
 }
 
-TEST(every_state_that_a_short_log_allows_is_planned_with_the_most_acknowledgements)
+TEST_F(rules,
+       every_state_that_a_short_log_allows_is_planned_with_the_most_acknowledgements)
 {
 	long compared = 0;
 
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		struct planned planned;
-		struct history history;
-		uint64_t end = random_log(&history, seed, 1 + seed % 9);
+		struct made_run run;
+		uint64_t end = random_log(&run, seed, 1 + seed % 9);
+		uint64_t from = follow_rules(&run, variant);
 		bool is_short = true;
 
-		plan_all(&planned, &history, &whole, seed);
-		for (size_t i = 0; i < planned.plan.nr_cuts; i++)
-			is_short &= planned.plan.cuts[i].pending.units <=
+		plan_all(&planned, &run, &whole, seed);
+		for (size_t i = 0; i < run.recording.plan.nr_cuts; i++)
+			is_short &= run.recording.plan.cuts[i].pending.units <=
 				    EXHAUSTIVE_UNITS;
-		for (uint64_t time = 1; is_short && time <= end + 1; time++) {
+		for (uint64_t time = from; is_short && time <= end + 1;
+		     time++) {
 			long count = count_planned(&planned, time, 0, 0);
 
 			ASSERT_GT(count, 0)
 			TH_LOG("seed %ju", (uintmax_t)seed);
 			compared += count;
 		}
-		free_all(&planned, &history);
+		free_all(&planned, &run);
 	}
-	ASSERT_GT(compared, 20 * SEEDS);
+	ASSERT_GT(compared, 15 * SEEDS);
 }
 
 TEST(states_with_one_signature_have_one_disk_and_one_cut)
 {
 	for (uint64_t seed = 0; seed < SEEDS / 10; seed++) {
 		struct planned planned;
-		struct history history;
+		struct made_run run;
 
-		random_log(&history, seed, 16);
-		plan_all(&planned, &history, &whole, seed);
+		random_log(&run, seed, 16);
+		plan_all(&planned, &run, &whole, seed);
 		for (size_t i = 0; i < planned.count; i++) {
 			for (size_t j = 0; j < i; j++) {
 				if (planned.states[i].signature !=
@@ -298,7 +413,7 @@ TEST(states_with_one_signature_have_one_disk_and_one_cut)
 					  planned.states[j].cut);
 			}
 		}
-		free_all(&planned, &history);
+		free_all(&planned, &run);
 	}
 }
 
@@ -309,22 +424,22 @@ TEST(aimed_cuts_lie_between_the_two_lines_and_are_allowed)
 
 	for (uint64_t seed = 0; seed < SEEDS / 3; seed++) {
 		struct planned planned;
-		struct history history;
+		struct made_run run;
 
-		random_log(&history, seed, 24);
-		if (history.nr_acks < 2) {
-			history_free(&history);
+		random_log(&run, seed, 24);
+		if (run.trace->nr_acks < 2) {
+			made_free(&run);
 			continue;
 		}
-		plan_all(&planned, &history, &span, seed);
+		plan_all(&planned, &run, &span, seed);
 		for (size_t i = 0; i < planned.count; i++) {
 			ASSERT_EQ(1, planned.states[i].acks);
-			ASSERT_TRUE(model_allows_disk(&history,
+			ASSERT_TRUE(model_allows_disk(&run,
 						      planned.states[i].time,
 						      planned.states[i].disk));
 		}
 		aimed += planned.count;
-		free_all(&planned, &history);
+		free_all(&planned, &run);
 	}
 	ASSERT_GT(aimed, SEEDS);
 }
@@ -332,49 +447,48 @@ TEST(aimed_cuts_lie_between_the_two_lines_and_are_allowed)
 /* Its logged data is the whole unit as it completed, with what came later. */
 TEST(a_write_of_part_of_a_unit_is_not_seen_while_it_is_in_flight)
 {
-	struct history history = {};
-	struct crash_plan plan;
+	struct made_run run;
+	const struct crash_plan *plan;
 
-	made_write(&history, 0, 0, 1);
-	made_write(&history, 0, 1, 1)->stored = FICKLE_SECTOR_SIZE;
-	made_request(&history, FICKLE_OP_FLUSH);
-	history.entries[1].completed = 100;
-	history_index(&history);
-	crash_plan_init(&plan, &history, BLOCK, &whole);
-	ASSERT_EQ(2, plan.nr_cuts);
-	EXPECT_EQ(1, plan.cuts[0].pending.units);
-	EXPECT_EQ(1, plan.cuts[1].pending.units);
-	crash_plan_free(&plan);
-	history_free(&history);
+	made_start(&run);
+	made_write(&run, 0, 0, 1);
+	made_write(&run, 0, 1, 1)->stored = FICKLE_SECTOR_SIZE;
+	made_request(&run, FICKLE_OP_FLUSH);
+	run.log.entries[1].completed = 100;
+	plan = make_plan(&run, &whole);
+	ASSERT_EQ(2, plan->nr_cuts);
+	EXPECT_EQ(1, plan->cuts[0].pending.units);
+	EXPECT_EQ(1, plan->cuts[1].pending.units);
+	made_free(&run);
 }
 
 TEST(a_few_states_already_sample_all_of_a_long_run)
 {
-	struct history history = {};
-	struct state_source source;
+	struct made_run run;
+	const struct crash_plan *plan;
 	struct crash_state state;
-	struct crash_plan plan;
+	struct shapes shapes;
 	unsigned int tenths = 0;
+	size_t cut;
 
+	made_start(&run);
 	for (int i = 0; i < 50000; i++) {
-		made_write(&history, 1, i, 2);
-		made_request(&history, FICKLE_OP_FLUSH);
-		made_output(&history, "line\n");
+		made_write(&run, 1, i, 2);
+		made_request(&run, FICKLE_OP_FLUSH);
+		made_output(&run, "line\n");
 	}
-	history_index(&history);
-	crash_plan_init(&plan, &history, BLOCK, &whole);
-	state_source_init(&source, &plan, 1);
+	plan = make_plan(&run, &whole);
+	open_shapes(&shapes, plan, 1);
 	for (int i = 0; i < 31; i++) {
-		ASSERT_TRUE(state_source_next(&source, &state));
+		ASSERT_TRUE(shapes_next(&shapes, &state, &cut));
 		if (!i)
-			EXPECT_EQ(NEVER, plan.cuts[state.cut].time);
-		tenths |= 1U << state.cut * 10 / plan.nr_cuts;
+			EXPECT_EQ(NEVER, plan->cuts[state.cut].time);
+		tenths |= 1U << state.cut * 10 / plan->nr_cuts;
 		state_free(&state);
 	}
 	EXPECT_EQ(0x3ff, tenths);
-	state_source_free(&source);
-	crash_plan_free(&plan);
-	history_free(&history);
+	shapes_free(&shapes);
+	made_free(&run);
 }
 
 static enum shrink_answer needs_3_and_40(void *tests,
@@ -399,8 +513,8 @@ TEST(shrinking_keeps_only_the_losses_that_matter)
 	tests = 40;
 	EXPECT_TRUE(state_shrink(&state, needs_3_and_40, &tests));
 	ASSERT_EQ(2, state.nr_losses);
-	EXPECT_EQ(3, state.losses[0].write);
-	EXPECT_EQ(40, state.losses[1].write);
+	EXPECT_EQ(3, state.losses[0].change);
+	EXPECT_EQ(40, state.losses[1].change);
 	state_free(&state);
 }
 

@@ -4,192 +4,385 @@
 #include <stdlib.h>
 
 #include <kselftest_harness.h>
-#include "check/plan/diagnose.h"
-#include "check/plan/names.h"
-#include "made_history.h"
+#include "check/finding/diagnose.h"
+#include "check/run/names.h"
+#include "check/run/workdir.h"
+#include "made_run.h"
+
+#define MAX_CALLS 5010
+
+static const struct call_fate none, kept = { .fate = FATE_KEPT },
+				    durable = { .fate = FATE_DURABLE },
+				    lost = { .fate = FATE_LOST };
+/* Shrinking has shown that the state is accepted without these losses. */
+static const struct call_fate needed = { .fate = FATE_LOST, .needed = true },
+			      torn = { .fate = FATE_TORN, .needed = true };
 
 FIXTURE(cut)
 {
-	struct history history;
+	struct made_run run;
+	struct call_fate fates[MAX_CALLS];
+	struct fault fault;
 	struct evidence evidence;
 	struct diagnosis diagnosis;
-	/* The one file that came back. */
-	const char *path;
-	struct recovered_file file;
 };
-
-static bool look_up(const void *context, const char *path,
-		    struct recovered_file *file)
-{
-	const FIXTURE_DATA(cut) *self = context;
-
-	if (!self->path || strcmp(path, self->path) != 0)
-		return false;
-	*file = self->file;
-	return true;
-}
 
 FIXTURE_SETUP(cut)
 {
-	self->evidence = (struct evidence){ .history = &self->history,
+	made_start(&self->run);
+	self->evidence = (struct evidence){ .trace = self->run.trace,
 					    .position = SIZE_MAX,
-					    .look_up = look_up,
-					    .context = self };
+					    .fates = self->fates };
 }
 
 FIXTURE_TEARDOWN(cut)
 {
 	diagnosis_free(&self->diagnosis);
-	history_free(&self->history);
+	made_free(&self->run);
 }
 
-static enum cause cause_with(FIXTURE_DATA(cut) * self, const char *path,
-			     uint64_t inode, uint64_t size)
+typedef FIXTURE_DATA(cut) story;
+
+static struct call *add(story *self, struct call_fate fate, enum call_kind kind,
+			uint32_t file, const char *path)
 {
-	self->path = path;
-	self->file = (struct recovered_file){ { inode, 0 }, size };
-	self->evidence.acks = self->history.nr_acks;
-	history_index(&self->history);
+	self->fates[self->run.trace->nr_calls] = fate;
+	return made_call(&self->run, kind, file, path);
+}
+
+static struct call *add_write(story *self, struct call_fate fate, uint32_t file,
+			      const char *path)
+{
+	struct call *call = add(self, fate, CALL_WRITE, file, path);
+
+	call->length = 9;
+	call->asked = 9;
+	call->size = 9;
+	return call;
+}
+
+static void add_rename(story *self, struct call_fate fate, uint32_t file,
+		       const char *from, const char *to)
+{
+	add(self, fate, CALL_RENAME, file, to)->old_path =
+		g_intern_string(from);
+}
+
+static struct call *add_sync(story *self, uint32_t file, const char *path)
+{
+	return add(self, none, CALL_SYNC, file, path);
+}
+
+static void say(story *self, const char *line)
+{
+	made_output(&self->run, line);
+}
+
+/* Calls that are added after this had not ended. */
+static void cut_here(story *self)
+{
+	self->evidence.position = self->run.trace->nr_calls;
+}
+
+static void inject(story *self, enum family family, int error)
+{
+	self->fault = (struct fault){ .family = family, .error = error };
+	self->evidence.fault = &self->fault;
+}
+
+static enum cause cause_of(story *self)
+{
+	if (self->evidence.position == SIZE_MAX)
+		cut_here(self);
 	diagnose(&self->evidence, &self->diagnosis);
 	return self->diagnosis.facts[0].cause;
 }
 
-static void replace(struct history *history, bool sync_file, bool sync_folder)
+/* The index of the call at fault (0) or of the other (1); -1 for none. */
+static long blamed(story *self, int role)
 {
-	made_call(history, CALL_CREATE, 2, 0, "new", NULL);
-	if (sync_file)
-		made_fsync(history, 2, 9, "new");
-	made_call(history, CALL_RENAME, 2, 9, "file", "new");
-	if (sync_folder)
-		made_call(history, CALL_SYNC, 9, 0, ".", NULL);
-	made_output(history, "saved\n");
-	made_call(history, CALL_EXISTS, 2, 9, "file", NULL);
+	const struct call *call = self->diagnosis.facts[0].calls[role];
+
+	return call ? call - self->run.trace->calls : -1;
+}
+
+static void replace(story *self, struct call_fate data, struct call_fate name)
+{
+	add(self, name, CALL_CREATE, 2, "new");
+	add_write(self, data, 2, "new");
+	if (data.fate == FATE_DURABLE)
+		add_sync(self, 2, "new");
+	add_rename(self, name, 2, "new", "file");
+	if (name.fate == FATE_DURABLE)
+		add_sync(self, MADE_FOLDER, ".");
+	say(self, "saved\n");
 }
 
 TEST_F(cut, a_new_name_without_its_data_blames_the_file)
 {
-	replace(&self->history, false, true);
-	EXPECT_EQ(CAUSE_RENAMED_UNSYNCED, cause_with(self, "file", 2, 0));
+	replace(self, lost, durable);
+	EXPECT_EQ(CAUSE_RENAMED_UNSYNCED, cause_of(self));
 	EXPECT_STREQ("file", self->diagnosis.facts[0].path);
+	EXPECT_EQ(1, blamed(self, 0));
+	EXPECT_EQ(2, blamed(self, 1));
 }
 
 TEST_F(cut, the_old_file_under_the_name_blames_the_directory)
 {
-	replace(&self->history, true, false);
-	EXPECT_EQ(CAUSE_RENAME_UNDONE, cause_with(self, "file", 1, 9));
+	replace(self, durable, lost);
+	EXPECT_EQ(CAUSE_RENAME_UNDONE, cause_of(self));
 	EXPECT_EQ(1, self->diagnosis.nr_facts);
+	EXPECT_EQ(3, blamed(self, 0));
+	EXPECT_EQ(4, blamed(self, 1));
 }
 
 TEST_F(cut, a_sync_that_was_made_is_never_called_missing)
 {
-	replace(&self->history, true, true);
-	EXPECT_EQ(CAUSE_UNKNOWN, cause_with(self, "file", 1, 9));
-}
-
-TEST_F(cut, a_sync_of_everything_counts_too)
-{
-	made_call(&self->history, CALL_CREATE, 2, 0, "file", NULL);
-	made_call(&self->history, CALL_SYNC_ALL, 0, 0, ".", NULL);
-	made_output(&self->history, "saved\n");
-	made_call(&self->history, CALL_EXISTS, 2, 9, "file", NULL);
-	EXPECT_EQ(CAUSE_UNKNOWN, cause_with(self, NULL, 0, 0));
+	replace(self, durable, durable);
+	EXPECT_EQ(CAUSE_UNKNOWN, cause_of(self));
 }
 
 TEST_F(cut, an_unlinked_file_that_is_back_blames_the_directory)
 {
-	made_call(&self->history, CALL_CREATE, 2, 0, "journal", NULL);
-	made_fsync(&self->history, 2, 9, "journal");
-	made_call(&self->history, CALL_UNLINK, 2, 9, "journal", NULL);
-	made_output(&self->history, "committed\n");
-	made_call(&self->history, CALL_CREATE, 3, 0, "journal", NULL);
-	EXPECT_EQ(CAUSE_UNLINK_UNDONE, cause_with(self, "journal", 2, 9));
+	add(self, kept, CALL_CREATE, 2, "journal");
+	add_write(self, durable, 2, "journal");
+	add_sync(self, 2, "journal");
+	add(self, lost, CALL_UNLINK, 2, "journal");
+	say(self, "committed\n");
+	cut_here(self);
+	add(self, none, CALL_CREATE, 3, "journal");
+	EXPECT_EQ(CAUSE_UNLINK_UNDONE, cause_of(self));
+	EXPECT_EQ(3, blamed(self, 0));
 }
 
 TEST_F(cut, a_later_file_under_the_name_is_no_undone_unlink)
 {
-	made_call(&self->history, CALL_UNLINK, 2, 9, "journal", NULL);
-	made_output(&self->history, "committed\n");
-	made_call(&self->history, CALL_CREATE, 3, 0, "journal", NULL);
-	EXPECT_EQ(CAUSE_UNKNOWN, cause_with(self, "journal", 3, 0));
+	add(self, kept, CALL_UNLINK, 2, "journal");
+	say(self, "committed\n");
+	add(self, kept, CALL_CREATE, 3, "journal");
+	EXPECT_EQ(CAUSE_UNKNOWN, cause_of(self));
+}
+
+TEST_F(cut, a_synced_file_without_its_name_blames_the_directory)
+{
+	add(self, needed, CALL_CREATE, 2, "log");
+	add_write(self, durable, 2, "log");
+	add_sync(self, 2, "log");
+	say(self, "saved\n");
+	EXPECT_EQ(CAUSE_CREATE_UNDONE, cause_of(self));
 }
 
 TEST_F(cut, a_file_that_was_never_synced_is_named)
 {
-	made_call(&self->history, CALL_CREATE, 2, 0, "log", NULL);
-	made_output(&self->history, "saved\n");
-	made_call(&self->history, CALL_EXISTS, 2, 9, "log", NULL);
-	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_with(self, NULL, 0, 0));
+	add(self, lost, CALL_CREATE, 2, "log");
+	add_write(self, lost, 2, "log");
+	say(self, "saved\n");
+	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_of(self));
 	EXPECT_STREQ("log was never synced before \"saved\" was acknowledged.",
 		     self->diagnosis.facts[0].text);
 }
 
-TEST_F(cut, a_file_is_named_however_long_ago_it_was_opened)
+TEST_F(cut, a_file_is_named_however_long_ago_it_was_written)
 {
-	made_call(&self->history, CALL_CREATE, 2, 0, "log", NULL);
+	add(self, durable, CALL_CREATE, 2, "log");
+	add_write(self, lost, 2, "log");
 	for (int i = 0; i < 5000; i++)
-		made_call(&self->history, CALL_SYNC, 9, 0, ".", NULL);
-	made_output(&self->history, "saved\n");
-	made_call(&self->history, CALL_EXISTS, 2, 9, "log", NULL);
-	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_with(self, "log", 2, 0));
+		add_sync(self, MADE_FOLDER, ".");
+	say(self, "saved\n");
+	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_of(self));
+}
+
+TEST_F(cut, a_write_after_the_last_sync_is_told_from_no_sync_at_all)
+{
+	add_write(self, durable, 2, "log");
+	add_sync(self, 2, "log");
+	add_write(self, lost, 2, "log");
+	say(self, "saved\n");
+	EXPECT_EQ(CAUSE_STALE_SYNC, cause_of(self));
+	EXPECT_EQ(2, blamed(self, 0));
+}
+
+TEST_F(cut, a_loss_that_is_known_to_matter_comes_before_others)
+{
+	add_write(self, needed, 2, "log");
+	add_write(self, lost, 3, "cache");
+	say(self, "saved\n");
+	EXPECT_EQ(CAUSE_WRITE_UNSYNCED, cause_of(self));
+	EXPECT_STREQ("log", self->diagnosis.facts[0].path);
+}
+
+TEST_F(cut, a_run_that_ends_well_has_promised_everything)
+{
+	add_write(self, lost, 2, "log");
+	self->evidence.finished = true;
+	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_of(self));
+	EXPECT_STREQ("log was never synced before the run ended.",
+		     self->diagnosis.facts[0].text);
 }
 
 TEST_F(cut, a_size_without_data_is_told_from_a_missing_sync)
 {
-	made_call(&self->history, CALL_CREATE, 2, 0, "log", NULL);
-	made_fsync(&self->history, 2, 9, "log");
-	made_output(&self->history, "saved\n");
-	made_call(&self->history, CALL_EXISTS, 2, 18, "log", NULL);
-	EXPECT_EQ(CAUSE_SIZE_BEFORE_DATA, cause_with(self, "log", 2, 18));
+	add_write(self, durable, 2, "log");
+	add_sync(self, 2, "log");
+	say(self, "saved\n");
+	add_write(self, (struct call_fate){ .fate = FATE_LOST, .hollow = true },
+		  2, "log");
+	EXPECT_EQ(CAUSE_SIZE_BEFORE_DATA, cause_of(self));
+}
+
+TEST_F(cut, part_of_a_write_is_a_tear)
+{
+	add_write(self, torn, 2, "db");
+	EXPECT_EQ(CAUSE_TORN, cause_of(self));
+}
+
+TEST_F(cut, a_write_that_a_later_one_overtook_names_both)
+{
+	add_write(self, needed, 2, "data");
+	add_write(self, kept, 3, "index");
+	EXPECT_EQ(CAUSE_REORDERED, cause_of(self));
+	EXPECT_EQ(0, blamed(self, 0));
+	EXPECT_EQ(1, blamed(self, 1));
+}
+
+TEST_F(cut, a_request_that_ends_after_the_acknowledgement_was_not_waited_for)
+{
+	struct call *write;
+
+	add(self, none, CALL_OPEN, 2, "log");
+	say(self, "saved\n");
+	cut_here(self);
+	write = add_write(self, needed, 2, "log");
+	write->flags = CALL_ASYNC;
+	write->begun = 1;
+	EXPECT_EQ(CAUSE_STILL_IN_FLIGHT, cause_of(self));
+}
+
+TEST_F(cut, a_rewrite_in_place_blames_the_truncation)
+{
+	add(self, kept, CALL_RESIZE, 2, "file")->old_size = 9;
+	add_write(self, lost, 2, "file");
+	EXPECT_EQ(CAUSE_TRUNCATED, cause_of(self));
+	EXPECT_EQ(0, blamed(self, 0));
+	EXPECT_EQ(1, blamed(self, 1));
+}
+
+TEST_F(cut, with_nothing_lost_the_calls_on_both_sides_are_named)
+{
+	add(self, kept, CALL_UNLINK, 2, "file");
+	cut_here(self);
+	add_rename(self, none, 3, "new", "file");
+	EXPECT_EQ(CAUSE_NOT_ATOMIC, cause_of(self));
+	EXPECT_EQ(0, blamed(self, 0));
+	EXPECT_EQ(1, blamed(self, 1));
+}
+
+TEST_F(cut, the_starting_state_is_not_blamed_on_the_program)
+{
+	add_write(self, lost, 2, "log");
+	self->evidence.untouched = true;
+	EXPECT_EQ(CAUSE_STARTING_STATE, cause_of(self));
+}
+
+TEST_F(cut, a_restart_that_acknowledges_what_it_found_is_blamed)
+{
+	add_write(self, needed, 2, "log");
+	add(self, none, CALL_RESTART, 0, NULL);
+	say(self, "saved\n");
+	inject(self, FAMILY_RESTART, 0);
+	EXPECT_EQ(CAUSE_RECOVERY_TRUSTS, cause_of(self));
 }
 
 TEST_F(cut, an_acknowledgement_after_a_failed_sync_comes_first)
 {
-	made_call(&self->history, CALL_CREATE, 2, 0, "log", NULL);
-	made_call(&self->history, CALL_SYNC, 2, 9, "log", NULL)->error = EIO;
-	made_call(&self->history, CALL_SYNC, 2, 9, "log", NULL);
-	made_output(&self->history, "saved\n");
-	self->evidence.faulted = true;
-	EXPECT_EQ(CAUSE_ACK_AFTER_FAILED_SYNC, cause_with(self, NULL, 0, 0));
+	add(self, kept, CALL_CREATE, 2, "log");
+	add_write(self, lost, 2, "log");
+	add_sync(self, 2, "log")->error = EIO;
+	add_sync(self, 2, "log");
+	say(self, "saved\n");
+	inject(self, FAMILY_FSYNC, EIO);
+	EXPECT_EQ(CAUSE_ACK_AFTER_FAILED_SYNC, cause_of(self));
 	EXPECT_STREQ(
-		"A sync of log failed with EIO, a second one succeeded, and then \"saved\" was acknowledged.",
+		"The fsync of log failed with EIO, a second one succeeded, and then \"saved\" was acknowledged.",
 		self->diagnosis.facts[0].text);
 }
 
 TEST_F(cut, an_acknowledgement_before_the_failed_sync_is_not_blamed)
 {
-	made_output(&self->history, "saved\n");
-	made_call(&self->history, CALL_SYNC, 2, 9, "log", NULL)->error = EIO;
-	self->evidence.faulted = true;
-	EXPECT_EQ(CAUSE_ERROR_MISHANDLED, cause_with(self, NULL, 0, 0));
+	say(self, "saved\n");
+	add_sync(self, 2, "log")->error = EIO;
+	inject(self, FAMILY_FSYNC, EIO);
+	EXPECT_EQ(CAUSE_ERROR_MISHANDLED, cause_of(self));
 }
 
 TEST_F(cut, a_retried_sync_is_named_though_no_acknowledgement_follows)
 {
-	made_output(&self->history, "saved\n");
-	made_call(&self->history, CALL_SYNC, 2, 9, "heap", NULL)->error = EIO;
-	made_call(&self->history, CALL_SYNC, 2, 9, "heap", NULL);
-	self->evidence.faulted = true;
-	EXPECT_EQ(CAUSE_SYNC_RETRIED, cause_with(self, NULL, 0, 0));
+	say(self, "saved\n");
+	add_sync(self, 2, "heap")->error = EIO;
+	add_sync(self, 2, "heap");
+	inject(self, FAMILY_FSYNC, EIO);
+	EXPECT_EQ(CAUSE_SYNC_RETRIED, cause_of(self));
+}
+
+TEST_F(cut, a_fault_that_no_call_returned_went_unnoticed)
+{
+	add_write(self, (struct call_fate){ .fate = FATE_FAILED }, 2, "log");
+	say(self, "saved\n");
+	inject(self, FAMILY_FSYNC, EIO);
+	EXPECT_EQ(CAUSE_ERROR_UNSEEN, cause_of(self));
+	EXPECT_EQ(0, blamed(self, 0));
+}
+
+TEST_F(cut, a_write_after_a_failed_read_is_named)
+{
+	add(self, none, CALL_READ, 2, "old")->error = EIO;
+	add_write(self, kept, 3, "new");
+	inject(self, FAMILY_READ, EIO);
+	EXPECT_EQ(CAUSE_READ_ERROR_IGNORED, cause_of(self));
+	EXPECT_EQ(1, blamed(self, 1));
+}
+
+TEST_F(cut, an_acknowledgement_after_a_failed_write_is_named)
+{
+	add(self, none, CALL_WRITE, 2, "log")->error = ENOSPC;
+	say(self, "saved\n");
+	inject(self, FAMILY_SPACE, ENOSPC);
+	EXPECT_EQ(CAUSE_WRITE_ERROR_IGNORED, cause_of(self));
+}
+
+TEST_F(cut, an_acknowledgement_after_a_short_write_is_named)
+{
+	add_write(self, kept, 2, "log")->asked = 100;
+	say(self, "saved\n");
+	inject(self, FAMILY_SPACE, ENOSPC);
+	EXPECT_EQ(CAUSE_SHORT_WRITE_IGNORED, cause_of(self));
+}
+
+TEST_F(cut, a_failed_write_that_was_reported_blames_what_it_left)
+{
+	add(self, none, CALL_WRITE, 2, "log")->error = ENOSPC;
+	inject(self, FAMILY_SPACE, ENOSPC);
+	EXPECT_EQ(CAUSE_WRITE_FAILED, cause_of(self));
 }
 
 TEST_F(cut, an_unsynced_log_comes_before_a_rename_from_long_ago)
 {
-	made_call(&self->history, CALL_CREATE, 2, 0, "log", NULL);
-	made_call(&self->history, CALL_RENAME, 3, 9, "current", "new");
-	made_output(&self->history, "1\n");
-	made_output(&self->history, "2\n");
-	made_call(&self->history, CALL_EXISTS, 2, 9, "log", NULL);
-	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_with(self, "log", 2, 0));
+	add(self, kept, CALL_CREATE, 2, "log");
+	add_rename(self, lost, 3, "new", "current");
+	say(self, "1\n");
+	add_write(self, lost, 2, "log");
+	say(self, "2\n");
+	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_of(self));
 	ASSERT_EQ(2, self->diagnosis.nr_facts);
 	EXPECT_EQ(CAUSE_RENAME_UNDONE, self->diagnosis.facts[1].cause);
 }
 
 TEST_F(cut, of_two_undone_renames_the_later_comes_first)
 {
-	made_call(&self->history, CALL_RENAME, 2, 9, "index", "a");
-	made_call(&self->history, CALL_RENAME, 3, 9, "main", "b");
-	made_output(&self->history, "committed\n");
-	EXPECT_EQ(CAUSE_RENAME_UNDONE, cause_with(self, NULL, 0, 0));
+	add_rename(self, lost, 2, "a", "index");
+	add_rename(self, lost, 3, "b", "main");
+	say(self, "committed\n");
+	EXPECT_EQ(CAUSE_RENAME_UNDONE, cause_of(self));
 	EXPECT_STREQ("main", self->diagnosis.facts[0].path);
 }
 
@@ -214,10 +407,9 @@ TEST(what_varies_between_runs_is_left_out_of_a_pattern)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(pairs); i++) {
-		char *pattern = name_pattern(pairs[i][0]);
+		const char *pattern = name_pattern(pairs[i][0]);
 
 		EXPECT_STREQ(pairs[i][1], pattern);
-		free(pattern);
 	}
 }
 

@@ -7,6 +7,7 @@
 #include "../../fuzz/finding.h"
 #include "scratch.h"
 #include "util/prng.h"
+#include "util/units.h"
 
 #define ON_DISK "tests/fixtures/finding-1.fickle"
 #define LIVE "tests/fixtures/finding-1-live.fickle"
@@ -26,9 +27,9 @@ TEST(format_1_is_read)
 	ASSERT_EQ(NULL, archive_open(&file.archive, ON_DISK));
 	ASSERT_EQ(NULL, finding_file_parse(&file));
 	EXPECT_STREQ("ext4/power/data-loss/file-not-synced:file", file.key);
-	EXPECT_STREQ("ext4", file.filesystem);
-	EXPECT_EQ(16 * MIB, file.size);
-	EXPECT_EQ(4096, file.unit);
+	EXPECT_STREQ("ext4", file.spec.name);
+	EXPECT_EQ(16 * MIB, file.spec.size);
+	EXPECT_EQ(4096, file.spec.unit);
 	EXPECT_FALSE(file.rerun);
 	ASSERT_EQ(strlen("saved\n"), file.acks_size);
 	EXPECT_EQ(0, memcmp("saved\n", file.acks, file.acks_size));
