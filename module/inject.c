@@ -12,9 +12,10 @@
 #define USES_BYTES BIT(1)
 #define USES_TIME BIT(2)
 #define USES_KEEP BIT(3)
+#define USES_DROP BIT(4)
 
 static const u8 action_uses[] = {
-	[FICKLE_ACTION_ERRNO] = USES_ERROR | USES_BYTES,
+	[FICKLE_ACTION_ERRNO] = USES_ERROR | USES_BYTES | USES_DROP,
 	[FICKLE_ACTION_SHORT] = USES_BYTES,
 	[FICKLE_ACTION_DELAY] = USES_TIME,
 	[FICKLE_ACTION_HOLD] = USES_TIME,
@@ -59,13 +60,16 @@ static const char *malformed(const struct fickle_rule *rule)
 		return "the action is unknown";
 
 	used = (rule->error ? USES_ERROR : 0) | (rule->bytes ? USES_BYTES : 0) |
-	       (rule->time_ns ? USES_TIME : 0) | (rule->keep ? USES_KEEP : 0);
+	       (rule->time_ns ? USES_TIME : 0) | (rule->keep ? USES_KEEP : 0) |
+	       (rule->drop ? USES_DROP : 0);
 	if (used & ~action_uses[rule->action])
 		return "the rule has a value that its action does not use";
 	if (rule->time_ns > FICKLE_MAX_TIME_NS)
 		return FICKLE_TIME_WHY;
 	if (rule->keep > FICKLE_KEEP_RANDOM)
 		return FICKLE_KEEP_WHY;
+	if (rule->drop > FICKLE_DROP_DATA)
+		return "what to drop is unknown";
 	return NULL;
 }
 
@@ -102,6 +106,9 @@ static const char *impossible(const struct fickle_device *dev,
 	if (rule->action == FICKLE_ACTION_ERRNO && rule->bytes &&
 	    (!dev->store || !(rule->ops & stores)))
 		return "only a write to a file or disk can fail half done";
+	if (rule->drop && (type->type != FICKLE_DISK ||
+			   !(rule->ops & FICKLE_OP_BIT(FICKLE_OP_FLUSH))))
+		return "only a disk's flush can drop cached writes";
 	return NULL;
 }
 

@@ -36,6 +36,7 @@ struct fickle_fault {
 	u32 action;
 	u32 error;
 	u32 keep;
+	u32 drop;
 	u64 offset;
 	u64 bytes;
 	u64 time_ns;

@@ -82,7 +82,7 @@ static int write_through(struct fickle_call *call, u64 offset, const void *buf,
 
 	if (err)
 		return err;
-	err = fickle_store_write(store, offset, buf, length, &done);
+	err = fickle_store_write(store, offset, buf, length, false, &done);
 	err = fickle_store_persist(store, offset, done) ?: err;
 	fickle_disk_unlock(call->dev);
 	return fickle_memory_refusal(call, err);

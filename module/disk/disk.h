@@ -103,6 +103,9 @@ static inline u32 fickle_bio_kind(struct bio *bio)
 	return io;
 }
 
+/* Whether a write holds what programs wrote, and not a filesystem's own. */
+bool fickle_bio_is_data(struct bio *bio);
+
 /* Takes the next run from @iter; false at the end. The bio is in flight. */
 bool fickle_bio_next_run(struct bio *bio, struct bvec_iter *iter,
 			 struct fickle_run *run);

@@ -53,6 +53,19 @@ static void identify(struct bio *bio, const struct bio_vec *segment,
 	rcu_read_unlock();
 }
 
+/* Nothing merges bios above this disk, so the first page speaks for all. */
+bool fickle_bio_is_data(struct bio *bio)
+{
+	struct bio_vec segment = bio_iovec(bio);
+	u32 kind = fickle_bio_kind(bio);
+	struct fickle_run run;
+
+	if (kind & FICKLE_IO_OWNERLESS)
+		return kind & FICKLE_IO_DIRECT;
+	identify(bio, &segment, &run);
+	return run.io != FICKLE_IO_BLOCKDEV;
+}
+
 static bool continues(const struct fickle_run *run,
 		      const struct fickle_run *next)
 {

@@ -144,9 +144,12 @@ static __always_inline int write_bio(struct request_step *step, u64 length,
 	struct bio_vec segment;
 	struct bvec_iter iter;
 	int err = 0;
+	bool data;
 
 	if (step->op.io & FICKLE_IO_ZEROES)
-		return fickle_store_write(store, offset, NULL, length, stored);
+		return fickle_store_write(store, offset, NULL, length, false,
+					  stored);
+	data = fickle_bio_is_data(step->bio);
 	bio_for_each_segment(segment, step->bio, iter) {
 		u64 take = min_t(u64, segment.bv_len, length - *stored);
 		void *buf;
@@ -156,7 +159,7 @@ static __always_inline int write_bio(struct request_step *step, u64 length,
 		flush_dcache_page(segment.bv_page);
 		buf = bvec_kmap_local(&segment);
 		err = fickle_store_write(store, offset + *stored, buf, take,
-					 stored);
+					 data, stored);
 		kunmap_local(buf);
 	}
 	return err;
@@ -304,6 +307,12 @@ static int submit_step(struct fickle_disk *disk, struct bio *bio, bool flush)
 		return perform_step(&step);
 	if (fickle_fault_parks(&fault))
 		return park_step(&step, &fault);
+	if (fault.drop && flush) {
+		int lack = fickle_store_drop(store);
+
+		if (lack)
+			starve(&step, lack);
+	}
 	if (fault.action == FICKLE_ACTION_ERRNO)
 		return fail_step(&step, -(int)fault.error, fault.bytes);
 	cut_locked(disk, &step, fault.keep, fault.seed);

@@ -32,10 +32,10 @@ int fickle_transfer_store(struct fickle_file *file,
 		return 0;
 
 	err = fickle_store_write(store, offset, transfer->data, end - offset,
-				 &done);
+				 false, &done);
 	if (err && fickle_file_reclaim(file))
 		err = fickle_store_write(store, offset, transfer->data,
-					 end - offset, &done);
+					 end - offset, false, &done);
 	if (err)
 		fickle_starved(&file->dev, fickle_memory_why(err));
 	fickle_stat_set(&file->dev, FICKLE_STAT_CACHED_BYTES,

@@ -15,6 +15,7 @@
  * @index: which block
  * @born: the store's clock when it became dirty
  * @dirty: a bit for each sector; always whole units, and never empty
+ * @firm: those of @dirty that fickle_store_drop() must not lose
  *
  * Like a drive, the cache keeps only the newest content of a unit. The states
  * in which an older write survives are built from the log.
@@ -26,6 +27,7 @@ struct fickle_cached {
 	unsigned long index;
 	u64 born;
 	u8 dirty;
+	u8 firm;
 };
 
 #define SECTORS (FICKLE_BLOCK_SIZE / FICKLE_SECTOR_SIZE)
@@ -106,6 +108,7 @@ static void cached_set_dirty(struct fickle_store *store,
 	store->cached_bytes -= hweight8(cached->dirty) * FICKLE_SECTOR_SIZE;
 	store->cached_bytes += hweight8(dirty) * FICKLE_SECTOR_SIZE;
 	cached->dirty = dirty;
+	cached->firm &= dirty;
 	if (dirty)
 		return;
 	rb_erase(&cached->by_index, &store->cache);
@@ -211,8 +214,9 @@ void fickle_store_read(struct fickle_store *store, u64 offset, void *buf,
 
 /* Writes within one block. An error changes nothing. */
 static int write_step(struct fickle_store *store, u64 offset, const void *buf,
-		      u32 length)
+		      u32 length, bool droppable)
 {
+	u8 units = units_of(store, offset, length);
 	unsigned long index = fickle_block_index(offset);
 	struct fickle_cached *cached = cached_at(store, index);
 	struct fickle_block *old, *block;
@@ -244,8 +248,9 @@ static int write_step(struct fickle_store *store, u64 offset, const void *buf,
 		cached->block = block;
 		fickle_block_put(old);
 	}
-	cached_set_dirty(store, cached,
-			 cached->dirty | units_of(store, offset, length));
+	if (!droppable)
+		cached->firm |= units;
+	cached_set_dirty(store, cached, cached->dirty | units);
 	return 0;
 }
 
@@ -264,7 +269,7 @@ static u64 hole_at(struct fickle_store *store, u64 offset, u64 length)
 }
 
 int fickle_store_write(struct fickle_store *store, u64 offset, const void *buf,
-		       u64 length, u64 *done)
+		       u64 length, bool droppable, u64 *done)
 {
 	lockdep_assert_held(&store->lock);
 	while (length) {
@@ -273,7 +278,7 @@ int fickle_store_write(struct fickle_store *store, u64 offset, const void *buf,
 
 		if (!step) {
 			step = fickle_block_step(offset, length);
-			err = write_step(store, offset, buf, step);
+			err = write_step(store, offset, buf, step, droppable);
 			if (err)
 				return err;
 		}
@@ -330,6 +335,25 @@ int fickle_store_flush(struct fickle_store *store, u64 clock)
 		if (err)
 			return err;
 		cond_resched();
+	}
+	return 0;
+}
+
+/* Firm units that share a block with others go out, as they may at any time. */
+int fickle_store_drop(struct fickle_store *store)
+{
+	struct fickle_cached *cached, *next;
+	int err;
+
+	lockdep_assert_held(&store->lock);
+	list_for_each_entry_safe(cached, next, &store->by_age, by_age) {
+		cond_resched();
+		if (cached->firm == cached->dirty)
+			continue;
+		err = cached_to_media(store, cached, cached->firm);
+		if (err)
+			return err;
+		cached_set_dirty(store, cached, 0);
 	}
 	return 0;
 }

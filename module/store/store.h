@@ -54,7 +54,10 @@ void fickle_store_read(struct fickle_store *store, u64 offset, void *buf,
  * *@done, which are fewer than @length only with an error.
  */
 int fickle_store_write(struct fickle_store *store, u64 offset, const void *buf,
-		       u64 length, u64 *done);
+		       u64 length, bool droppable, u64 *done);
+
+/* Loses the units that have had only droppable writes since they were durable. */
+int fickle_store_drop(struct fickle_store *store);
 
 /* Makes durable the units that this range touches, and no others: FUA. */
 int fickle_store_persist(struct fickle_store *store, u64 offset, u64 length);

@@ -165,6 +165,37 @@ TEST_F(disk, a_failed_write_leaves_the_old_content)
 	EXPECT_EQ('A', raw_read(RAW, 0, BLOCK));
 }
 
+TEST_F(disk, a_failed_flush_can_drop_the_cached_data_and_nothing_else)
+{
+	char path[64], own[BLOCK];
+	int fd;
+
+	ASSERT_EQ(0, raw_write(RAW, 0, 3 * BLOCK, 'A'));
+	ASSERT_EQ(0, raw_flush(RAW));
+	ASSERT_EQ(0, raw_write(RAW, 0, BLOCK, 'B'));
+	ASSERT_EQ(0, raw_zero(RAW, BLKZEROOUT, BLOCK, BLOCK));
+	/* Filesystems keep metadata in the device's own page cache. */
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", RAW->fd);
+	fd = open(path, O_WRONLY);
+	memset(own, 'M', BLOCK);
+	ASSERT_EQ(BLOCK, pwrite(fd, own, BLOCK, 2L * BLOCK));
+	ASSERT_EQ(0, sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE_AND_WAIT));
+	close(fd);
+
+	ASSERT_LT(0, TRY_RULE(.ops = FLUSHES, .count = 1, FAIL_WITH(EIO),
+			      .drop = FICKLE_DROP_DATA));
+	EXPECT_EQ(-EIO, raw_flush(RAW));
+	EXPECT_EQ(1, fickle_stat(self->dev, FICKLE_STAT_HITS));
+	EXPECT_EQ('A', raw_read(RAW, 0, BLOCK));
+	EXPECT_EQ('A', DURABLE(0, 3 * BLOCK));
+	ASSERT_EQ(0, raw_flush(RAW));
+	EXPECT_EQ('A', DURABLE(0, BLOCK));
+	EXPECT_EQ(0, DURABLE(BLOCK, BLOCK));
+	EXPECT_EQ('M', DURABLE(2 * BLOCK, BLOCK));
+	EXPECT_EQ(-EOPNOTSUPP, TRY_RULE(.ops = WRITES, FAIL_WITH(EIO),
+					.drop = FICKLE_DROP_DATA));
+}
+
 TEST_F(disk, a_failed_write_can_leave_whole_units_of_the_new)
 {
 	ASSERT_LT(0, TRY_RULE(.ops = WRITES, FAIL_WITH(EIO),

@@ -14,6 +14,8 @@ struct rule_field {
 	bool chooses; /* giving it is what chooses that action */
 };
 
+static const char *const drop_names[] = { "none", "data", NULL };
+
 static const char *store(const struct opt *opt, const char *text);
 
 #define FIELD(member, kind, ...)                                              \
@@ -63,6 +65,9 @@ const struct opt rule_options[] = {
 	{ "stored", "SIZE",
 	  "...but store this much of the failed write, in whole units",
 	  FIELD(bytes, SIZE, WITH(ERRNO)) },
+	{ "drop", "WHICH",
+	  "...and lose this of a disk's cache as a flush fails (default none)",
+	  FIELD(drop, CHOICE, WITH(ERRNO)), .choices = drop_names },
 	{ "short", "SIZE", "action: move at most this much, which may be 0",
 	  FIELD(bytes, SIZE, ACTION(SHORT)) },
 	{ "delay", "TIME", "action: go on after this long",

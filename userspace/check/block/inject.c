@@ -40,6 +40,7 @@ static struct fickle_rule rule_for(const struct fault *fault)
 	} else if (fault->kind == FAULT_FLUSH) {
 		rule.ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH);
 		rule.io_set = 0;
+		rule.drop = fault->loses ? FICKLE_DROP_DATA : FICKLE_DROP_NONE;
 	} else if (fault->kind == FAULT_METADATA) {
 		rule.io_set = FICKLE_IO_META;
 	} else {

@@ -470,6 +470,13 @@ enum fickle_keep {
 	FICKLE_KEEP_RANDOM = 2,
 };
 
+/* What a flush that fails takes out of a disk's volatile cache. */
+enum fickle_drop {
+	FICKLE_DROP_NONE = 0,
+	/* each unit written only without FICKLE_IO_META, _BLOCKDEV and _ZEROES */
+	FICKLE_DROP_DATA = 1,
+};
+
 #define FICKLE_PROBABILITY_ONE 1000000
 
 /**
@@ -502,6 +509,7 @@ enum fickle_keep {
  * @matches: zero; in a listing, the operations that matched
  * @hits: zero; in a listing, the operations that got the fault
  * @connection: match, on a socket device: only this connection; 0 for any
+ * @drop: FICKLE_ACTION_ERRNO, on a disk's flush: enum fickle_drop
  *
  * Every rule counts the operations that match it. Of those that are due, the
  * oldest fires. A field that @action does not use must be zero. A device
@@ -532,6 +540,7 @@ struct fickle_rule {
 	__aligned_u64 matches;
 	__aligned_u64 hits;
 	__aligned_u64 connection;
+	__aligned_u64 drop;
 };
 
 /**
