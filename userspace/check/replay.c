@@ -115,6 +115,7 @@ static int find_scenario(const struct replay_config *config,
 /* Returns 0 with the state in the work folder, or the exit status. */
 static int rerun(struct recording *recording, const struct finding_file *file)
 {
+	const struct state end = { .recording = recording };
 	g_autofree char *ending = NULL;
 
 	recording_make(recording);
@@ -127,7 +128,7 @@ static int rerun(struct recording *recording, const struct finding_file *file)
 		 trace_acks_size(&recording->trace, recording->trace.nr_acks) !=
 			 file->acks_size)
 		puts("INCONCLUSIVE: this run acknowledged something else");
-	else if (state_present(&(struct state){ .recording = recording }))
+	else if (state_present(&end))
 		puts("INCONCLUSIVE: the filesystem gave up, and does not mount again");
 	else
 		return 0;

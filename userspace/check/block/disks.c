@@ -31,7 +31,7 @@ struct fickle_dev *disks_make(const struct disks *disks)
 	fickle_settings_put(&settings, FICKLE_SET_SIZE, disks->spec.size);
 	fickle_settings_put(&settings, FICKLE_SET_UNIT, disks->spec.unit);
 	disk_must(fickle_create(&disk, FICKLE_DISK, NULL, &settings, 0),
-	     "make a disk");
+		  "make a disk");
 	return disk;
 }
 
@@ -77,8 +77,9 @@ void disks_close(struct disks *disks)
 /* A ring lets go of its files after its process, and udev may look too. */
 static void await_last_close(struct fickle_dev *disk)
 {
-	disk_must(fickle_wait_for(disk, FICKLE_STAT_OPEN, 0, 0, CLOSE_TIMEOUT_MS),
-	     "wait for the disk to be closed");
+	disk_must(fickle_wait_for(disk, FICKLE_STAT_OPEN, 0, 0,
+				  CLOSE_TIMEOUT_MS),
+		  "wait for the disk to be closed");
 }
 
 void disk_copy(struct fickle_dev *to, struct fickle_dev *from,
@@ -179,7 +180,7 @@ uint64_t disks_free_memory(void)
 	struct fickle_api api = {};
 
 	disk_must(fickle_command(fd, FICKLE_CMD_API, &api, sizeof(api)),
-	     "ask for the memory limit");
+		  "ask for the memory limit");
 	close(fd);
 	return api.memory_used < api.memory_limit ?
 		       api.memory_limit - api.memory_used :

@@ -37,12 +37,13 @@ void image_put(struct archive_writer *writer, struct fickle_dev *disk,
 	char *data = xmalloc(PIECE);
 
 	while (disk_must(fickle_next_extent(disk, view, &offset, &length),
-		    "read the disk")) {
+			 "read the disk")) {
 		while (length) {
 			size_t size = length < PIECE ? length : PIECE;
 
-			disk_must(fickle_read_store(disk, view, offset, data, size),
-			     "read the disk");
+			disk_must(fickle_read_store(disk, view, offset, data,
+						    size),
+				  "read the disk");
 			put_piece(writer, offset, data, size);
 			offset += size;
 			length -= size;
@@ -73,6 +74,6 @@ void image_get(const struct archive *archive, struct fickle_dev *disk)
 	while (archive_next(archive, &cursor, &chunk))
 		if (chunk.type == CHUNK_EXTENT)
 			disk_must(fickle_write_store(disk, chunk.argument,
-						chunk.data, chunk.size),
-			     "rebuild the disk");
+						     chunk.data, chunk.size),
+				  "rebuild the disk");
 }

@@ -88,8 +88,9 @@ void injector_start(struct injector *injector, struct recording *recording,
 	injector->rule.from_line += lines;
 	injector->rule.until_line += fault->until_line ? lines : 0;
 	if (!fault->call.nth && !fault->file.birth)
-		disk_must(arm(injector, fault->file.inode, fault->file.generation),
-		     "add the fault's rule");
+		disk_must(arm(injector, fault->file.inode,
+			      fault->file.generation),
+			  "add the fault's rule");
 }
 
 void injector_at_target(struct injector *injector, const struct call *call,
@@ -146,7 +147,7 @@ static void heal(struct injector *injector)
 		fill_undo();
 	else
 		disk_must(fickle_remove(injector->disk, 0),
-		     "remove the fault's rule");
+			  "remove the fault's rule");
 }
 
 static void count_lack_of_room(struct injector *injector,

@@ -162,18 +162,20 @@ static void own_by_place(struct recording *recording, GArray *extents)
 void log_read(struct recording *recording, bool map)
 {
 	struct disk_log *log = log_of(recording);
-	size_t count = disk_must(fickle_stat(log->disk, FICKLE_STAT_LOG_ENTRIES),
-			    "read the log");
+	size_t count =
+		disk_must(fickle_stat(log->disk, FICKLE_STAT_LOG_ENTRIES),
+			  "read the log");
 	g_autoptr(GArray) extents = NULL;
 	uint64_t cursor = 0;
 	int64_t got;
 
 	log->entries = xcalloc(count + ENTRY_BATCH, sizeof(*log->entries));
 	do {
-		got = disk_must(fickle_log_entries(log->disk, &cursor,
-					      log->entries + log->nr_entries,
-					      ENTRY_BATCH),
-			   "read the log");
+		got = disk_must(
+			fickle_log_entries(log->disk, &cursor,
+					   log->entries + log->nr_entries,
+					   ENTRY_BATCH),
+			"read the log");
 		log->nr_entries += got;
 	} while (got && log->nr_entries < count);
 	for (size_t i = 0; map && !extents && i < log->nr_entries; i++)

@@ -106,9 +106,9 @@ static void run(struct recording *recording, struct disks *disks)
 	struct recorder recorder = {
 		.recording = recording,
 		.disk = disk,
-		.marks =
-			(int)disk_must(fickle_open_marks(disk, O_WRONLY | O_CLOEXEC),
-				  "open the disk's marks"),
+		.marks = (int)disk_must(fickle_open_marks(disk,
+							  O_WRONLY | O_CLOEXEC),
+					"open the disk's marks"),
 		.timer = { .recording = recording,
 			   .disks = disks,
 			   .prng = { recording->source->spec.seed } },

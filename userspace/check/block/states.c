@@ -235,7 +235,7 @@ static void apply(const struct recording *recording, struct fickle_dev *disk,
 
 	if (count && !log->data)
 		disk_must(fickle_apply_log(disk, log->disk, ranges, count),
-		     "build a crash state");
+			  "build a crash state");
 	for (size_t i = 0; i < count && log->data; i++) {
 		const char *data = log->data[ranges[i].index];
 		struct fickle_log_range all =
@@ -245,8 +245,8 @@ static void apply(const struct recording *recording, struct fickle_dev *disk,
 		if (data)
 			data += ranges[i].offset - all.offset;
 		disk_must(fickle_write_store(disk, ranges[i].offset, data,
-					ranges[i].length),
-		     "build a crash state");
+					     ranges[i].length),
+			  "build a crash state");
 	}
 	free(ranges);
 }

@@ -21,7 +21,7 @@ static void put_data(struct archive_writer *writer,
 		return;
 	data = xmalloc(range.length);
 	disk_must(fickle_read_log(log_of(recording)->disk, &range, data),
-	     "read the log");
+		  "read the log");
 	archive_put(writer, CHUNK_DATA, entry->index, data, range.length);
 }
 

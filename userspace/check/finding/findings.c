@@ -29,9 +29,10 @@ static char *make_name(const struct rejection *rejection, enum family family,
 			recording->origin ? "recovery" : family_names[family],
 			words_class(rejection));
 	if (!rejection_is_inconclusive(rejection))
-		g_string_append_printf(name, "/%s%s%s",
-				       causes[rejection->diagnosis.facts->cause].key,
-				       *detail ? ":" : "", detail);
+		g_string_append_printf(
+			name, "/%s%s%s",
+			causes[rejection->diagnosis.facts->cause].key,
+			*detail ? ":" : "", detail);
 	return text_line(name->str);
 }
 
@@ -196,7 +197,8 @@ struct finding *findings_add(struct session *session,
 			     const struct rejection *rejection)
 {
 	g_autofree char *key =
-		make_name(rejection, rejection->state->recording->fault.family, rejection->diagnosis.facts->pattern);
+		make_name(rejection, rejection->state->recording->fault.family,
+			  rejection->diagnosis.facts->pattern);
 	struct finding *finding = findings_find(session, rejection);
 
 	if (finding) {

@@ -37,7 +37,8 @@ char *site_place(const struct call *call)
 	if (frame)
 		return frame_place(frame);
 	if (call->command && strlen(call->command) > SHORT_COMMAND)
-		return xasprintf("%.*s ...", (int)strcspn(call->command, " "), call->command);
+		return xasprintf("%.*s ...", (int)strcspn(call->command, " "),
+				 call->command);
 	return g_strdup(call->command);
 }
 

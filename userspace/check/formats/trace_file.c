@@ -96,7 +96,7 @@ bool trace_get(const struct archive *archive, struct trace *trace)
 			chunks[chunk.type] = chunk;
 	trace_init(trace, chunks[CHUNK_BYTES].size);
 	trace->bytes_size = trace->bytes_limit;
-	if (trace->bytes_size)
+	if (chunks[CHUNK_BYTES].data && trace->bytes)
 		memcpy(trace->bytes, chunks[CHUNK_BYTES].data,
 		       trace->bytes_size);
 	if (names->size && names->data[names->size - 1])
