@@ -46,15 +46,17 @@ static void open_queue(struct queue *queue)
 static void take_step(struct queue *queue)
 {
 	struct session *session = queue->session;
-	uint64_t start = clock_now(), opened;
+	uint64_t start = clock_now(), tried = session->tried, opened;
 
 	open_queue(queue);
 	opened = clock_now();
 	queue->over = queue->over || !queue->row->ops->step(queue);
 	queue->pace = MIN(clock_now() - opened,
 			  queue->pace ? 2 * queue->pace : UINT64_MAX);
-	/* Counted in steps, the same states are tried on any machine. */
-	queue->spent += session->config->max_states ? 1 : clock_now() - start;
+	/* Counted in states, the same ones are tried on any machine. */
+	queue->spent += session->config->max_states ?
+				MAX(session->tried - tried, 1) :
+				clock_now() - start;
 	session_case(session, queue->row->family)->duration_ns +=
 		clock_now() - start;
 }
