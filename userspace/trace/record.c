@@ -21,6 +21,9 @@ static const char *read_command(pid_t pid)
 
 	if (read_file(path, 16 * MIB, &words, &size))
 		return "";
+	/* A server that sets its own title pads it with NULs. */
+	while (size && !words[size - 1])
+		size--;
 	for (size_t at = 0; at < size && command->len <= MAX_COMMAND;
 	     at += strlen(words + at) + 1) {
 		g_autofree char *word = text_shell_word(words + at);
