@@ -11,6 +11,7 @@
 #include "check/finding/words.h"
 #include "check/formats/finding_file.h"
 #include "check/recording.h"
+#include "check/run/names.h"
 #include "sandbox/isolate.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -36,12 +37,27 @@ static char *make_name(const struct rejection *rejection, enum family family,
 	return text_line(name->str);
 }
 
+/* A stock program has no lines, and treats each file that it is given alike. */
+static char *site_of(const struct recording *recording, const struct fact *fact)
+{
+	const struct call *call = fact->calls[0];
+	g_autofree char *place = call ? site_name(call) : NULL, *program = NULL;
+
+	if (recording->source->scenario->oracle != ORACLE_FILES || place ||
+	    !call || !call->command)
+		return sites_identity(&recording->trace, fact);
+	program = xstrndup(call->command, strcspn(call->command, " "));
+	return xasprintf("%s@%s",
+			 name_is_interpreter(program) ? fact->pattern : "",
+			 program);
+}
+
 /* A cut that follows a fault also shows the mistakes that any cut shows. */
 static char *make_identity(const struct rejection *rejection)
 {
 	const struct state *state = rejection->state;
 	const struct fact *fact = rejection->diagnosis.facts;
-	g_autofree char *site = sites_identity(&state->recording->trace, fact);
+	g_autofree char *site = site_of(state->recording, fact);
 
 	return make_name(rejection,
 			 state->cut && fact->cause >= CAUSE_STILL_IN_FLIGHT &&

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A state must leave the user the old data or the new: the files before or after. */
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "check/model/digest.h"
 #include "check/oracle/oracle.h"
+#include "check/oracle/versions.h"
 #include "check/recording.h"
 #include "check/run/names.h"
 #include "check/run/workdir.h"
@@ -15,21 +14,11 @@
 
 #define SHOWN_FILES 5
 
-#define EXTENDS (1U << 0) /* the new content starts with the old */
-#define VARIES (1U << 1) /* only its size says whether it is the new */
-#define OPTIONAL (1U << 2) /* its very name varies */
-#define IN_PLACE (1U << 3) /* it was overwritten after a side file was synced */
-
-/* What one path holds before and after. */
-struct versions {
-	struct content old, new;
-	uint64_t flags;
-	/* A file that only the old has is replaced by the new ones of its batch. */
-	uint64_t batch;
-};
+/* A number or a date may be shorter in one run than in another. */
+#define SIZE_SLACK 32
 
 /* Whether only the new will do, the paths, and their struct versions. */
-#define EXPECTATION "(baaya(tttttttt))"
+#define EXPECTATION "(baaya" VERSIONS_TYPE ")"
 
 static GHashTable *listing_at(struct recording *recording, size_t position)
 {
@@ -76,154 +65,81 @@ static bool compare(struct oracle *oracle, struct recording *other,
 	return g_hash_table_size(oracle->varying) > known;
 }
 
-/* While an expectation is made. */
-struct table {
-	GPtrArray *paths;
-	GArray *versions;
-	GHashTable *rows; /* from a path to its index, plus one */
-};
-
-static struct versions *find_row(const struct table *table, const char *path)
+static bool may_be_variant(const struct content *found,
+			   const struct content *new)
 {
-	size_t row = path ? GPOINTER_TO_SIZE(
-				    g_hash_table_lookup(table->rows, path)) :
-			    0;
-
-	return row ? &g_array_index(table->versions, struct versions, row - 1) :
-		     NULL;
+	return found->type == new->type && (found->size || !new->size) &&
+	       found->size + SIZE_SLACK >= new->size - new->size / 4;
 }
 
-static void add_rows(struct table *table, GHashTable *listing, bool new)
+/* For a file that varies, the new is what this very run wrote, if that looks whole. */
+static void allow_for_variation(const struct oracle *oracle,
+				const struct version_table *table,
+				struct recording *recording)
 {
-	g_autoptr(GList) paths = g_list_sort(g_hash_table_get_keys(listing),
-					     (GCompareFunc)strcmp);
+	g_autoptr(GHashTable) own = recording_gap(recording) ?
+					    NULL :
+					    listing_at(recording, SIZE_MAX);
 
-	for (const GList *link = paths; link; link = link->next) {
-		const struct content *content =
-			g_hash_table_lookup(listing, link->data);
-		struct versions *row;
+	for (size_t i = 0; i < table->rows->len; i++) {
+		struct versions *row =
+			&g_array_index(table->rows, struct versions, i);
+		const char *path = table->paths->pdata[i];
+		unsigned int flags = GPOINTER_TO_UINT(
+			g_hash_table_lookup(oracle->varying, path));
+		const struct content *wrote;
 
-		if (content->type != S_IFREG && content->type != S_IFLNK)
+		if (flags != VARIES || !own) {
+			row->flags |= flags;
 			continue;
-		if (!find_row(table, link->data)) {
-			g_ptr_array_add(table->paths, link->data);
-			g_array_set_size(table->versions, table->paths->len);
-			g_hash_table_insert(
-				table->rows, link->data,
-				GSIZE_TO_POINTER(table->paths->len));
 		}
-		row = find_row(table, link->data);
-		*(new ? &row->new : &row->old) = *content;
-	}
-}
-
-/* A batch is the files that were made, and then those that were removed. */
-static void find_batches(const struct table *table, const struct trace *trace)
-{
-	uint64_t batch = 0;
-	bool removing = true;
-
-	for (size_t i = 0; i < trace->nr_calls; i++) {
-		const struct call *call = &trace->calls[i];
-		const char *paths[] = { call->path, call->old_path };
-
-		for (int j = 0; j < 2 && call_changes_name(call); j++) {
-			struct versions *row = find_row(table, paths[j]);
-			bool made = row && !row->old.type;
-
-			if (!row || (row->old.type && row->new.type) ||
-			    (j && call->kind != CALL_RENAME))
-				continue;
-			batch += made && removing;
-			removing = !made;
-			row->batch = batch;
-		}
-	}
-}
-
-/* A journal is synced, and then the file that it protects is written in place. */
-static void find_journals(const struct table *table, const struct trace *trace)
-{
-	g_autofree bool *written = g_new0(bool, trace->nr_files);
-	uint32_t synced[2] = {};
-
-	for (size_t i = 0; i < trace->nr_calls; i++) {
-		const struct call *call = &trace->calls[i];
-		struct versions *row = find_row(table, call->path);
-
-		if (call->kind == CALL_WRITE) {
-			written[call->file] = true;
-			if (row && !trace->files[call->file].created &&
-			    synced[synced[0] == call->file])
-				row->flags |= IN_PLACE;
-		}
-		if (call_syncs(call) && written[call->file] &&
-		    synced[0] != call->file) {
-			synced[1] = synced[0];
-			synced[0] = call->file;
-		}
+		wrote = g_hash_table_lookup(own, path);
+		if (wrote && may_be_variant(wrote, &row->new) &&
+		    !content_equal(wrote, &row->old))
+			row->new = *wrote;
 	}
 }
 
 static GVariant *make_expectation(const struct oracle *oracle,
-				  struct recording *recording, bool borrowed,
+				  struct recording *recording, bool borrows,
 				  bool only_new)
 {
-	g_autoptr(GPtrArray) paths = g_ptr_array_new();
-	g_autoptr(GArray)
-		rows = g_array_new(false, true, sizeof(struct versions));
-	g_autoptr(GHashTable) index = g_hash_table_new(g_str_hash, g_str_equal);
-	struct table table = { paths, rows, index };
-	g_autoptr(GHashTable) new = NULL;
+	struct version_table table;
+	GVariant *expectation;
 
-	recording_show(recording, SIZE_MAX);
-	new = digest_listing();
-	add_rows(&table, oracle->old, false);
-	add_rows(&table, new, true);
-	for (size_t i = 0; i < paths->len; i++) {
-		struct versions *row = &g_array_index(rows, struct versions, i);
-		struct content start;
-
-		if (borrowed)
-			row->flags = GPOINTER_TO_UINT(g_hash_table_lookup(
-				oracle->varying, paths->pdata[i]));
-		if (row->old.type != S_IFREG || row->new.size <= row->old.size)
-			continue;
-		start = digest_content(paths->pdata[i], row->old.size);
-		row->flags |= content_equal(&start, &row->old) ? EXTENDS : 0;
-	}
-	workdir_uncover();
-	find_batches(&table, &recording->trace);
-	find_journals(&table, &recording->trace);
-	return g_variant_ref_sink(g_variant_new(
-		"(b@aay@a(tttttttt))", only_new,
+	versions_make(&table, oracle->old, borrows ? oracle->clean : recording);
+	if (borrows && g_hash_table_size(oracle->varying))
+		allow_for_variation(oracle, &table, recording);
+	expectation = g_variant_new(
+		"(b@aay@a" VERSIONS_TYPE ")", only_new,
 		g_variant_new_bytestring_array(
-			(const char *const *)paths->pdata, paths->len),
-		g_variant_new_fixed_array(G_VARIANT_TYPE("(tttttttt)"),
-					  rows->data, rows->len,
-					  sizeof(struct versions))));
+			(const char *const *)table.paths->pdata,
+			table.paths->len),
+		g_variant_new_fixed_array(G_VARIANT_TYPE(VERSIONS_TYPE),
+					  table.rows->data, table.rows->len,
+					  sizeof(struct versions)));
+	versions_free(&table);
+	return g_variant_ref_sink(expectation);
 }
 
 /* A run that met a fault, or was stopped, borrows the result of the clean run. */
 static GVariant *expect(struct oracle *oracle, const struct state *state)
 {
 	struct recording *recording = state->recording;
-	bool borrowed = recording->faulted ||
-			!phase_succeeded(&recording->run) ||
-			recording_gap(recording);
+	bool borrows = recording->faulted ||
+		       !phase_succeeded(&recording->run) ||
+		       recording_gap(recording);
 	bool only_new = demands_result(state, state_is_finished(state));
-	size_t key = g_hash_table_size(oracle->varying) << 2 | borrowed << 1 |
-		     only_new;
-	GHashTable *cache;
+	size_t varying = g_hash_table_size(oracle->varying);
+	void *key = GSIZE_TO_POINTER(varying << 1 | only_new);
+	GHashTable *cache = expectations_of(
+		borrows && !varying ? oracle->clean : recording);
 
-	if (borrowed)
-		recording = oracle->clean;
-	cache = expectations_of(recording);
-	if (!g_hash_table_contains(cache, GSIZE_TO_POINTER(key)))
-		g_hash_table_insert(cache, GSIZE_TO_POINTER(key),
-				    make_expectation(oracle, recording,
-						     borrowed, only_new));
-	return g_variant_ref(g_hash_table_lookup(cache, GSIZE_TO_POINTER(key)));
+	if (!g_hash_table_contains(cache, key))
+		g_hash_table_insert(cache, key,
+				    make_expectation(oracle, recording, borrows,
+						     only_new));
+	return g_variant_ref(g_hash_table_lookup(cache, key));
 }
 
 /* While a state is tested. */
@@ -232,10 +148,10 @@ struct trial {
 	const char **paths;
 	const struct versions *rows;
 	size_t count;
-	GHashTable
-		*holders; /* from the hash of a content to a path that has it */
-	GHashTable *
-		unfinished; /* from a batch to a new file that is not complete */
+	/* From content_key() to a path that has it; and that is meant to. */
+	GHashTable *holders, *placed;
+	/* From batch_key() to a new file that is not complete. */
+	GHashTable *unfinished;
 	struct ruling *ruling;
 	size_t wrong;
 };
@@ -245,8 +161,7 @@ static struct content found_at(const struct trial *trial, size_t row)
 	const struct content *content =
 		g_hash_table_lookup(trial->found, trial->paths[row]);
 
-	return content && content->type != S_IFDIR ? *content :
-						     (struct content){};
+	return content ? *content : (struct content){};
 }
 
 static bool is_new(const struct trial *trial, size_t index)
@@ -255,8 +170,7 @@ static bool is_new(const struct trial *trial, size_t index)
 	struct content found = found_at(trial, index);
 
 	if (row->flags & VARIES)
-		return found.type == row->new.type &&
-		       4 * found.size >= 3 * row->new.size;
+		return may_be_variant(&found, &row->new);
 	return (row->flags & OPTIONAL) || content_equal(&found, &row->new);
 }
 
@@ -270,13 +184,13 @@ static bool has_old(const struct trial *trial, size_t index)
 	return content_equal(&found, &row->old);
 }
 
-static void *content_key(const struct content *content)
+/* A file with an heir of its own does not wait for the heirs of others. */
+static void *batch_key(const struct versions *row, bool without_heirs)
 {
-	return GSIZE_TO_POINTER(content->hash ^ content->size * 31);
+	return GSIZE_TO_POINTER(2 * row->batch + without_heirs);
 }
 
-/* Prefers a file whose place that is, since the command may only have moved it. */
-static void find_holders(struct trial *trial)
+static void survey(struct trial *trial)
 {
 	const struct content *content;
 	GHashTableIter all;
@@ -289,15 +203,21 @@ static void find_holders(struct trial *trial)
 					    content_key(content), path);
 	for (size_t i = 0; i < trial->count; i++) {
 		const struct versions *row = &trial->rows[i];
+		struct content found = found_at(trial, i);
 
-		if (row->new.type && !content_equal(&row->old, &row->new) &&
+		path = (char *)trial->paths[i];
+		if ((row->flags & MOVED_HERE) &&
+		    content_equal(&found, &row->new))
+			g_hash_table_insert(trial->placed, content_key(&found),
+					    path);
+		if (!is_made(row) || (row->flags & MOVED_HERE) ||
 		    is_new(trial, i))
-			g_hash_table_insert(trial->holders,
-					    content_key(&row->new), "");
-		else if (!row->old.type)
+			continue;
+		g_hash_table_insert(trial->unfinished, batch_key(row, false),
+				    path);
+		if (!(row->flags & IS_HEIR))
 			g_hash_table_insert(trial->unfinished,
-					    GSIZE_TO_POINTER(row->batch),
-					    (char *)trial->paths[i]);
+					    batch_key(row, true), path);
 	}
 }
 
@@ -305,7 +225,9 @@ static void put_content(GString *text, const char *start,
 			struct content content)
 {
 	g_string_append_printf(text, "%s%s", start,
-			       content.type ? format_size(content.size).text :
+			       is_file(&content) ?
+				       format_size(content.size).text :
+			       content.type ? "a folder" :
 					      "absent");
 }
 
@@ -315,13 +237,14 @@ static void reject(struct trial *trial, size_t index, enum outcome outcome,
 	const struct versions *row = &trial->rows[index];
 	struct ruling *ruling = trial->ruling;
 	g_autoptr(GString) text = g_string_new(NULL);
-	g_autofree char *name = text_line(trial->paths[index]);
+	g_autofree char *raw = xasprintf("%s %s", trial->paths[index], why);
+	g_autofree char *line = text_line(raw);
 
 	if (!ruling->outcome || outcome < ruling->outcome) {
 		ruling->outcome = outcome;
 		ruling->path = g_intern_string(trial->paths[index]);
 	}
-	g_string_printf(text, "%s %s", name, why);
+	g_string_append(text, line);
 	put_content(text, " (now ", found_at(trial, index));
 	put_content(text, ", old ", row->old);
 	put_content(text, ", new ", row->new);
@@ -330,22 +253,39 @@ static void reject(struct trial *trial, size_t index, enum outcome outcome,
 		output_add(&ruling->result.output, text->str, text->len);
 }
 
+/* As in the rotation of logs, where each name is free for a moment. */
+static bool is_only_moved(const struct trial *trial, size_t index)
+{
+	const struct versions *row = &trial->rows[index];
+
+	return g_hash_table_contains(trial->placed, content_key(&row->old)) &&
+	       (is_removed(row) ||
+		(!found_at(trial, index).type &&
+		 (!row->new.size || (row->flags & MOVED_HERE))));
+}
+
 /* Returns why the old data is lost; NULL if it is not, or has been replaced. */
 static char *find_loss(const struct trial *trial, size_t index)
 {
 	const struct versions *row = &trial->rows[index];
 	const char *other;
 
-	if (!row->old.type || has_old(trial, index))
+	if (!row->old.size || has_old(trial, index) ||
+	    is_only_moved(trial, index))
 		return NULL;
-	if (row->new.type)
+	if (!is_removed(row))
 		return is_new(trial, index) ?
 			       NULL :
 			       xstrdup("holds neither the old content nor the new");
-	other = g_hash_table_lookup(trial->unfinished,
-				    GSIZE_TO_POINTER(row->batch ?: 1));
-	return other && row->old.size ?
-		       xasprintf("is gone or changed, and %s is not complete",
+	if (row->heir && row->heir <= trial->count &&
+	    !is_new(trial, row->heir - 1))
+		other = trial->paths[row->heir - 1];
+	else
+		other = g_hash_table_lookup(trial->unfinished,
+					    batch_key(row, row->heir));
+	return other ? xasprintf("is %s, and %s is not complete",
+				 found_at(trial, index).type ? "changed" :
+							       "gone",
 				 other) :
 		       NULL;
 }
@@ -358,16 +298,19 @@ static void test_file(struct trial *trial, size_t index, bool only_new)
 	enum outcome worst = row->flags & IN_PLACE ? OUTCOME_UNDECIDED :
 						     OUTCOME_DATA_LOSS;
 	g_autofree char *loss = find_loss(trial, index), *with_copy = NULL;
+	struct content found = found_at(trial, index);
 
-	if (loss && holder && *holder) {
+	if (loss && holder) {
 		with_copy =
 			xasprintf("%s; its old content is in %s", loss, holder);
 		reject(trial, index, OUTCOME_NEEDS_REPAIR, with_copy);
-	} else if (loss && !(holder && !row->new.type)) {
+	} else if (loss) {
 		reject(trial, index, worst, loss);
 	} else if (only_new && !is_new(trial, index)) {
 		reject(trial, index, worst,
-		       "is not as the command leaves it, though the command succeeded");
+		       content_equal(&found, &row->old) ?
+			       "is as before, though the command succeeded" :
+			       "is not as it should be, though the command succeeded");
 	}
 }
 
@@ -376,9 +319,11 @@ static void test(const struct source *source, GVariant *expectation,
 {
 	g_autoptr(GHashTable) found = digest_listing();
 	g_autoptr(GHashTable) holders = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) unfinished = g_hash_table_new(NULL, NULL);
 	struct trial trial = { .found = found,
 			       .holders = holders,
+			       .placed = placed,
 			       .unfinished = unfinished,
 			       .ruling = ruling };
 	g_autoptr(GVariant) rows = NULL;
@@ -387,13 +332,13 @@ static void test(const struct source *source, GVariant *expectation,
 	gboolean only_new;
 
 	*ruling = (struct ruling){};
-	g_variant_get(expectation, "(b^a&ay@a(tttttttt))", &only_new, &paths,
-		      &rows);
+	g_variant_get(expectation, "(b^a&ay@a" VERSIONS_TYPE ")", &only_new,
+		      &paths, &rows);
 	trial.paths = paths;
 	trial.rows = g_variant_get_fixed_array(rows, &trial.count,
 					       sizeof(*trial.rows));
 	trial.count = MIN(trial.count, g_strv_length((char **)paths));
-	find_holders(&trial);
+	survey(&trial);
 	for (size_t i = 0; i < trial.count; i++)
 		test_file(&trial, i, only_new);
 	ruling->result.status = W_EXITCODE(!!ruling->outcome, 0);

@@ -53,13 +53,23 @@ struct oracle_ops {
 		       struct ruling *ruling);
 };
 
+/* A write-back that fails where no sync waits for it is as a cut at the end. */
+static inline bool was_told_of_fault(const struct recording *recording)
+{
+	for (size_t i = 0; i < recording->trace.nr_calls; i++)
+		if (recording->trace.calls[i].error)
+			return true;
+	return recording->fault.family != FAMILY_FSYNC;
+}
+
 /* Whether only the final result of the run will do. */
 static inline bool demands_result(const struct state *state, bool finished)
 {
 	const struct recording *recording = state->recording;
 
 	return finished && (recording->source->scenario->durable ||
-			    !(state->cut || recording->remounted));
+			    (!state->cut && !recording->remounted &&
+			     was_told_of_fault(recording)));
 }
 
 /* The recording's cache of expectations, or of parts of them. */

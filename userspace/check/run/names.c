@@ -40,6 +40,13 @@ bool name_matches(const char *path, const struct strlist *globs)
 	return false;
 }
 
+bool name_is_interpreter(const char *program)
+{
+	return !fnmatch(
+		"?(*/)@(python*|sh|bash|dash|perl|ruby|node|lua*|php|tclsh|java|.|source)",
+		program, FNM_EXTMATCH);
+}
+
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS "0123456789"

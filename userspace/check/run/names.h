@@ -14,4 +14,7 @@ bool name_matches(const char *path, const struct strlist *globs);
  */
 const char *name_pattern(const char *path);
 
+/* Whether it runs scripts, so that its own code says little about a call. */
+bool name_is_interpreter(const char *program);
+
 #endif
