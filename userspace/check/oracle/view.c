@@ -93,6 +93,13 @@ static void learn(struct oracle *oracle)
 	if (!g_variant_equal(end, again))
 		die(STATUS_USAGE,
 		    "view printed two different things for the same files; leave times, PIDs and the like out of its output");
+	for (size_t i = 0; i <= oracle->clean->trace.nr_acks && i < 2; i++)
+		if (!succeeded(
+			    sight_at(oracle->clean, point(oracle->clean, i))))
+			report_warn(
+				oracle->report,
+				"view fails on the live files at %s, so its failure is accepted in states near that; let it succeed there",
+				i ? "the first acknowledgement" : "the start");
 	if (g_variant_equal(end, sight_at(oracle->clean, 0)))
 		report_warn(
 			oracle->report,
@@ -117,21 +124,33 @@ static bool compare(struct oracle *oracle, struct recording *other,
 	return oracle->varies;
 }
 
-/* A run that has met a fault should still do what the clean run does. */
+/*
+ * A run that has met a fault should still do what the clean run does, unless its
+ * lines show that it left out some work and went on.
+ */
 static struct recording *reference_of(const struct oracle *oracle,
 				      const struct state *state)
 {
-	const GString *clean = oracle->clean->trace.output;
-	size_t size;
-	const char *output = state_output(state, &size);
+	struct recording *own = state->recording;
+	const struct trace *trace = &own->trace, *clean = &oracle->clean->trace;
+	size_t size = trace_acks_size(trace, trace->nr_acks);
 
-	return state->recording->faulted && !oracle->varies &&
-			       state->recording->fault.family !=
-				       FAMILY_RESTART &&
-			       size <= clean->len &&
-			       !memcmp(output, clean->str, size) ?
+	if (!own->faulted || oracle->varies ||
+	    own->fault.family == FAMILY_RESTART || size > clean->output->len ||
+	    memcmp(trace->output->str, clean->output->str, size) != 0)
+		return own;
+	return trace->nr_acks == clean->nr_acks ||
+			       trace_acks_before(trace, own->fault_position) ==
+				       trace->nr_acks ?
 		       oracle->clean :
-		       state->recording;
+		       own;
+}
+
+static bool needs_end(const struct state *state,
+		      const struct recording *reference)
+{
+	return demands_result(state, state_is_finished(state)) &&
+	       state_acks(state) == reference->trace.nr_acks;
 }
 
 static GVariant *expect(struct oracle *oracle, const struct state *state)
@@ -140,11 +159,9 @@ static GVariant *expect(struct oracle *oracle, const struct state *state)
 	size_t acks = state_acks(state);
 	GVariant *sights[] = { sight_at(reference, point(reference, acks + 1)),
 			       sight_at(reference, point(reference, acks)) };
-	bool only_end = demands_result(state, state_is_finished(state)) &&
-			acks == reference->trace.nr_acks;
 
-	return g_variant_ref_sink(
-		g_variant_new_array(NULL, sights, only_end ? 1 : 2));
+	return g_variant_ref_sink(g_variant_new_array(
+		NULL, sights, needs_end(state, reference) ? 1 : 2));
 }
 
 static char **lines_of(GVariant *sight)
@@ -231,6 +248,17 @@ static void test(const struct source *source, GVariant *acceptable,
 		show_nearest(sight, acceptable, &ruling->result.output);
 }
 
+/* After an error, a run may do more work without acknowledging it. */
+static bool is_further_on(struct recording *clean, size_t acks,
+			  uint64_t printed)
+{
+	for (size_t i = acks + 2;
+	     i <= clean->trace.nr_acks + 1 && i < acks + MAX_BETWEEN; i++)
+		if (hash_of(sight_at(clean, point(clean, i))) == printed)
+			return true;
+	return false;
+}
+
 /* Seeks the output among those of the live files, outwards from the cut. */
 static void refine(struct oracle *oracle, const struct state *state,
 		   struct ruling *ruling)
@@ -241,8 +269,14 @@ static void refine(struct oracle *oracle, const struct state *state,
 	size_t middle = CLAMP(state_position(state), from, until);
 	bool found = false;
 
-	if (!ruling->printed || demands_result(state, state_is_finished(state)))
+	if (!ruling->printed || needs_end(state, reference))
 		return;
+	if (reference != state->recording &&
+	    acks == state->recording->trace.nr_acks &&
+	    is_further_on(reference, acks, ruling->printed)) {
+		ruling->outcome = OUTCOME_ACCEPTED;
+		return;
+	}
 	for (size_t step = 0; step < 2 * MAX_BETWEEN && !found; step++) {
 		size_t position = step % 2 ? middle + step / 2 :
 					     middle - step / 2;
