@@ -2,9 +2,11 @@
 /* A finding is known again by its key, or by its cause and the function at fault. */
 #include "check/again.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 #include "check/finding/sites.h"
+#include "check/old_baseline.h"
 #include "check/run/names.h"
 #include "check/sources.h"
 #include "report/finding.h"
@@ -17,6 +19,77 @@ static const char *text_of(struct json_object *object, const char *name)
 	return json_object_get_string(json_object_object_get(object, name));
 }
 
+/* A report holds only clean text, and a command may hold any byte. */
+static struct json_object *escaped(const char *text)
+{
+	g_autofree char *plain = text ? g_strescape(text, "\"") : NULL;
+
+	return json_new_text(plain);
+}
+
+static const char *unescaped(struct json_object *value)
+{
+	g_autofree char *text =
+		value ? g_strcompress(json_object_get_string(value)) : NULL;
+
+	return g_intern_string(text);
+}
+
+static void recall_text(const char **text, struct json_object *saved,
+			const char *name)
+{
+	*text = *text ?: unescaped(json_object_object_get(saved, name));
+}
+
+static uint64_t number_of(struct json_object *saved, const char *name)
+{
+	return json_object_get_uint64(json_object_object_get(saved, name));
+}
+
+static void remember_list(struct json_object *saved, const char *name,
+			  const struct strlist *list)
+{
+	struct json_object *items = json_set(saved, name, json_new_array());
+
+	for (size_t i = 0; i < list->count; i++)
+		json_append(items, escaped(list->items[i]));
+}
+
+static void recall_list(struct strlist *list, struct json_object *saved,
+			const char *name)
+{
+	struct json_object *items = json_object_object_get(saved, name);
+
+	if (list->count || !json_object_is_type(items, json_type_array))
+		return;
+	for (size_t i = 0; i < json_object_array_length(items); i++)
+		strlist_add(list,
+			    unescaped(json_object_array_get_idx(items, i)) ?:
+									     "");
+}
+
+/* Of the options that leave out faults; 0 if there are none. */
+static uint64_t hash_of_limits(const struct check_config *config)
+{
+	const struct fault_choice *choice = &config->choice;
+	const struct aim *aim = &config->aim;
+	g_autofree char *paths = strlist_join(&aim->paths, "\n");
+	g_autofree char *text = xasprintf(
+		"%x %x %x %x %d %s %s %s %" PRIu64 "/%" PRIu64, config->timings,
+		choice->kinds, choice->lastings, choice->caches,
+		choice->errors[1] ? 0 : choice->errors[0], paths,
+		aim->after ?: "", aim->before ?: "", config->shard,
+		config->shards);
+
+	if (config->timings + 1 == 1U << NR_TIMINGS &&
+	    (choice->kinds | 1U << FAULT_CLOSE) + 1 == 1U << NR_FAULT_KINDS &&
+	    choice->lastings + 1 == 1U << NR_LASTINGS &&
+	    choice->caches + 1 == 1U << NR_CACHES && choice->errors[1] &&
+	    !*paths && !aim->after && !aim->before && config->shards == 1)
+		return 0;
+	return g_str_hash(text) | 1;
+}
+
 void again_remember(const struct check_config *config, struct report *report)
 {
 	const struct scenario *scenario = &config->scenario;
@@ -25,67 +98,88 @@ void again_remember(const struct check_config *config, struct report *report)
 
 	for (int kind = 0; kind < NR_PHASES; kind++)
 		if (scenario->commands[kind])
-			json_set_text(saved,
-				      kind == PHASE_VERIFY && scenario->view ?
-					      "view" :
-					      phase_names[kind],
-				      scenario->commands[kind]);
-	json_set_text(saved, "folder",
-		      scenario->has_folder ? scenario->folder : NULL);
-	json_set_text(saved, "from", scenario->from);
-	json_set_text(saved, "user", scenario->user);
+			json_set(saved,
+				 kind == PHASE_VERIFY && scenario->view ?
+					 "view" :
+					 phase_names[kind],
+				 escaped(scenario->commands[kind]));
+	json_set(saved, "folder",
+		 escaped(scenario->has_folder ? scenario->folder : NULL));
+	json_set(saved, "from", escaped(scenario->from));
+	json_set(saved, "user", escaped(scenario->user));
 	json_set_bool(saved, "is_command", scenario->is_command);
 	json_set_bool(saved, "durable", scenario->durable);
+	remember_list(saved, "mkfs_options", &config->mkfs_options);
+	remember_list(saved, "mount_options", &config->mount_options);
+	json_set_count(saved, "unit", config->unit);
+	json_set_bool(saved, "second_cut", config->second_cut);
+	json_set_bool(saved, "close", config->choice.kinds & 1U << FAULT_CLOSE);
+	json_set_count(saved, "limits", hash_of_limits(config));
 }
 
-const char *again_recall_scenario(struct check_config *config)
+static struct json_object *saved_in(const struct report *report)
 {
-	struct json_object *saved =
-		json_object_object_get(config->earlier->extra, "scenario");
+	return json_object_object_get(report->extra, "scenario");
+}
+
+bool again_recall_scenario(struct check_config *config, const char **folder)
+{
+	struct json_object *saved = saved_in(config->earlier);
 	struct scenario *scenario = &config->scenario;
 
 	for (int kind = 0; kind < NR_PHASES; kind++)
-		if (!scenario->commands[kind] &&
-		    !(kind == PHASE_VERIFY && scenario->view))
-			scenario->commands[kind] =
-				text_of(saved, phase_names[kind]);
+		if (kind != PHASE_VERIFY || !scenario->view)
+			recall_text(&scenario->commands[kind], saved,
+				    phase_names[kind]);
 	if (!scenario->commands[PHASE_VERIFY])
-		scenario->view = scenario->view ?: text_of(saved, "view");
-	scenario->from = scenario->from ?: text_of(saved, "from");
-	scenario->user = scenario->user ?: text_of(saved, "user");
-	scenario->is_command = json_object_get_boolean(
-		json_object_object_get(saved, "is_command"));
-	scenario->durable |= json_object_get_boolean(
-		json_object_object_get(saved, "durable"));
-	return text_of(saved, "folder");
+		recall_text(&scenario->view, saved, "view");
+	recall_text(&scenario->from, saved, "from");
+	recall_text(&scenario->user, saved, "user");
+	recall_text(folder, saved, "folder");
+	scenario->is_command =
+		number_of(saved, "is_command") &&
+		g_str_has_prefix(scenario->commands[PHASE_RUN] ?: "", "exec ");
+	return *folder || scenario->commands[PHASE_RUN];
 }
 
-void again_recall_faults(const struct report *earlier,
-			 unsigned int *filesystems, unsigned int *families)
+/* A case is "FILESYSTEM/FAMILY". */
+void again_recall_faults(struct check_config *config, unsigned int *filesystems,
+			 unsigned int *families)
 {
-	for (size_t i = 0; i < earlier->nr_findings; i++) {
-		struct json_object *extra = earlier->findings[i]->extra;
+	const struct report *earlier = config->earlier;
+	struct json_object *saved = saved_in(earlier);
 
-		*filesystems |= source_bit(text_of(extra, "filesystem"));
+	for (size_t i = 0; i < earlier->nr_findings; i++) {
+		const char *name = earlier->findings[i]->case_name ?: "";
+		g_autofree char *fs = xstrndup(name, strcspn(name, "/"));
+
+		*filesystems |= source_bit(fs);
 		for (int family = 0; family < NR_FAMILIES; family++)
-			if (!g_strcmp0(text_of(extra, "family"),
-				       family_names[family]))
+			if (g_str_has_suffix(name, family_names[family]))
 				*families |= 1U << family;
 	}
+	recall_list(&config->mkfs_options, saved, "mkfs_options");
+	recall_list(&config->mount_options, saved, "mount_options");
+	config->unit = config->unit ?: number_of(saved, "unit");
+	config->second_cut |= number_of(saved, "second_cut");
+	if (number_of(saved, "close"))
+		config->choice.kinds |= 1U << FAULT_CLOSE;
+	if (config->scenario.oracle != ORACLE_VERIFY)
+		config->scenario.durable |= number_of(saved, "durable");
 }
 
 static const struct finding *next_of(const struct session *session,
 				     enum family family, size_t *index)
 {
 	const struct report *earlier = session->config->earlier;
+	char name[32];
 
+	snprintf(name, sizeof(name), "%s/%s", session->source.spec.name,
+		 family_names[family]);
 	while (earlier && *index < earlier->nr_findings) {
 		const struct finding *finding = earlier->findings[(*index)++];
 
-		if (!g_strcmp0(text_of(finding->extra, "filesystem"),
-			       session->source.spec.name) &&
-		    !g_strcmp0(text_of(finding->extra, "family"),
-			       family_names[family]))
+		if (!g_strcmp0(finding->case_name, name))
 			return finding;
 	}
 	return NULL;
@@ -128,18 +222,23 @@ void again_note_unfinished(struct session *session, enum family family)
 		    session_case(session, family)->name);
 }
 
+/* The same mistake may now show first in another family, or in another file. */
 static bool is_same(const struct finding *old, const struct finding *new)
 {
 	if (old->place && new->place)
 		return !strcmp(old->place, new->place) &&
-		       !g_strcmp0(old->case_name, new->case_name) &&
+		       !strncmp(old->key, new->key,
+				strcspn(old->key, "/") + 1) &&
 		       !g_strcmp0(text_of(old->extra, "cause"),
 				  text_of(new->extra, "cause"));
+	for (size_t i = 0; i < old->other_keys.count; i++)
+		if (finding_has_key(new, old->other_keys.items[i]))
+			return true;
 	return finding_has_key(new, old->key);
 }
 
 static const char *status_of(const struct finding *old,
-			     const struct report *report)
+			     const struct report *report, bool narrowed)
 {
 	g_autofree char *unfinished =
 		xasprintf(UNFINISHED "%s", old->case_name ?: "");
@@ -150,22 +249,28 @@ static const char *status_of(const struct finding *old,
 			return "still there";
 	for (size_t i = 0; i < report->nr_cases; i++)
 		tried |= !g_strcmp0(report->cases[i].name, old->case_name);
-	return tried && !report->incomplete && !report->inconclusive &&
+	return tried && !narrowed && !report->incomplete &&
+			       !report->inconclusive &&
 			       !strlist_has(&report->notes, unfinished) ?
 		       "gone" :
 		       "not seen, but not fully tried";
 }
 
-void again_conclude(const struct report *earlier, struct report *report)
+void again_conclude(const struct check_config *config, struct report *report)
 {
+	struct report *earlier = config->earlier;
+	uint64_t limits = hash_of_limits(config);
+	bool narrowed = limits &&
+			limits != number_of(saved_in(earlier), "limits");
 	struct json_object *list =
 		json_set(report->extra, "again", json_new_array());
 	bool unsure = false;
 
+	old_baseline_update(earlier, report);
 	for (size_t i = 0; i < earlier->nr_findings; i++) {
 		const struct finding *old = earlier->findings[i];
 		struct json_object *item = json_append(list, json_new_object());
-		const char *status = status_of(old, report);
+		const char *status = status_of(old, report, narrowed);
 
 		json_set_text(item, "key", old->key);
 		json_set_text(item, "status", status);
@@ -177,5 +282,5 @@ void again_conclude(const struct report *earlier, struct report *report)
 	if (unsure)
 		report_inconclusive(
 			report,
-			"not every earlier finding could be tried again; raise --budget");
+			"not every earlier finding could be tried again; raise --budget or --max-states, and leave out options that narrow the check");
 }

@@ -7,10 +7,11 @@
 
 /* Keeps the scenario in a report, and takes from one what the user has left out. */
 void again_remember(const struct check_config *config, struct report *report);
-const char *again_recall_scenario(struct check_config *config);
-/* The masks of filesystems and of families in which it found something. */
-void again_recall_faults(const struct report *earlier,
-			 unsigned int *filesystems, unsigned int *families);
+/* Returns whether the report has a scenario. */
+bool again_recall_scenario(struct check_config *config, const char **folder);
+/* Takes its disk's options, and adds to the masks where it found something. */
+void again_recall_faults(struct check_config *config, unsigned int *filesystems,
+			 unsigned int *families);
 
 /* Whether an earlier finding came from this queue, or concerns this call. */
 bool again_wants(const struct session *session, enum family family,
@@ -20,6 +21,6 @@ bool again_concerns(const struct session *session, enum family family,
 void again_note_unfinished(struct session *session, enum family family);
 
 /* Says in @report of each earlier finding whether it is gone. */
-void again_conclude(const struct report *earlier, struct report *report);
+void again_conclude(const struct check_config *config, struct report *report);
 
 #endif

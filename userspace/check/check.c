@@ -160,8 +160,8 @@ static int prepare_folders(const struct check_config *config)
 	if (config->out && report_prepare_folder(config->out))
 		return STATUS_USAGE;
 	if (config->out && !config->record_only)
-		report_clear_folder(config->out,
-				    config->again ?: config->baseline);
+		report_clear_folder_except(config->out, config->baseline,
+					   config->again);
 	if (config->recording && make_folders(config->recording))
 		return fail(STATUS_USAGE,
 			    "%s: %m; choose another folder with --recording",
@@ -191,7 +191,7 @@ static int conclude(const struct check_config *config, struct report *report,
 	add_caveat(config, report);
 	again_remember(config, report);
 	if (config->earlier)
-		again_conclude(config->earlier, report);
+		again_conclude(config, report);
 	if (baseline) {
 		old_baseline_update(baseline, report);
 		report_apply_baseline(report, baseline);

@@ -5,9 +5,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check/again.h"
 #include "check/check.h"
+#include "check/run/reach.h"
 #include "check/sources.h"
 #include "cli/commands.h"
 #include "util/alloc.h"
@@ -26,7 +28,6 @@
 static struct check_config config = {
 	.timings = ALL(NR_TIMINGS),
 	.size = CHECK_DEFAULT_SIZE,
-	.unit = FICKLE_BLOCK_SIZE,
 	.choice = { .kinds = ALL(NR_FAULT_KINDS) & ~(1U << FAULT_CLOSE),
 		    .lastings = ALL(NR_LASTINGS),
 		    .caches = ALL(NR_CACHES),
@@ -73,6 +74,7 @@ static const char *parse_errors(const struct opt *opt, const char *text)
 
 static int check_disk(void)
 {
+	config.unit = config.unit ?: FICKLE_BLOCK_SIZE;
 	if (FICKLE_BLOCK_SIZE % config.unit)
 		return fail(
 			STATUS_USAGE,
@@ -122,12 +124,17 @@ static bool is_command(int argc, char **argv)
 static int take_command(char **argv)
 {
 	struct scenario *scenario = &config.scenario;
-	GString *command = g_string_new("exec");
+	GString *command;
 
 	if (scenario->commands[PHASE_RUN])
 		return fail(STATUS_USAGE,
 			    "--run and a command after --: give one of them");
-	for (; *argv; argv++) {
+	if (!argv[1] && argv[0][strcspn(argv[0], " /")] == ' ' &&
+	    access(argv[0], F_OK))
+		return fail(
+			STATUS_USAGE,
+			"the command is one word with spaces; leave out the quotes, or put sh -c before it");
+	for (command = g_string_new("exec"); *argv; argv++) {
 		g_autofree char *word = text_shell_word(*argv);
 
 		g_string_append_printf(command, " %s", word);
@@ -172,7 +179,7 @@ static int choose_faults(void)
 			STATUS_USAGE,
 			"--faults restart: a command is not meant to run twice; give --run and --verify");
 	if (config.earlier)
-		again_recall_faults(config.earlier, &filesystems, &families);
+		again_recall_faults(&config, &filesystems, &families);
 	if (!config.families)
 		config.families =
 			families |
@@ -182,7 +189,7 @@ static int choose_faults(void)
 	config.filesystems = config.filesystems	 ?:
 				     filesystems ?:
 						   source_bit("ext4");
-	if ((config.choice.kinds & 1U << FAULT_CLOSE) &&
+	if ((config.choice.kinds & 1U << FAULT_CLOSE) && !config.earlier &&
 	    !(config.filesystems & source_bit("posix")))
 		return fail(
 			STATUS_USAGE,
@@ -201,12 +208,16 @@ static int take_scenario(int argc, char **argv)
 			STATUS_USAGE,
 			"%s: one scenario is enough; to check a command, put -- before it",
 			argv[1]);
-	if (config.earlier && !argc && !scenario->commands[PHASE_RUN])
-		folder = again_recall_scenario(&config);
+	if (config.earlier && !argc && !scenario->commands[PHASE_RUN] &&
+	    !again_recall_scenario(&config, &folder))
+		return fail(
+			STATUS_USAGE,
+			"%s: does not say what was checked; name the scenario or the command as well",
+			config.again);
 	if ((command && take_command(argv)) ||
 	    (scenario->from && check_from()) ||
 	    scenario_load(scenario, folder) ||
-	    (!worker_number() && scenario_check_reach(scenario)))
+	    (!worker_number() && reach_check(scenario)))
 		return STATUS_USAGE;
 	config.subject =
 		folder ?:

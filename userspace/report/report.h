@@ -309,6 +309,9 @@ void report_write_sarif(const struct report *report, FILE *out);
 int report_prepare_folder(const char *folder);
 /* Removes an earlier run's files, but not the @baseline, which may be NULL. */
 void report_clear_folder(const char *folder, const char *baseline);
+/* The same, but it also keeps the report @input, which is still to be read. */
+void report_clear_folder_except(const char *folder, const char *baseline,
+				const char *input);
 /* Writes report.json, junit.xml, report.html and report.sarif. */
 int report_save(const struct report *report, const char *folder);
 

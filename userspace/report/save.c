@@ -37,17 +37,23 @@ static bool same_file(const char *one, const char *other)
 	       a.st_ino == b.st_ino;
 }
 
+static bool names(const char *given, const char *folder, const char *path)
+{
+	return given && (same_file(given, path) || same_file(given, folder));
+}
+
 /* A run that ends without a report must not leave an old pass for CI to show. */
-void report_clear_folder(const char *folder, const char *baseline)
+void report_clear_folder_except(const char *folder, const char *baseline,
+				const char *input)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		char *path = xasprintf("%s/%s", folder, formats[i].name);
+		bool is_json = formats[i].write == report_write_json;
 
-		if (formats[i].write == report_write_json && baseline &&
-		    (same_file(baseline, path) || same_file(baseline, folder)))
+		if (is_json && names(baseline, folder, path))
 			warning("%s will be replaced, so the next run will accept what this one finds; keep the baseline outside --out",
 				path);
-		else
+		else if (!is_json || !names(input, folder, path))
 			unlink(path);
 		free(path);
 	}
@@ -55,6 +61,11 @@ void report_clear_folder(const char *folder, const char *baseline)
 	remove_marked_files(folder, "*.fickle", "FICKLE\r\n");
 	remove_marked_files(folder, "*.fickle.partial-*", "");
 	remove_marked_files(folder, "*.loop", "\"tool\": \"check-loop\"");
+}
+
+void report_clear_folder(const char *folder, const char *baseline)
+{
+	report_clear_folder_except(folder, baseline, NULL);
 }
 
 int report_save(const struct report *report, const char *folder)

@@ -5,7 +5,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <glib.h>
 #include <grp.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -17,8 +16,6 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/units.h"
-
-#define INTERPRETERS "?(*/)@(python*|sh|bash|dash|perl|ruby|node|lua*|php)"
 
 const char *const phase_names[NR_PHASES] = { "setup", "run", "verify",
 					     "repair" };
@@ -155,46 +152,6 @@ static int require(const struct scenario *scenario, enum phase_kind kind)
 		name, name, other);
 }
 
-/* The word of a shell command that names the program or the script to run. */
-static char *program_of(const char *command)
-{
-	g_auto(GStrv) words = NULL;
-	char **word;
-
-	if (!command || !g_shell_parse_argv(command, NULL, &words, NULL))
-		return NULL;
-	word = words + !strcmp(words[0], "exec");
-	if (!*word || fnmatch(INTERPRETERS, *word, FNM_EXTMATCH))
-		return *word && strchr(*word, '/') ? xstrdup(*word) : NULL;
-	/* An option with a value, such as -c, ends the search. */
-	while (*++word && !fnmatch("-[uBExw]", *word, 0))
-		continue;
-	return g_strdup(*word);
-}
-
-/* Without this, the mistake would show only once a VM has started. */
-static int check_reach(const struct scenario *scenario, enum phase_kind kind)
-{
-	g_autofree char *word = program_of(scenario->commands[kind]);
-	g_autofree char *path =
-		g_build_filename(scenario->folder, word ?: "", NULL);
-	g_autofree char *advice = NULL;
-
-	if (!word || word[0] == '/' || scenario->from ||
-	    !g_file_test(path, G_FILE_TEST_IS_REGULAR))
-		return 0;
-	advice = xasprintf(
-		"--%s: %s is in %s, but commands start in an empty folder; write \"$FICKLE_SCENARIO\"/%s, or copy the folder with --from",
-		phase_name(scenario, kind), word, scenario->folder,
-		word + (g_str_has_prefix(word, "./") ? 2 : 0));
-	/* An earlier phase may copy it. */
-	if (kind == PHASE_SETUP ||
-	    (kind == PHASE_RUN && !scenario_has(scenario, PHASE_SETUP)))
-		return fail(STATUS_USAGE, "%s", advice);
-	warning("%s", advice);
-	return 0;
-}
-
 /* A flag wins over a file, and the file verify over the file view. */
 static int find_oracle(struct scenario *scenario)
 {
@@ -237,12 +194,4 @@ int scenario_load(struct scenario *scenario, const char *folder)
 	if (require(scenario, PHASE_RUN) || find_oracle(scenario))
 		return STATUS_USAGE;
 	return scenario->user ? find_user(scenario) : 0;
-}
-
-int scenario_check_reach(const struct scenario *scenario)
-{
-	for (int kind = 0; kind < NR_PHASES; kind++)
-		if (check_reach(scenario, kind))
-			return STATUS_USAGE;
-	return 0;
 }

@@ -50,9 +50,6 @@ struct scenario {
 /* @folder may be NULL. Returns 0, or STATUS_USAGE after a message. */
 int scenario_load(struct scenario *scenario, const char *folder);
 
-/* The same, for a command that names a file which is not in the work folder. */
-int scenario_check_reach(const struct scenario *scenario);
-
 const char *phase_name(const struct scenario *scenario, enum phase_kind kind);
 
 static inline bool scenario_has(const struct scenario *scenario,

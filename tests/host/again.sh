@@ -1,0 +1,123 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# fickle check --again, and the advice on files that a command cannot reach. With no VM.
+# shellcheck disable=SC2016 # the commands expand their own variables
+. selftests/lib/command.sh
+
+where=()
+
+find_one()
+{
+	enter_folder
+	echo 'echo new >config' >save
+	check 1 --fs posix --out ../out -- sh save
+	cd ..
+}
+
+still_there_and_gone()
+{
+	find_one
+	check 1 --again out/report.json --out out
+	expect_contains "$out" 'earlier finding 1 (posix/power: file truncated'
+	expect_contains "$out" 'is still there'
+	expect_equal "$err" ''
+	check 1 --again out --from files -- sh ./save
+	expect_contains "$out" 'is still there'
+	echo "echo new >tmp && $commit" >files/save
+	check 0 --again out --out later --max-states 60
+	expect_contains "$out" 'config) is gone'
+	expect_equal "$(jq -r '.extra.again[0].status' later/report.json)" gone
+}
+
+# not_tried OPTION...: the mistake is still there, but these hide it.
+not_tried()
+{
+	find_one
+	check 3 --again out "$@"
+	expect_contains "$out" 'not fully tried'
+}
+
+the_conditions_are_kept()
+{
+	enter_folder
+	check_shell 1 'head -c 1024 b | dd of=a bs=1024 conv=notrunc' --fs posix --unit 512 --out ../out
+	check 1 --again ../out
+	expect_contains "$out" 'is still there'
+	check_shell 1 'echo new >c' --fs posix --durable --out ../out
+	check_shell 1 'echo new >c' --again ../out
+}
+
+the_old_place_comes_first()
+{
+	local many="for i in \$(seq 10); do : >f\$i.x; ln f\$i.x \$(echo \$i | tr 0-9 g-p); done"
+
+	enter_folder
+	many+="; sync; echo new >config; sync; $(sed 's/f\$/e$/g; s/g-p/q-z/' <<<"$many")"
+	check_shell 1 "$many" --fs posix --faults power --path config --out ../out
+	check_shell 0 "$many" --fs posix --faults power --max-states 8
+	check 1 --again ../out --max-states 8
+}
+
+a_scenario_is_found_again()
+{
+	cd "$scratch"
+	fickle init counter
+	cp counter/run fixed
+	sed -i '/sync \.$/d' counter/run
+	check 1 counter --fs posix --faults power --out out
+	cp fixed counter/run
+	check 0 --again out --max-states 150
+	expect_contains "$out" 'is gone'
+}
+
+a_report_of_the_first_release()
+{
+	check 2 --again tests/fixtures/report-1.json
+	expect_contains "$err" 'name the scenario or the command as well'
+	find_one
+	jq '.extra = {} | .findings[] |= {key, class, title, case, extra: {}}' out/report.json >old.json
+	check 1 --again old.json --from files -- sh save
+	expect_contains "$out" 'is still there'
+}
+
+# out_of_reach RUN: refused before --kernel is looked at.
+out_of_reach()
+{
+	cd "$scratch"
+	touch app.py
+	check 2 --kernel none --verify : --run "$1"
+	expect_contains "$err" 'write "$FICKLE_SCENARIO"/app.py, or copy the folder with --from'
+}
+
+within_reach()
+{
+	local quick=(--fs posix --faults power --view 'ls')
+
+	cd "$scratch"
+	echo ': >made' >app
+	check 0 "${quick[@]}" --run 'sh "$FICKLE_SCENARIO"/app'
+	check 0 "${quick[@]}" --run 'sh app' --from .
+	check 0 "${quick[@]}" --run ': >app'
+	expect_equal "$err" ''
+	check 0 "${quick[@]}" --run 'sh app' --setup 'cp "$FICKLE_SCENARIO"/app .'
+	expect_equal "$err" ''
+	echo 'sh app' >run
+	check 2 "${quick[@]}" .
+	expect_contains "$err" 'write "$FICKLE_SCENARIO"/app'
+}
+
+tap_test still_there_and_gone
+tap_test not_tried --max-states 1
+tap_test not_tried --faults fsync
+tap_test not_tried --path a
+tap_test the_conditions_are_kept
+tap_test the_old_place_comes_first
+tap_test a_scenario_is_found_again
+tap_test a_report_of_the_first_release
+tap_test out_of_reach 'python3 app.py'
+tap_test out_of_reach 'DEBUG=1 exec /usr/bin/python3 -u ./app.py 3 | cat'
+tap_test out_of_reach './app.py'
+tap_test out_of_reach 'app.py'
+tap_test out_of_reach 'python3 <app.py'
+tap_test within_reach
+tap_done
