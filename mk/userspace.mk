@@ -11,7 +11,7 @@ command_objects := $(call objects,$(command_sources))
 command_libs := -Wl,--as-needed -lglib-2.0 -ldw -lelf -liberty -ljson-c -lxxhash -luring -lseccomp -lm
 
 fickle: $(B)/bin/fickle $(B)/lib/libfickle.a $(if $(library_sources),$(B)/lib/libfickle.so) \
-	$(addprefix $(DATA)/,vm-init scripts module objects examples selftests)
+	$(addprefix $(DATA)/,vm-init scripts templates module objects examples selftests)
 
 $(library_objects): flags := -fPIC
 
@@ -51,7 +51,7 @@ build/lib/fickle/vm-init-$(CROSS): $(DATA)/vm-init
 	@mkdir -p $(@D) && cp -f $< $@
 endif
 
-$(DATA)/scripts $(DATA)/module:
+$(DATA)/scripts $(DATA)/templates $(DATA)/module:
 	@mkdir -p $(@D) && ln -sfn ../../$(TOP)/$(@F) $@
 
 $(DATA)/examples $(DATA)/selftests:

@@ -9,6 +9,7 @@
 
 const struct command *const commands[] = {
 	&check_command,
+	&init_command,
 	&replay_command,
 	&check_loop_command,
 	&bench_command,

@@ -13,6 +13,7 @@
 
 #include "sandbox/isolate.h"
 #include "util/alloc.h"
+#include "util/data.h"
 #include "util/file.h"
 #include "util/message.h"
 
@@ -20,8 +21,10 @@ static unsigned int past_cuts;
 
 const char *workdir_enter(bool on_host)
 {
-	g_autofree char *path = xasprintf("%s:/usr/local/sbin:/usr/sbin:/sbin",
-					  getenv("PATH") ?: "/usr/bin:/bin");
+	g_autofree char *helpers = data_path("scripts/server");
+	g_autofree char *path =
+		xasprintf("%s:/usr/local/sbin:/usr/sbin:/sbin:%s",
+			  getenv("PATH") ?: "/usr/bin:/bin", helpers);
 
 	if (unshare(CLONE_NEWNS) &&
 	    (!on_host || isolate_become(0, 0) || unshare(CLONE_NEWNS)))
