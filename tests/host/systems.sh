@@ -125,7 +125,7 @@ installed_kernel_says_what_it_lacks()
 		rm -f "/boot/vmlinuz-$release" "/lib/modules/$release/vmlinuz"
 		ask
 		install -D -m 0 /dev/null "/boot/vmlinuz-$release"
-		ask setpriv --bounding-set -dac_override,-dac_read_search
+		ask setpriv --reuid "$(stat -c %u .)" --bounding-set -dac_override,-dac_read_search
 		echo "kernel/none.ko:" >"/lib/modules/$release/modules.dep.bin"
 		ask
 		rm "/lib/modules/$release/build"
