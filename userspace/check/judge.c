@@ -45,6 +45,11 @@ static bool is_in_memory(const struct state *state)
 	return !state->cut && state->recording->in_memory;
 }
 
+static const char *damage_of(const struct source *source)
+{
+	return source->ops->damage ? source->ops->damage(source) : NULL;
+}
+
 /* Comparing pays only while it is quicker than the oracle. */
 static bool take_key(const struct hearing *hearing, uint64_t *key)
 {
@@ -65,6 +70,8 @@ static bool take_key(const struct hearing *hearing, uint64_t *key)
 	*key = XXH64(acks, size,
 		     *key + 2ULL * hearing->state->recording->fault.family +
 			     hearing->state->cut);
+	if (damage_of(hearing->source))
+		*key = ~*key;
 	if (hearing->expectation)
 		*key = XXH64(g_variant_get_data(hearing->expectation),
 			     g_variant_get_size(hearing->expectation), *key);
@@ -125,7 +132,10 @@ static void examine(const struct hearing *hearing)
 		return;
 	judgement->gave_up = is_in_memory(hearing->state) &&
 			     hearing->source->ops->gave_up();
-	if (!judgement->gave_up && is_mended(hearing))
+	judgement->damage = g_intern_string(damage_of(hearing->source));
+	if (!judgement->gave_up && judgement->damage)
+		ruling->outcome = OUTCOME_DAMAGED;
+	else if (!judgement->gave_up && is_mended(hearing))
 		ruling->outcome = OUTCOME_NEEDS_REPAIR;
 	else if (ruling->result.end == PHASE_TIMED_OUT)
 		ruling->outcome = OUTCOME_HANG;

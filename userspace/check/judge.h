@@ -20,6 +20,7 @@ struct judgement {
 	bool repaired; /* @repair was run */
 	bool gave_up; /* the filesystem did, while the oracle used it */
 	struct phase_result repair;
+	const char *damage; /* with OUTCOME_DAMAGED; interned */
 };
 
 /* Set the oracle's first members and @skip_equal; the rest starts zeroed. */

@@ -116,6 +116,8 @@ struct source_ops {
 	int (*leave)(struct source *source);
 	/* Optional: whether the folder's filesystem has stopped taking changes. */
 	bool (*gave_up)(void);
+	/* Optional: lines on how that filesystem itself is damaged, or NULL. */
+	const char *(*damage)(const struct source *source);
 
 	/* Adds to @ranges, of struct lost_range. */
 	void (*list_losses)(const struct state *state, GArray *ranges);

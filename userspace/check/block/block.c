@@ -2,6 +2,7 @@
 /* States of a real filesystem, on a disk of the module's that logs every request. */
 #include <errno.h>
 #include <string.h>
+#include <sys/statvfs.h>
 
 #include "check/block/explain.h"
 #include "check/block/image.h"
@@ -11,6 +12,7 @@
 #include "check/block/stored.h"
 #include "check/block/targets.h"
 #include "check/block/timing.h"
+#include "check/block/tools.h"
 
 const char *block_filesystem(size_t index, uint64_t *min_size)
 {
@@ -22,7 +24,7 @@ static void prepare(const struct source_spec *spec)
 {
 	machine_enter();
 	if (spec->size)
-		filesystem_require_mkfs(filesystem_find(spec->name));
+		tools_require_mkfs(filesystem_find(spec->name));
 }
 
 static struct disks *open_disks(struct source *source)
@@ -33,8 +35,12 @@ static struct disks *open_disks(struct source *source)
 	source->own = disks;
 	disks->spec = (struct disk_spec){ filesystem_find(spec->name),
 					  spec->mkfs_options,
-					  spec->mount_options, spec->size,
-					  spec->unit };
+					  spec->mount_options,
+					  spec->size,
+					  spec->unit,
+					  source->scenario->uid,
+					  source->scenario->gid };
+	source->renumbers = disks->spec.fs->is_fat;
 	disks_open(disks);
 	return disks;
 }
@@ -98,6 +104,7 @@ static int mount_state(struct source *source, const struct state *state)
 
 static int build(struct source *source, const struct state *state)
 {
+	const struct disks *disks = source->own;
 	g_autofree char *said = NULL;
 	int error, watch;
 
@@ -113,9 +120,20 @@ static int build(struct source *source, const struct state *state)
 	watch = machine_watch_messages();
 	mount_state(source, state);
 	said = machine_messages(watch);
-	snprintf(source->trouble, sizeof(source->trouble), "%smount: %s\n",
-		 said, strerror(error));
+	snprintf(source->trouble, sizeof(source->trouble), "%s%smount: %s\n",
+		 disks->damage ?: "", said, strerror(error));
 	return error;
+}
+
+static const char *damage(const struct source *source)
+{
+	const struct disks *disks = source->own;
+	struct statvfs mounted;
+
+	if (!disks->damage && disks->spec.fs->is_fat &&
+	    !statvfs(CHECK_MOUNT, &mounted) && (mounted.f_flag & ST_RDONLY))
+		return "The kernel found damage that fsck had not, and made the filesystem read-only.\n";
+	return disks->damage;
 }
 
 static int leave(struct source *source)
@@ -174,6 +192,7 @@ const struct source_ops block_ops = {
 	.build = build,
 	.leave = leave,
 	.gave_up = disks_gave_up,
+	.damage = damage,
 	.list_losses = explain_losses,
 	.describe_fault = explain_fault,
 	.describe_cut = explain_cut,

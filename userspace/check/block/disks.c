@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "check/block/machine.h"
+#include "check/block/tools.h"
 #include "util/message.h"
 
 #define CLOSE_TIMEOUT_MS 120000
@@ -72,6 +73,7 @@ void disks_close(struct disks *disks)
 		fickle_close(disks_take(disks));
 	fickle_close(disks->scratch);
 	fickle_close(disks->base);
+	g_free(disks->damage);
 }
 
 /* A ring lets go of its files after its process, and udev may look too. */
@@ -99,7 +101,11 @@ static int mount_disk(struct disks *disks, struct fickle_dev *disk)
 	int error;
 
 	disks->starved = fickle_stat(disk, FICKLE_STAT_STARVED);
-	error = -filesystem_mount(&disks->spec, fickle_path(disk));
+	if (disk != disks->base &&
+	    !tools_fsck(disks->spec.fs, fickle_path(disk), &disks->damage))
+		error = EUCLEAN;
+	else
+		error = -filesystem_mount(&disks->spec, fickle_path(disk));
 	if (!error) {
 		disks->mounted = disk;
 		return 0;
@@ -160,7 +166,7 @@ void disks_format(struct disks *disks)
 	g_autofree char *said = NULL;
 	int messages, error;
 
-	filesystem_make(&disks->spec, fickle_path(disks->base));
+	tools_mkfs(&disks->spec, fickle_path(disks->base));
 	messages = machine_watch_messages();
 	error = mount_disk(disks, disks->base);
 	said = machine_messages(messages);

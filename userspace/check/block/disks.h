@@ -14,6 +14,7 @@ struct disks {
 	struct fickle_dev *scratch; /* each state in its turn */
 	struct fickle_dev *mounted; /* on CHECK_MOUNT; or NULL */
 	int64_t starved; /* its statistic, as it was mounted */
+	char *damage; /* what fsck said of the last one to be mounted; or NULL */
 	GSList *spare; /* making a disk takes much longer than cloning into one */
 };
 
@@ -35,7 +36,7 @@ void disk_copy(struct fickle_dev *to, struct fickle_dev *from,
 /* Makes the filesystem on the base, and mounts it with an empty work folder. */
 void disks_format(struct disks *disks);
 
-/* Returns 0 if the work folder is there, or an errno. */
+/* After any fsck. Returns 0 if the work folder is there, or an errno. */
 int disks_mount(struct disks *disks, struct fickle_dev *disk);
 /* Returns ENOMEM if the module's memory limit failed a request meanwhile. */
 int disks_unmount(struct disks *disks);

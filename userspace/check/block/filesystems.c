@@ -1,21 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Making, mounting and committing ext4, XFS and Btrfs. */
+/* What is particular to each filesystem, and mounting one. */
 #include "check/block/filesystems.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <linux/btrfs.h>
-#include <spawn.h>
+#include <linux/f2fs.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/sysmacros.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "check/block/machine.h"
@@ -60,6 +58,49 @@ static int commit_btrfs(void)
 	return result;
 }
 
+static int commit_f2fs(void)
+{
+	int fd = open(CHECK_MOUNT, O_RDONLY | O_CLOEXEC), result;
+
+	if (fd < 0)
+		return -1;
+	result = ioctl(fd, F2FS_IOC_WRITE_CHECKPOINT);
+	close(fd);
+	return result;
+}
+
+/* The kernel's name for the mounted disk, which has '!' for each '/'. */
+static char *mounted_disk(void)
+{
+	g_autofree char *link = NULL, *target = NULL;
+	struct stat found = {};
+
+	stat(CHECK_MOUNT, &found);
+	link = xasprintf("/sys/dev/block/%u:%u", major(found.st_dev),
+			 minor(found.st_dev));
+	target = g_file_read_link(link, NULL);
+	return g_path_get_basename(target ?: "");
+}
+
+/* Names and allocations lie in the disk's own page cache, with no journal. */
+static int commit_fat(void)
+{
+	g_autofree char *name = g_strdelimit(mounted_disk(), "!", '/');
+	g_autofree char *path = xasprintf("/dev/%s", name);
+
+	return sync_path(path, false);
+}
+
+/* Has its node blocks flagged as metadata, or they would pass for files' data. */
+static void mark_f2fs_nodes(void)
+{
+	g_autofree char *name = mounted_disk();
+	g_autofree char *path = xasprintf("/sys/fs/f2fs/%s/node_io_flag", name);
+
+	if (machine_put(path, "56"))
+		die(STATUS_INCONCLUSIVE, "%s: cannot set it: %m", path);
+}
+
 static char *backing_disk(void)
 {
 	struct stat found = {};
@@ -100,6 +141,9 @@ static void forget_btrfs(const char *device)
 	close(fd);
 }
 
+/* The lines that start with one of @starts. */
+#define LINES(starts) "^(" starts ").*\\n"
+
 const struct filesystem filesystems[] = {
 	{
 		.name = "ext4",
@@ -137,6 +181,45 @@ const struct filesystem filesystems[] = {
 		.backing_device = backing_btrfs,
 		.forget = forget_btrfs,
 	},
+	{
+		.name = "f2fs",
+		.package = "f2fs-tools",
+		.mkfs_options = "-q -f",
+		.mount_options = "background_gc=off,nodiscard",
+		.min_size = 64 * MIB,
+		.maps_to_disk = true,
+		.harmless = LINES("Info: |\\s|$|\\[FSCK\\](?!.*Fail)|Done"),
+		.commit = commit_f2fs,
+		.backing_device = backing_disk,
+		.mounted = mark_f2fs_nodes,
+	},
+	{
+		.name = "vfat",
+		.package = "dosfstools",
+		.mount_options = "errors=remount-ro",
+		.min_size = 16 * MIB,
+		.is_fat = true,
+		/* The dirty bit, and space that is allocated but holds no file's bytes. */
+		.harmless = LINES(
+			"fsck\\.fat |/dev/|$|Dirty bit| Automatically removing dirty|"
+			"There are differences between boot|This is mostly harmless|  65:|"
+			"  Not automatically fixing|FATs differ but appear to be intact|"
+			"Reclaimed |Free cluster summary|  Auto-correcting|"
+			"\\*\\*\\* Filesystem was changed|Writing changes|"
+			"/.*\\n.*cluster chain length is > .*\\n  Truncating"),
+		.commit = commit_fat,
+		.backing_device = backing_disk,
+	},
+	{
+		.name = "exfat",
+		.package = "exfatprogs",
+		.mount_options = "errors=remount-ro",
+		.min_size = 16 * MIB,
+		.is_fat = true,
+		.harmless = LINES("exfatprogs version|/dev/.*: clean|$"),
+		.commit = commit_fat,
+		.backing_device = backing_disk,
+	},
 	{},
 };
 
@@ -146,16 +229,6 @@ const struct filesystem *filesystem_find(const char *name)
 		if (!strcmp(filesystems[i].name, name))
 			return &filesystems[i];
 	return NULL;
-}
-
-void filesystem_require_mkfs(const struct filesystem *fs)
-{
-	g_autofree char *name = xasprintf("mkfs.%s", fs->name);
-	g_autofree char *path = g_find_program_in_path(name);
-
-	if (!path)
-		die(STATUS_USAGE, "mkfs.%s: not found; install %s", fs->name,
-		    fs->package);
 }
 
 void filesystem_prepare(const struct filesystem *fs)
@@ -170,50 +243,6 @@ void filesystem_prepare(const struct filesystem *fs)
 	close(fd);
 	if (fs->sysctl)
 		machine_set(fs->sysctl, fs->sysctl_value);
-}
-
-static void add_words(struct strlist *argv, const char *text)
-{
-	struct strlist words = {};
-
-	strlist_split(&words, text ?: "", " \t\n");
-	for (size_t i = 0; i < words.count; i++)
-		if (*words.items[i])
-			strlist_add(argv, words.items[i]);
-	strlist_free(&words);
-}
-
-void filesystem_make(const struct disk_spec *spec, const char *device)
-{
-	int output = memfd_create("mkfs", MFD_CLOEXEC), status = 0;
-	posix_spawn_file_actions_t actions;
-	struct strlist argv = {};
-	char said[200] = {};
-	pid_t pid;
-
-	strlist_addf(&argv, "mkfs.%s", spec->fs->name);
-	add_words(&argv, spec->fs->mkfs_options);
-	add_words(&argv, spec->mkfs_options);
-	strlist_add(&argv, device);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_addopen(&actions, 0, "/dev/null", O_RDONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, output, 1);
-	posix_spawn_file_actions_adddup2(&actions, output, 2);
-	errno = posix_spawnp(&pid, argv.items[0], &actions, NULL, argv.items,
-			     environ);
-	if (errno)
-		die(STATUS_USAGE, "%s: %m; install %s", argv.items[0],
-		    spec->fs->package);
-	if (waitpid(pid, &status, 0) < 0 || status) {
-		if (pread(output, said, sizeof(said) - 1, 0) > 0)
-			said[strcspn(said, "\n")] = '\0';
-		die(STATUS_USAGE,
-		    "%s failed: %s; check --mkfs-options and --size",
-		    argv.items[0], said);
-	}
-	posix_spawn_file_actions_destroy(&actions);
-	strlist_free(&argv);
-	close(output);
 }
 
 /* The options of mount(8) that are flags to the kernel. */
@@ -251,6 +280,8 @@ int filesystem_mount(const struct disk_spec *spec, const char *device)
 	char *data;
 
 	strlist_add(&options, spec->fs->mount_options);
+	if (spec->fs->is_fat)
+		strlist_addf(&options, "uid=%u,gid=%u", spec->uid, spec->gid);
 	strlist_split(&given, spec->mount_options ?: "", ", ");
 	for (size_t i = 0; i < given.count; i++)
 		if (!take_flag(given.items[i], &flags))
@@ -258,6 +289,8 @@ int filesystem_mount(const struct disk_spec *spec, const char *device)
 	data = strlist_join(&options, ",");
 	if (mount(device, CHECK_MOUNT, spec->fs->name, flags, data))
 		result = -errno;
+	else if (spec->fs->mounted)
+		spec->fs->mounted();
 	free(data);
 	strlist_free(&options);
 	strlist_free(&given);

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include "check/run/workdir.h"
 
@@ -13,18 +14,23 @@
 
 struct filesystem {
 	const char *name;
-	const char *package; /* Debian's, for mkfs */
+	const char *package; /* Debian's, for mkfs and fsck */
 	const char *mkfs_options;
 	const char *mount_options; /* these silence its timers */
 	const char *sysctl, *sysctl_value; /* and so does this, if set */
 	uint64_t min_size;
 	bool maps_to_disk; /* FIEMAP gives offsets in the disk */
 	bool commits_by_fua; /* with its default options, and in no other way */
+	/* It has no links, modes, owners or lasting inode numbers, and no journal. */
+	bool is_fat;
+	/* If a boot runs its fsck: a regex for what that says of a sound one. */
+	const char *harmless;
 	/* Commits the mounted filesystem's metadata without writing data. */
 	int (*commit)(void);
 	/* The sysfs folder of the mounted one's backing device, to be freed. */
 	char *(*backing_device)(void);
-	/* Optional: after each unmount. */
+	/* Optional: after each mount, and after each unmount. */
+	void (*mounted)(void);
 	void (*forget)(const char *device);
 };
 
@@ -39,12 +45,12 @@ struct disk_spec {
 	const struct filesystem *fs;
 	const char *mkfs_options, *mount_options;
 	uint64_t size, unit;
+	uid_t uid; /* of every file, if it has no owners */
+	gid_t gid;
 };
 
-/* These end the program with a message if they fail. */
-void filesystem_require_mkfs(const struct filesystem *fs);
+/* Ends the program with a message if the kernel lacks it. */
 void filesystem_prepare(const struct filesystem *fs);
-void filesystem_make(const struct disk_spec *spec, const char *device);
 
 /* Mounts on CHECK_MOUNT. Returns 0, or a negative errno. */
 int filesystem_mount(const struct disk_spec *spec, const char *device);

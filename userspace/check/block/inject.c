@@ -72,6 +72,19 @@ static void arm_for_call(struct injector *injector, const struct call *call)
 	    file->generation);
 }
 
+/* For no file at all, too. One that is not found leaves the fault unfired. */
+static int arm_for_old_file(struct injector *injector)
+{
+	const struct fault_file *file = &injector->recording->fault.file;
+	g_autofree char *path = NULL;
+	struct stat found;
+
+	if (!file->inode || !injector->recording->source->renumbers)
+		return arm(injector, file->inode, file->generation);
+	path = g_build_filename(CHECK_WORK, file->path, NULL);
+	return stat(path, &found) ? 0 : arm(injector, found.st_ino, 0);
+}
+
 void injector_start(struct injector *injector, struct recording *recording,
 		    struct fickle_dev *disk)
 {
@@ -88,8 +101,7 @@ void injector_start(struct injector *injector, struct recording *recording,
 	injector->rule.from_line += lines;
 	injector->rule.until_line += fault->until_line ? lines : 0;
 	if (!fault->call.nth && !fault->file.birth)
-		disk_must(arm(injector, fault->file.inode,
-			      fault->file.generation),
+		disk_must(arm_for_old_file(injector),
 			  "add the fault's rule");
 }
 

@@ -45,11 +45,15 @@ void log_find_owners(struct recording *recording)
 	log->owners = xcalloc(log->nr_entries + 1, sizeof(*log->owners));
 	for (size_t i = 0; i < log->nr_entries; i++) {
 		const struct fickle_log_entry *entry = &log->entries[i];
+		void *file;
 
-		if (entry->ino && entry_is_data(entry))
-			log->owners[i] = GPOINTER_TO_UINT(g_hash_table_lookup(
-				files,
-				file_key(entry->ino, entry->generation)));
+		if (!entry->ino || !entry_is_data(entry))
+			continue;
+		file = g_hash_table_lookup(files, file_key(entry->ino, entry->generation));
+		/* exFAT tells no program the generation, and reuses no number. */
+		if (!file)
+			file = g_hash_table_lookup(files, file_key(entry->ino, 0));
+		log->owners[i] = GPOINTER_TO_UINT(file);
 	}
 }
 

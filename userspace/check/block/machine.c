@@ -24,7 +24,7 @@ static struct setting {
 } settings[8];
 static volatile sig_atomic_t nr_settings;
 
-static int put(const char *path, const char *value)
+int machine_put(const char *path, const char *value)
 {
 	int fd = open(path, O_WRONLY | O_CLOEXEC);
 	ssize_t done;
@@ -39,7 +39,7 @@ static int put(const char *path, const char *value)
 static void restore_settings(void)
 {
 	for (int i = nr_settings; i--;)
-		put(settings[i].path, settings[i].old);
+		machine_put(settings[i].path, settings[i].old);
 }
 
 static void restore_and_die(int signal)
@@ -63,7 +63,7 @@ void machine_set(const char *name, const char *value)
 	if (read_file(path, KIB, &setting->old, NULL))
 		die(STATUS_INCONCLUSIVE, "%s: %m", path);
 	nr_settings++;
-	if (put(path, value))
+	if (machine_put(path, value))
 		die(STATUS_INCONCLUSIVE, "%s: cannot set it: %m", path);
 }
 
@@ -106,7 +106,7 @@ void machine_reserve_dirty_share(const char *backing_device)
 {
 	char *path = xasprintf("%s/min_ratio", backing_device);
 
-	if (put(path, "10"))
+	if (machine_put(path, "10"))
 		warning("%s: %m; background writeback may hide a missing sync",
 			path);
 	free(path);
@@ -135,7 +135,7 @@ static void drain_page_batches(void)
 void machine_evict(void)
 {
 	drain_page_batches();
-	if (put("/proc/sys/vm/drop_caches", "3"))
+	if (machine_put("/proc/sys/vm/drop_caches", "3"))
 		die(STATUS_INCONCLUSIVE, "cannot evict the page cache: %m");
 }
 

@@ -34,4 +34,7 @@ int machine_watch_messages(void);
 /* Closes @fd, and returns the messages as a new string. */
 char *machine_messages(int fd);
 
+/* Writes a file of /proc or /sys. Returns 0, or -1 with errno set. */
+int machine_put(const char *path, const char *value);
+
 #endif

@@ -168,6 +168,9 @@ void timer_after(struct timer *timer, const struct call *call, int fd)
 		write_back_in_parts(timer, call, fd);
 	else if (data)
 		write_back(fd, 0, 0);
+	/* FAT writes a file's size only along with its data. */
+	if (timing == TIMING_IN_ORDER && timer->disks->spec.fs->is_fat)
+		disks_sync();
 	if (timing != TIMING_DATA_FIRST)
 		timer->disks->spec.fs->commit();
 }

@@ -24,6 +24,9 @@ static const struct {
 	[OUTCOME_UNMOUNTABLE] = { "unmountable",
 				  "the filesystem does not mount",
 				  "The filesystem, or an option given to it, is to blame; the application is not." },
+	[OUTCOME_DAMAGED] = { "filesystem-damage",
+			      "the filesystem itself was damaged",
+			      "The state was rejected, but the filesystem's own structures were broken in it, which no sync by the program can prevent." },
 	[OUTCOME_UNSTABLE] = { "unstable",
 			       "verify gave two answers for one state",
 			       "This state was rejected, and then a fresh copy of it was accepted. The answer depends on chance, on timing or on something outside the work folder." },
@@ -264,6 +267,9 @@ static void add_outputs(const struct rejection *rejection,
 			   !phase_succeeded(result) &&
 				   recording->source->scenario->oracle !=
 					   ORACLE_FILES);
+	if (judgement->ruling.outcome == OUTCOME_DAMAGED && judgement->damage)
+		finding_add_output(finding, "fsck", judgement->damage,
+				   strlen(judgement->damage));
 	if (judgement->repaired)
 		add_output(finding, "repair", &judgement->repair, true);
 }

@@ -12,6 +12,7 @@ enum outcome {
 	OUTCOME_NOT_ATOMIC, /* the live files passed through it too */
 	OUTCOME_HANG,
 	OUTCOME_UNMOUNTABLE,
+	OUTCOME_DAMAGED, /* it was rejected, on a filesystem that is not sound */
 	OUTCOME_UNSTABLE, /* it was rejected once, and accepted once */
 	OUTCOME_UNDECIDED, /* the program may recover from it by itself */
 	OUTCOME_SKIPPED, /* it could not be looked at */
