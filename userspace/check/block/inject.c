@@ -101,8 +101,7 @@ void injector_start(struct injector *injector, struct recording *recording,
 	injector->rule.from_line += lines;
 	injector->rule.until_line += fault->until_line ? lines : 0;
 	if (!fault->call.nth && !fault->file.birth)
-		disk_must(arm_for_old_file(injector),
-			  "add the fault's rule");
+		disk_must(arm_for_old_file(injector), "add the fault's rule");
 }
 
 void injector_at_target(struct injector *injector, const struct call *call,

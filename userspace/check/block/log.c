@@ -49,10 +49,12 @@ void log_find_owners(struct recording *recording)
 
 		if (!entry->ino || !entry_is_data(entry))
 			continue;
-		file = g_hash_table_lookup(files, file_key(entry->ino, entry->generation));
+		file = g_hash_table_lookup(files, file_key(entry->ino,
+							   entry->generation));
 		/* exFAT tells no program the generation, and reuses no number. */
 		if (!file)
-			file = g_hash_table_lookup(files, file_key(entry->ino, 0));
+			file = g_hash_table_lookup(files,
+						   file_key(entry->ino, 0));
 		log->owners[i] = GPOINTER_TO_UINT(file);
 	}
 }

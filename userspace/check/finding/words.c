@@ -26,7 +26,7 @@ static const struct {
 				  "The filesystem, or an option given to it, is to blame; the application is not." },
 	[OUTCOME_DAMAGED] = { "filesystem-damage",
 			      "the filesystem itself was damaged",
-			      "The state was rejected, but the filesystem's own structures were broken in it, which no sync by the program can prevent." },
+			      "The state was rejected, but the filesystem's own structures are broken in it. Without a journal, that can happen even to a program that syncs all that POSIX asks for." },
 	[OUTCOME_UNSTABLE] = { "unstable",
 			       "verify gave two answers for one state",
 			       "This state was rejected, and then a fresh copy of it was accepted. The answer depends on chance, on timing or on something outside the work folder." },
