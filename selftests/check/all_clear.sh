@@ -55,7 +55,8 @@ one_verify_does_not_mend_the_state_for_the_next()
 
 a_run_without_requests_has_no_fault_to_fire()
 {
-	check 3 --run 'echo x >file; echo saved' --verify "$saved" --faults fsync
+	check 3 --run 'echo x >file; echo saved' --verify "$saved" --faults fsync \
+		--kind data,metadata,flush
 	expect_contains "$out" 'INCONCLUSIVE: no fsync fault fired'
 }
 

@@ -102,7 +102,7 @@ a_hung_verify_is_killed_and_reported()
 # Its recovery takes a record out of the journal before it has put it in the store.
 a_second_cut_finds_an_unsafe_recovery()
 {
-	local scenario=(--setup ': >journal; : >store' "${undisturbed[@]}" --max-states 4
+	local scenario=(--setup ': >journal; : >store' "${undisturbed[@]}" --max-states 9
 		--run 'echo record >journal; sync journal; echo saved'
 		--verify 'if read -r line <journal; then
 				: >journal; sync journal; echo "$line" >>store; sync store
@@ -136,18 +136,24 @@ faults_keep_to_the_files_and_lines_they_are_aimed_at()
 	check 3 "${scenario[@]}" --path nothing
 }
 
-skipping_equal_states_changes_no_verdict()
+# Its verify writes down each state that it is shown.
+skipping_equal_states_loses_no_distinct_one()
 {
-	local scenario=('sync new; mv new file' --runs undisturbed --recording "$scratch") all
+	local seen=/run/fickle-seen-$$ all
+	local scenario=('sync new; mv new file' --fs "$1" --runs metadata-first --recording "$scratch"
+		--verify "read -r a <file; test -e new && read -r b <new; read -r c <\$FICKLE_ACKS
+			echo \$a/\$b/\$c/* >>$seen; echo * >>$seen; ($old_or_new)")
 
-	replace 1 "${scenario[@]}" --no-skip-equal
+	replace 0 "${scenario[@]}" --no-skip-equal --max-states 40
 	count_states
 	expect_equal "$equal" 0
-	all=${out%%note:*}
-	replace 1 "${scenario[@]}"
-	count_states
-	[ "$equal" -gt 0 ]
-	expect_equal "${out%%note:*}" "$all"
+	all=$(sort -u "$seen")
+	rm "$seen"
+	replace 0 "${scenario[@]}"
+	expect_contains "$out" ' 0 skipped'
+	expect_equal "$(comm -13 <(sort -u "$seen") - <<<"$all")" ''
+	[ "$(wc -l <<<"$all")" -ge 4 ]
+	rm "$seen"
 }
 
 shards_share_one_recording_and_leave_no_gap()
@@ -191,7 +197,8 @@ tap_test a_second_cut_finds_an_unsafe_recovery
 tap_test a_fault_lasts_as_long_as_was_asked
 tap_test a_lasting_fault_is_shrunk_to_the_writes_that_matter
 tap_test faults_keep_to_the_files_and_lines_they_are_aimed_at
-tap_test skipping_equal_states_changes_no_verdict
+tap_test skipping_equal_states_loses_no_distinct_one ext4
+tap_test skipping_equal_states_loses_no_distinct_one btrfs
 tap_test shards_share_one_recording_and_leave_no_gap
 tap_test a_recording_keeps_its_warnings_and_its_kernel
 tap_done

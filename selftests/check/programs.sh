@@ -12,11 +12,11 @@ writing_by()
 	expect_contains "$out" 'file not synced: data'
 	check_records 1 "$1 deaf 1" "${one_write[@]}" --cache evicted
 	expect_contains "$out" 'data, 4 KiB at offset 0: failed'
-	[ "$1" = uring ] || expect_contains "$out" 'acknowledged after a failed sync: data'
+	expect_contains "$out" 'acknowledged after a failed sync: data'
 	check_records 0 "$1 careful 1" --kind data --lasting once --errno eio --cache evicted \
 		--runs data-first
 	expect_contains "$out" ' 0 skipped'
-	expect_contains "$out" "${2-}"
+	expect_lacks "$out" unseen
 }
 
 an_owner_that_cannot_be_known_is_not_guessed()
@@ -113,8 +113,8 @@ a_broken_scenario_gets_status_2()
 
 tap_test writing_by direct
 tap_test writing_by dsync
-tap_test writing_by mmap 'stores to it pass unseen'
-tap_test writing_by uring 'those requests pass unseen'
+tap_test writing_by mmap
+tap_test writing_by uring
 tap_test writing_by thread
 tap_test an_owner_that_cannot_be_known_is_not_guessed
 tap_test another_user_can_write_and_reopen_its_output
