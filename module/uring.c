@@ -9,7 +9,6 @@
 #include "command.h"
 #include "compat.h"
 #include "memory.h"
-#include "stats.h"
 #include "uring.h"
 
 #define WATCH_INTERVAL msecs_to_jiffies(20)
@@ -344,30 +343,12 @@ static noinline int issue(struct io_uring_cmd *cmd, unsigned int issue_flags)
 	return -EIOCBQUEUED;
 }
 
-/* All that the table would do for a no-op that no rule and no trace can see. */
-static bool count_plain_nop(struct io_uring_cmd *cmd)
-{
-	const struct fickle_cmd *envelope = fickle_uring_cmd_payload(cmd);
-	const struct fickle_handle *handle = cmd->file->private_data;
-	struct fickle_device *dev = handle->dev;
-
-	if (READ_ONCE(envelope->size) || READ_ONCE(envelope->flags) || !dev ||
-	    !fickle_device_live(dev) || fickle_tracing(&dev->trace) ||
-	    fickle_rules_cover(&dev->rules, FICKLE_OP_BIT(FICKLE_OP_NOP)))
-		return false;
-	fickle_stat_add(dev, FICKLE_STAT_NOPS, 1);
-	return true;
-}
-
 int fickle_uring_cmd(struct io_uring_cmd *cmd, unsigned int issue_flags)
 {
 	if (unlikely(issue_flags & FICKLE_URING_F_CANCEL)) {
 		cancel(cmd, issue_flags);
 		return 0;
 	}
-	if (cmd->cmd_op == FICKLE_CMD_NOP &&
-	    !(issue_flags & IO_URING_F_IOPOLL) && count_plain_nop(cmd))
-		return 0;
 	return issue(cmd, issue_flags);
 }
 

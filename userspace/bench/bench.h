@@ -38,6 +38,8 @@ extern const struct benchmark disk_bench, flush_bench, log_bench, rules_bench;
 extern const struct benchmark stream_bench, uring_cmd_bench;
 extern const struct benchmark crash_state_bench, state_build_bench;
 extern const struct benchmark memory_bench, vm_start_bench;
+extern const struct benchmark recording_bench, exploration_bench, model_bench;
+extern const struct benchmark one_line_bench, scale_bench;
 
 struct bench_settings {
 	uint64_t rounds; /* samples of each cell of a table */
@@ -45,6 +47,7 @@ struct bench_settings {
 	uint64_t slice; /* nanoseconds for one sample */
 	const char *kernel;
 	const char *folder; /* for files, when running natively */
+	const char *earlier; /* another fickle, by its whole path; or NULL */
 	bool native;
 };
 

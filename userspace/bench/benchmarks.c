@@ -25,5 +25,10 @@ const struct benchmark *const benchmarks[] = {
 	&crash_state_bench,
 	&state_build_bench,
 	&vm_start_bench,
+	&recording_bench,
+	&exploration_bench,
+	&model_bench,
+	&one_line_bench,
+	&scale_bench,
 	NULL,
 };

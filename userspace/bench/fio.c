@@ -133,13 +133,13 @@ static void load_peer(const char *name, const char *parameters)
 static void run_disk(void)
 {
 	static const struct job writing = {
-		{ "disk, random writes", "brd", "IOPS", .at_least = 0.9 },
+		{ "disk, random writes", "brd", "IOPS", .at_least = 0.95 },
 		"--rw=randwrite",
 		"write",
 		5 * NSEC_PER_USEC,
 	};
 	static const struct job reading = {
-		{ "disk, random reads", "brd", "IOPS", .at_least = 0.9 },
+		{ "disk, random reads", "brd", "IOPS", .at_least = 0.95 },
 		"--rw=randread",
 		"read",
 		5 * NSEC_PER_USEC,
@@ -164,7 +164,7 @@ static void run_flush(void)
 {
 	static const struct job job = {
 		{ "disk, write + fdatasync", "null_blk", "IOPS",
-		  .at_least = 3 },
+		  .at_least = 3.5 },
 		"--rw=randwrite --fdatasync=1",
 		"write",
 		20 * NSEC_PER_USEC,

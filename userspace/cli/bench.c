@@ -208,6 +208,12 @@ static int run(int argc, char **argv)
 		return fail(STATUS_USAGE, "bench: --dir goes with --native");
 	if (folder_given && check_folder(bench_settings.folder))
 		return STATUS_USAGE;
+	if (bench_settings.earlier && access(bench_settings.earlier, X_OK))
+		return fail(STATUS_USAGE,
+			    "%s: %m; name another build's bin/fickle",
+			    bench_settings.earlier);
+	if (bench_settings.earlier)
+		bench_settings.earlier = realpath(bench_settings.earlier, NULL);
 	for (int i = 0; argc ? i < argc : !!benchmarks[i]; i++) {
 		const struct benchmark *benchmark =
 			argc ? find_benchmark(argv[i]) : benchmarks[i];
@@ -252,6 +258,9 @@ static const struct opt options[] = {
 	{ "slice", "TIME", "the length of a sample (default 20ms)",
 	  .duration = &bench_settings.slice, .min = NSEC_PER_MSEC,
 	  .max = 10 * NSEC_PER_SEC },
+	{ "earlier", "FICKLE",
+	  "another build's command, for whole checks to be compared with",
+	  .string = &bench_settings.earlier },
 	{ "json", NULL, "print JSON", .flag = &as_json },
 	{ "out", "DIR", "also write bench.json and SVG plots here",
 	  .string = &out_folder },

@@ -12,10 +12,16 @@ struct tracer;
 #define TRACE_CLOSES (1U << 1)
 
 struct tracer_spec {
-	struct trace *trace; /* one that keeps no bytes gets no stores either */
+	struct trace *trace;
 	const char *folder; /* calls on other files are left out */
 	const char *alias; /* optional: another path to it, in the sandbox */
 	unsigned int extras; /* TRACE_* */
+	bool no_stores; /* to look for them reads the mapped files */
+	/*
+	 * Take a buffered write to succeed, and record it as it starts. That
+	 * spares half of its cost, and will do where no state is built from it.
+	 */
+	bool trusts_writes;
 	int output; /* the end of the program's standard output to read from */
 
 	/*

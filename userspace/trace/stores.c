@@ -110,7 +110,7 @@ void stores_watch(struct tracer *tracer, uint32_t file, int fd)
 
 	if (known->hashes)
 		return;
-	if (!tracer->trace->bytes_limit || known->size > 64 * GIB ||
+	if (tracer->spec.no_stores || known->size > 64 * GIB ||
 	    files_reader(tracer, file, fd) < 0) {
 		tracer_missed(tracer, UNSEEN_MAPPING);
 		return;

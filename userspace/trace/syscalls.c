@@ -519,3 +519,22 @@ void request_end(struct tracer *tracer, struct request *request, int64_t result)
 	request->row->handler->end(tracer, request, result);
 	request_drop(request);
 }
+
+bool request_end_early(struct tracer *tracer, struct request *request)
+{
+	struct call *call = &request->call;
+
+	if (!tracer->spec.trusts_writes || request->row->handler != &moves ||
+	    !request->exclusive || !call->asked ||
+	    (request->flags & O_ACCMODE) == O_RDONLY ||
+	    known_file(tracer, call->file)->hashes ||
+	    call->asked >
+		    tracer->trace->bytes_limit - tracer->trace->bytes_size)
+		return false;
+	call->length = call->asked;
+	call->size = MAX(call->size, call->offset + call->length);
+	copy_bytes(tracer, request, call->length);
+	record_call(tracer, call, request->fd);
+	request_drop(request);
+	return true;
+}

@@ -38,6 +38,9 @@ void request_end(struct tracer *tracer, struct request *request,
 		 int64_t result);
 void request_drop(struct request *request);
 
+/* Ends a request that has been announced, if it needs no pause at its end. */
+bool request_end_early(struct tracer *tracer, struct request *request);
+
 /* Tells the tracer's user of a request that will now be made. */
 void request_announce(struct tracer *tracer, struct request *request);
 

@@ -111,12 +111,13 @@ static void on_entry(struct tracer *tracer, pid_t id)
 		request_drop(request);
 		g_queue_push_tail(&tracer->waiting, KEY(id));
 	} else {
-		if (request->exclusive)
-			tracer->holder = id;
 		request_announce(tracer, request);
 		/* After tracer_kill(), SIGKILL finds it paused. */
-		if (!tracer->killed)
-			ptrace(PTRACE_SYSCALL, id, 0L, 0L);
+		if (tracer->killed)
+			return;
+		if (!request_end_early(tracer, request) && request->exclusive)
+			tracer->holder = id;
+		ptrace(request->row ? PTRACE_SYSCALL : PTRACE_CONT, id, 0L, 0L);
 	}
 }
 

@@ -106,16 +106,15 @@ static bool tick(struct tracer *tracer, void *context)
 	       watch->killed || recording->overflowed;
 }
 
-static size_t bytes_limit(const struct recording *recording)
+/* Whether nothing is built from a buffered write, and nothing can fail one. */
+static bool trusts_writes(const struct recording *recording)
 {
-	const struct source *source = recording->source;
+	const struct fault *fault = &recording->fault;
 
-	if (source_needs_model(source))
-		return source->spec.log_limit;
-	return !recording->faulted ||
-			       recording->fault.family == FAMILY_RESTART ?
-		       BYTES_FOR_DIAGNOSIS :
-		       0;
+	return !source_needs_model(recording->source) &&
+	       recording->timing == TIMING_UNDISTURBED &&
+	       (!recording->faulted ||
+		(fault->family == FAMILY_FSYNC && fault->kind == FAULT_DATA));
 }
 
 void workload_run(struct recording *recording,
@@ -123,11 +122,17 @@ void workload_run(struct recording *recording,
 {
 	struct watch watch = { .recording = recording, .hooks = hooks };
 	struct trace *trace = &recording->trace;
-	const struct tracer_spec spec = { .trace = trace,
-					  .extras = recording->extras,
-					  .before = before,
-					  .after = after,
-					  .context = &watch };
+	bool exact = source_needs_model(recording->source);
+	const struct tracer_spec spec = {
+		.trace = trace,
+		.no_stores = !exact && recording->faulted &&
+			     recording->fault.family != FAMILY_RESTART,
+		.trusts_writes = trusts_writes(recording),
+		.extras = recording->extras,
+		.before = before,
+		.after = after,
+		.context = &watch
+	};
 	const struct phase phase = {
 		.scenario = recording->source->scenario,
 		.kind = recording->origin ? PHASE_VERIFY : PHASE_RUN,
@@ -138,7 +143,8 @@ void workload_run(struct recording *recording,
 	};
 	struct call restart = { .kind = CALL_RESTART };
 
-	trace_init(trace, bytes_limit(recording));
+	trace_init(trace, exact ? recording->source->spec.log_limit :
+				  BYTES_FOR_DIAGNOSIS);
 	if (!recording->origin)
 		workdir_set_past("", 0, 0);
 	phase_run(&phase, &recording->run);
