@@ -258,7 +258,7 @@ const struct benchmark model_bench = {
 	.summary = "the states of --fs posix, against a bare loop",
 	.method =
 		"600 power states of examples/sqlite-extra with one job, from start to exit; those that equal another are not counted. The loop runs cp -a, the same verify and rm -r. At most 3 pairs.",
-	.needs = NEEDS_HOST,
+	.needs = NEEDS_NOTHING,
 	.run = run_model,
 };
 

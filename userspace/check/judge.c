@@ -50,32 +50,69 @@ static const char *damage_of(const struct source *source)
 	return source->ops->damage ? source->ops->damage(source) : NULL;
 }
 
+/* The same files are another state after another fault, or a new boot. */
+static void *key_for(const struct hearing *hearing, uint64_t files)
+{
+	const struct state *state = hearing->state;
+	size_t size;
+	const char *acks = state_output(state, &size);
+	uint64_t key = XXH3_64bits_withSeed(
+		acks, size,
+		files + 2 * state->recording->fault.family + state->cut);
+
+	if (hearing->expectation)
+		key = XXH3_64bits_withSeed(
+			g_variant_get_data(hearing->expectation),
+			g_variant_get_size(hearing->expectation), key);
+	return GSIZE_TO_POINTER(key);
+}
+
 /* Comparing pays only while it is quicker than the oracle. */
-static bool take_key(const struct hearing *hearing, uint64_t *key)
+static void *key_of_folder(const struct hearing *hearing)
 {
 	struct judge *judge = hearing->judge;
-	uint64_t allowed = judge->oracle_time + MIN_DIGEST_TIME;
-	size_t size;
-	const char *acks = state_output(hearing->state, &size);
+	uint64_t allowed = judge->oracle_time + MIN_DIGEST_TIME, digest;
 
 	if (judge->slow_digests == MAX_SLOW_DIGESTS ||
 	    is_in_memory(hearing->state))
-		return false;
-	if (!digest_folder(clock_now() + allowed, key)) {
+		return NULL;
+	if (!digest_folder(clock_now() + allowed, &digest)) {
 		judge->slow_digests++;
-		return false;
+		return NULL;
 	}
 	judge->slow_digests = 0;
-	/* The same files are another state after another fault, or a new boot. */
-	*key = XXH64(acks, size,
-		     *key + 2ULL * hearing->state->recording->fault.family +
-			     hearing->state->cut);
-	if (damage_of(hearing->source))
-		*key = ~*key;
-	if (hearing->expectation)
-		*key = XXH64(g_variant_get_data(hearing->expectation),
-			     g_variant_get_size(hearing->expectation), *key);
+	return key_for(hearing, damage_of(hearing->source) ? ~digest : digest);
+}
+
+static bool recall(const struct hearing *hearing, void *key)
+{
+	struct judgement *judgement = hearing->judgement;
+	struct memo *memo = g_hash_table_lookup(hearing->judge->memos, key);
+
+	if (!memo)
+		return false;
+	judgement->memo = memo;
+	judgement->equal = true;
+	judgement->ruling.outcome = memo->outcome;
+	judgement->ruling.result.status = memo->status;
+	judgement->ruling.path = memo->path;
 	return true;
+}
+
+static void remember(const struct hearing *hearing, void *key)
+{
+	struct judgement *judgement = hearing->judgement;
+	const struct ruling *ruling = &judgement->ruling;
+	struct memo memo = { ruling->outcome, ruling->result.status,
+			     ruling->path, NULL };
+
+	if (!key)
+		return;
+	if (judgement->memo)
+		g_rc_box_acquire(judgement->memo);
+	else
+		judgement->memo = g_rc_box_dup(sizeof(memo), &memo);
+	g_hash_table_insert(hearing->judge->memos, key, judgement->memo);
 }
 
 static void test(const struct hearing *hearing, struct ruling *ruling)
@@ -149,38 +186,33 @@ static void hear(struct judge *judge, const struct state *state, bool may_skip,
 	const struct hearing hearing = { judge, source, state, expectation,
 					 judgement };
 	struct ruling *ruling = &judgement->ruling;
-	int error = state_present(state);
-	uint64_t key = 0;
-	bool comparable = !error && may_skip && take_key(&hearing, &key);
+	void *early = NULL, *key = NULL;
+	int error;
 
 	if (!judge->memos)
-		judge->memos = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+		judge->memos = g_hash_table_new_full(NULL, NULL, NULL,
+						     g_rc_box_release);
 	*judgement = (struct judgement){};
-	if (comparable)
-		judgement->memo = g_hash_table_lookup(judge->memos,
-						      GSIZE_TO_POINTER(key));
-	judgement->equal = judgement->memo;
-	if (judgement->equal) {
-		ruling->outcome = judgement->memo->outcome;
-		ruling->result.status = judgement->memo->status;
-		ruling->path = judgement->memo->path;
-	} else if (error) {
+	if (may_skip && source->ops->foresee)
+		early = key_for(&hearing, source->ops->foresee(state));
+	if (recall(&hearing, early))
+		return;
+	error = state_present(state);
+	if (may_skip && !error)
+		key = key_of_folder(&hearing);
+	if (error) {
 		ruling->outcome = OUTCOME_UNMOUNTABLE;
 		output_add(&ruling->result.output, source->trouble,
 			   strlen(source->trouble));
-	} else {
+	} else if (!recall(&hearing, key)) {
 		examine(&hearing);
 	}
 	if (source->ops->leave(source) || error == ENOMEM || error == EAGAIN) {
 		ruling->outcome = OUTCOME_SKIPPED;
-	} else if (comparable && !judgement->equal) {
-		judgement->memo = g_new(struct memo, 1);
-		*judgement->memo = (struct memo){ ruling->outcome,
-						  ruling->result.status,
-						  ruling->path, NULL };
-		g_hash_table_insert(judge->memos, GSIZE_TO_POINTER(key),
-				    judgement->memo);
+		return;
 	}
+	remember(&hearing, key);
+	remember(&hearing, early);
 }
 
 void judge_state(struct judge *judge, const struct state *state,

@@ -112,6 +112,8 @@ struct source_ops {
 
 	/* Puts a state, or with NULL the start, in the folder. Returns an errno. */
 	int (*build)(struct source *source, const struct state *state);
+	/* Optional: a hash that only states with the same files share. */
+	uint64_t (*foresee)(const struct state *state);
 	/* Takes away what is in the work folder. ENOMEM if a limit spoiled it. */
 	int (*leave)(struct source *source);
 	/* Optional: whether the folder's filesystem has stopped taking changes. */

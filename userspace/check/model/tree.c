@@ -219,6 +219,40 @@ GHashTable *tree_paths(const struct tree *tree)
 	return paths;
 }
 
+struct hasher {
+	const struct tree *tree;
+	uint64_t hash;
+};
+
+static void hash_entry(void *context, const char *path, uint32_t number)
+{
+	struct hasher *hasher = context;
+	const struct node *node = &hasher->tree->nodes[number];
+
+	hasher->hash = XXH64(path, strlen(path), hasher->hash + number);
+	hasher->hash = XXH64(node, offsetof(struct node, ino), hasher->hash);
+	for (size_t i = 0; i < node->nr_pieces; i++) {
+		const struct piece *piece = &node->pieces[i];
+		uint64_t length =
+			piece->offset < node->size ?
+				MIN(piece->length, node->size - piece->offset) :
+				0;
+
+		if (length)
+			hasher->hash = XXH3_64bits_withSeed(
+				piece->bytes, piece->bytes ? length : 0,
+				hasher->hash + piece->offset * 31 + length);
+	}
+}
+
+uint64_t tree_hash(const struct tree *tree)
+{
+	struct hasher hasher = { tree, 0 };
+
+	walk(tree, hash_entry, &hasher);
+	return hasher.hash;
+}
+
 struct writer {
 	const struct tree *tree;
 	int root;

@@ -58,6 +58,9 @@ void tree_free(struct tree *tree);
 /* A new table from each path below the root to the number of its node. */
 GHashTable *tree_paths(const struct tree *tree);
 
+/* Equal only for trees that tree_write() makes into the same files. */
+uint64_t tree_hash(const struct tree *tree);
+
 void tree_put(struct archive_writer *writer, const struct tree *tree);
 /* Returns false if it is damaged. */
 bool tree_get(const struct archive *archive, struct tree *tree);

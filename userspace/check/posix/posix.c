@@ -156,6 +156,17 @@ static int build(struct source *source, const struct state *state)
 	return 0;
 }
 
+static uint64_t foresee(const struct state *state)
+{
+	struct tree tree;
+	uint64_t hash;
+
+	make_tree(state, &tree);
+	hash = tree_hash(&tree);
+	tree_free(&tree);
+	return hash;
+}
+
 static bool has_timing(const struct recording *clean, enum timing timing)
 {
 	return timing == TIMING_UNDISTURBED;
@@ -301,6 +312,7 @@ const struct source_ops posix_ops = {
 	.list_targets = posix_list_targets,
 	.plan = plan,
 	.build = build,
+	.foresee = foresee,
 	.leave = leave,
 	.list_losses = list_losses,
 	.describe_fault = posix_describe_fault,
