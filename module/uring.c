@@ -9,6 +9,7 @@
 #include "command.h"
 #include "compat.h"
 #include "memory.h"
+#include "stats.h"
 #include "uring.h"
 
 #define WATCH_INTERVAL msecs_to_jiffies(20)
