@@ -282,10 +282,16 @@ static void take_from_plan(struct comparison *all, struct call_fate *fates)
 		uint64_t data =
 			model_data_steps(all->state->recording->model, call);
 		struct loss loss = crash->losses[i];
+		/* Appended data that the size does not cover is as good as lost. */
+		bool unseen = call->kind == CALL_WRITE &&
+			      call->offset >= call->old_size &&
+			      loss.first <= data &&
+			      loss.first + loss.count == change->units;
 
 		fates[change->origin] = (struct call_fate){
-			.fate = loss.count == change->units ? FATE_LOST :
-							      FATE_TORN,
+			.fate = loss.count == change->units || unseen ?
+					FATE_LOST :
+					FATE_TORN,
 			.needed = true,
 			.hollow = !loss.first && loss.count == data &&
 				  data < change->units,

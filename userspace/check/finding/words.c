@@ -90,6 +90,17 @@ static char *make_title(const struct rejection *rejection)
 	return g_string_free(text, false);
 }
 
+/* A disk is cut while a call waits for it. The model may have all of that call. */
+static bool keeps_last_call(const struct state *state)
+{
+	const struct crash_plan *plan = &state->recording->plan;
+	const struct cut *cut = &plan->cuts[state->crash.cut];
+
+	return plan->of_calls && cut->end &&
+	       plan->changes[cut->end - 1].origin == cut->position &&
+	       !state_lost_units(&state->crash, cut->end - 1);
+}
+
 static void put_cut(GString *text, const struct state *state)
 {
 	const struct recording *recording = state->recording;
@@ -104,7 +115,11 @@ static void put_cut(GString *text, const struct state *state)
 			call_phrase(trace, &trace->calls[position]);
 		g_autofree char *line = text_line(phrase);
 
-		g_string_append_printf(text, "before the %s had ended", line);
+		g_string_append_printf(text, "%s the %s",
+				       keeps_last_call(state) ?
+					       "just after" :
+					       "before the end of",
+				       line);
 	}
 	if (trace->nr_acks)
 		g_string_append_printf(text, ", after %zu acknowledgement%s",

@@ -220,7 +220,7 @@ static void describe_cut(const struct state *state, GString *text)
 {
 	const struct crash_plan *plan = &state->recording->plan;
 	const struct cut *cut = &plan->cuts[state->crash.cut];
-	size_t pending = 0, lost = 0, torn = 0;
+	size_t pending = 0, lost = 0;
 
 	for (size_t i = cut->settled; i < cut->end; i++) {
 		uint64_t units = state_lost_units(&state->crash, i);
@@ -230,14 +230,13 @@ static void describe_cut(const struct state *state, GString *text)
 		     plan->changes[i].origin >= cut->position))
 			continue;
 		pending++;
-		lost += units == plan->changes[i].units;
-		torn += units && units < plan->changes[i].units;
+		lost += !!units;
 	}
-	if (lost || torn)
+	if (lost)
 		g_string_append_printf(
 			text,
-			"Of %zu call%s that no sync had saved, it lost %zu and kept part of %zu.",
-			pending, plural(pending), lost, torn);
+			"Of %zu call%s that no sync had saved, it lost %zu, wholly or in part.",
+			pending, plural(pending), lost);
 	else
 		g_string_append(text, "Every call until then was kept.");
 }
