@@ -77,7 +77,6 @@ endif
 demo:
 	@scripts/setup demo
 	@$(MAKE) $(parallel) fickle examples
-	@$(MAKE) module >/dev/null
 	@PATH="$(CURDIR)/$(B)/bin:$$PATH" FICKLE_KERNEL='$(kernel)' examples/demo.sh
 
 html: fickle
