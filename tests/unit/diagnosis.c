@@ -41,17 +41,15 @@ FIXTURE_TEARDOWN(cut)
 	made_free(&self->run);
 }
 
-typedef FIXTURE_DATA(cut) story;
-
-static struct call *add(story *self, struct call_fate fate, enum call_kind kind,
-			uint32_t file, const char *path)
+static struct call *add(FIXTURE_DATA(cut) * self, struct call_fate fate,
+			enum call_kind kind, uint32_t file, const char *path)
 {
 	self->fates[self->run.trace->nr_calls] = fate;
 	return made_call(&self->run, kind, file, path);
 }
 
-static struct call *add_write(story *self, struct call_fate fate, uint32_t file,
-			      const char *path)
+static struct call *add_write(FIXTURE_DATA(cut) * self, struct call_fate fate,
+			      uint32_t file, const char *path)
 {
 	struct call *call = add(self, fate, CALL_WRITE, file, path);
 
@@ -61,36 +59,37 @@ static struct call *add_write(story *self, struct call_fate fate, uint32_t file,
 	return call;
 }
 
-static void add_rename(story *self, struct call_fate fate, uint32_t file,
-		       const char *from, const char *to)
+static void add_rename(FIXTURE_DATA(cut) * self, struct call_fate fate,
+		       uint32_t file, const char *from, const char *to)
 {
 	add(self, fate, CALL_RENAME, file, to)->old_path =
 		g_intern_string(from);
 }
 
-static struct call *add_sync(story *self, uint32_t file, const char *path)
+static struct call *add_sync(FIXTURE_DATA(cut) * self, uint32_t file,
+			     const char *path)
 {
 	return add(self, none, CALL_SYNC, file, path);
 }
 
-static void say(story *self, const char *line)
+static void say(FIXTURE_DATA(cut) * self, const char *line)
 {
 	made_output(&self->run, line);
 }
 
 /* Calls that are added after this had not ended. */
-static void cut_here(story *self)
+static void cut_here(FIXTURE_DATA(cut) * self)
 {
 	self->evidence.position = self->run.trace->nr_calls;
 }
 
-static void inject(story *self, enum family family, int error)
+static void inject(FIXTURE_DATA(cut) * self, enum family family, int error)
 {
 	self->fault = (struct fault){ .family = family, .error = error };
 	self->evidence.fault = &self->fault;
 }
 
-static enum cause cause_of(story *self)
+static enum cause cause_of(FIXTURE_DATA(cut) * self)
 {
 	if (self->evidence.position == SIZE_MAX)
 		cut_here(self);
@@ -99,14 +98,15 @@ static enum cause cause_of(story *self)
 }
 
 /* The index of the call at fault (0) or of the other (1); -1 for none. */
-static long blamed(story *self, int role)
+static long blamed(FIXTURE_DATA(cut) * self, int role)
 {
 	const struct call *call = self->diagnosis.facts[0].calls[role];
 
 	return call ? call - self->run.trace->calls : -1;
 }
 
-static void replace(story *self, struct call_fate data, struct call_fate name)
+static void replace(FIXTURE_DATA(cut) * self, struct call_fate data,
+		    struct call_fate name)
 {
 	add(self, name, CALL_CREATE, 2, "new");
 	add_write(self, data, 2, "new");
