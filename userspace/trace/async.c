@@ -4,6 +4,21 @@
 
 #include <errno.h>
 
+/* Such a write starts where the last one that is still under way will end. */
+static void place_write(const struct async_queue *queue, struct call *call)
+{
+	for (GList *link = queue->pending.tail; link; link = link->prev) {
+		const struct request *other =
+			&((struct async_request *)link->data)->request;
+
+		if (other->row && other->sequential &&
+		    other->call.file == call->file) {
+			call->offset = other->call.offset + other->call.asked;
+			return;
+		}
+	}
+}
+
 void async_submit(struct tracer *tracer, struct async_queue *queue,
 		  const struct request *submitter, struct async_request *async)
 {
@@ -17,6 +32,8 @@ void async_submit(struct tracer *tracer, struct async_queue *queue,
 	request->late_bytes = async->follows;
 	if (request->row && request_begin(tracer, request)) {
 		tracer->in_flight++;
+		if (request->sequential && request->call.kind == CALL_WRITE)
+			place_write(queue, &request->call);
 		request_announce(tracer, request);
 	}
 	g_queue_push_tail(&queue->pending, async);

@@ -73,10 +73,18 @@ void files_free(struct tracer *tracer)
 int files_borrow(struct tracer *tracer, const struct process *process, int fd)
 {
 	int copy = (int)syscall(SYS_pidfd_getfd, process->pidfd, fd, 0);
+	g_autofree char *path = NULL;
+	int error = errno;
 
-	if (copy < 0 && errno != EBADF)
+	if (copy >= 0)
+		return copy;
+	/* A process whose first thread has gone has no descriptors to lend. */
+	path = xasprintf("/proc/%d/fd/%d", process->thread, fd);
+	if (error == EPERM || !access(path, F_OK))
+		tracer_missed(tracer, UNSEEN_CHANGE);
+	else if (error != EBADF)
 		tracer->trace->cut_short = true;
-	return copy;
+	return -1;
 }
 
 static const char *below(const char *folder, const char *path)
@@ -241,6 +249,7 @@ bool files_entry(struct tracer *tracer, pid_t thread, int folder, uint64_t path,
 }
 
 void files_each_mapping(const struct tracer *tracer, pid_t thread,
+			bool only_shared,
 			void (*visit)(void *context, uint32_t file,
 				      uint64_t start, uint64_t end,
 				      uint64_t offset),
@@ -260,6 +269,8 @@ void files_each_mapping(const struct tracer *tracer, pid_t thread,
 			continue;
 		start = strtoull(line, &rest, 16);
 		end = strtoull(rest + 1, &rest, 16);
+		if (only_shared && rest[strlen(" rw-")] != 's')
+			continue;
 		offset = strtoull(rest + strlen(" rw-s"), &rest, 16);
 		inode = strtoull(strchr(rest + 1, ' '), NULL, 10);
 		/* Btrfs gives another device here than in stat(). */

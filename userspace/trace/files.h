@@ -33,6 +33,7 @@ bool files_entry(struct tracer *tracer, pid_t thread, int folder, uint64_t path,
 
 /* Calls @visit for each mapping of a file in the folder; @file may be 0. */
 void files_each_mapping(const struct tracer *tracer, pid_t thread,
+			bool only_shared,
 			void (*visit)(void *context, uint32_t file,
 				      uint64_t start, uint64_t end,
 				      uint64_t offset),

@@ -12,6 +12,7 @@
 struct process {
 	pid_t pid;
 	int pidfd;
+	pid_t thread; /* the last to begin a call */
 	const char *command; /* NULL until it is needed, as is @unwinder */
 	struct unwinder *unwinder;
 };
@@ -29,6 +30,7 @@ struct request {
 	int fd; /* our copy of the descriptor that it names, or -1 */
 	uint64_t flags; /* of an open, or of that descriptor */
 	bool exclusive; /* no other such call may overlap it */
+	bool sequential; /* it starts at the file's end or position */
 	bool late_bytes; /* what it writes is not yet in memory at its start */
 };
 

@@ -127,6 +127,25 @@ static bool depends_on(const struct call *next, uint32_t file)
 	       (next->file == file && next->kind != CALL_READ);
 }
 
+/* An msync saves a range, so no store may reach across an end of that. */
+static void collect_file(struct tracer *tracer, uint32_t file,
+			 const struct call *next)
+{
+	struct scan scan = { .file = file, .origin = next };
+	uint64_t ends[] = { 0, 0, UINT64_MAX };
+
+	if (next->kind == CALL_SYNC && next->file == file) {
+		ends[0] = next->offset;
+		ends[1] = next->offset + next->length;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
+		scan.from = scan.until;
+		scan.until = ends[i];
+		if (scan.from < scan.until)
+			compare(tracer, &scan);
+	}
+}
+
 void stores_collect(struct tracer *tracer, const struct call *next)
 {
 	uint64_t start = tracer->mapped->len ? clock_now() : 0;
@@ -136,9 +155,7 @@ void stores_collect(struct tracer *tracer, const struct call *next)
 		uint32_t file = g_array_index(tracer->mapped, uint32_t, i);
 
 		if (due || depends_on(next, file))
-			compare(tracer,
-				&(struct scan){ file, 0, UINT64_MAX, false,
-						next ?: &(struct call){} });
+			collect_file(tracer, file, next ?: &(struct call){});
 	}
 	if (start && due && clock_now() - start > FREE_TIME)
 		tracer->next_scan = start + 5 * (clock_now() - start);

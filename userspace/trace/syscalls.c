@@ -97,7 +97,7 @@ static bool begin_open(struct tracer *tracer, struct request *request)
 	    !tracee_read(request->thread, ARGUMENT(request, buffer),
 			 &request->flags, sizeof(uint64_t)))
 		return false;
-	if (!(request->flags & (O_WRONLY | O_RDWR | O_CREAT)))
+	if (!(request->flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)))
 		return false;
 	request->exclusive = true;
 	fd = files_open(request->thread, FOLDER(request, folder),
@@ -184,13 +184,16 @@ static void end_name(struct tracer *tracer, struct request *request,
 		     int64_t result)
 {
 	struct call *call = &request->call;
+	uint32_t file = call->file;
 
 	/* To rename a file to another of its names does nothing. */
-	if (call->kind == CALL_RENAME && call->file == call->replaced)
+	if (call->kind == CALL_RENAME && file && file == call->replaced)
 		return;
 	tracer->renames += call->kind == CALL_RENAME || call->kind == CALL_LINK;
 	if (!result && call->kind != CALL_UNLINK)
 		take_entry(tracer, request, call->kind == CALL_CREATE);
+	/* The next request in a chain may have moved it on. */
+	call->file = call->file ?: file;
 	end_simply(tracer, request, result);
 }
 
@@ -237,11 +240,12 @@ static void copy_bytes(struct tracer *tracer, struct request *request,
 	}
 }
 
-static uint64_t start_of(const struct request *request)
+static uint64_t start_of(struct request *request)
 {
 	const struct syscall_row *row = request->row;
 	uint64_t offset = row->offset ? ARGUMENT(request, offset) : UINT64_MAX;
 
+	request->sequential = true;
 	if (row->kind == CALL_WRITE &&
 	    ((request->flags & O_APPEND) ||
 	     (ARGUMENT(request, flags) & RWF_APPEND)))
@@ -249,9 +253,9 @@ static uint64_t start_of(const struct request *request)
 	if (ARGUMENT(request, offset_pointer))
 		tracee_read(request->thread, ARGUMENT(request, offset_pointer),
 			    &offset, sizeof(offset));
-	return offset == UINT64_MAX ?
-		       (uint64_t)lseek(request->fd, 0, SEEK_CUR) :
-		       offset;
+	request->sequential = offset == UINT64_MAX;
+	return request->sequential ? (uint64_t)lseek(request->fd, 0, SEEK_CUR) :
+				     offset;
 }
 
 static bool begin_transfer(struct tracer *tracer, struct request *request)
@@ -276,9 +280,13 @@ static bool begin_transfer(struct tracer *tracer, struct request *request)
 	if ((request->flags & O_DSYNC) ||
 	    (ARGUMENT(request, flags) & (RWF_DSYNC | RWF_SYNC)))
 		call->flags |= CALL_DURABLE | CALL_DATA_ONLY;
-	/* Those that may wait, for the disk or for a pipe, must not hold others. */
-	request->exclusive = !(call->flags & (CALL_DIRECT | CALL_DURABLE)) &&
-			     !request->late_bytes;
+	/*
+	 * One that may wait for a pipe must not hold up others. One that waits
+	 * for the disk does so only if they could move its place.
+	 */
+	request->exclusive = !request->late_bytes &&
+			     (request->sequential ||
+			      !(call->flags & (CALL_DIRECT | CALL_DURABLE)));
 	if ((call->flags & CALL_ASYNC) && !request->late_bytes)
 		copy_bytes(tracer, request, call->asked);
 	return true;
@@ -375,7 +383,7 @@ static bool begin_msync(struct tracer *tracer, struct request *request)
 {
 	struct call *call = &request->call;
 
-	files_each_mapping(tracer, request->thread, find_range, request);
+	files_each_mapping(tracer, request->thread, true, find_range, request);
 	call->path = known_file(tracer, call->file)->path;
 	call->size = known_file(tracer, call->file)->size;
 	call->old_size = call->size;
@@ -397,7 +405,7 @@ static const struct syscall_handler uses_mapping = { begin_msync, end_simply };
 #define AT(n) .folder = ARG(n), .path = ARG((n) + 1)
 #define OLD_AT(n) .old_folder = ARG(n), .old_path = ARG((n) + 1)
 #define FLAGS(n) .flags = ARG(n)
-#define WRITABLE(n) FLAGS(n), .any_of = { O_WRONLY, O_RDWR, O_CREAT }
+#define WRITABLE(n) FLAGS(n), .any_of = { O_WRONLY, O_RDWR, O_CREAT, O_TRUNC }
 #define BUFFER FD(0), .buffer = ARG(1), .count = ARG(2)
 #define VECTOR FD(0), .vector = ARG(1), .count = ARG(2)
 #define OFFSET .offset = ARG(3)
@@ -430,6 +438,8 @@ const struct syscall_row file_syscalls[] = {
 	{ "chmod", &changes, CALL_ATTRIBUTES, PATH(0) },
 	{ "fchmod", &changes, CALL_ATTRIBUTES, FD(0) },
 	{ "fchmodat", &changes, CALL_ATTRIBUTES, AT(0) },
+	{ "fchmodat2", &changes, CALL_ATTRIBUTES, AT(0), FLAGS(3) },
+	{ "lchown", &changes, CALL_ATTRIBUTES, PATH(0) },
 	{ "chown", &changes, CALL_ATTRIBUTES, PATH(0) },
 	{ "fchown", &changes, CALL_ATTRIBUTES, FD(0) },
 	{ "fchownat", &changes, CALL_ATTRIBUTES, AT(0), FLAGS(4) },

@@ -95,6 +95,7 @@ static void on_entry(struct tracer *tracer, pid_t id)
 	if (!get_info(id, &info, PTRACE_SYSCALL_INFO_SECCOMP))
 		return;
 	thread->process = thread->process ?: process_of(tracer, id);
+	thread->process->thread = id;
 	async_poll(tracer, thread->process, id);
 	*request = (struct request){
 		.row = filter_row(info.arch, info.seccomp.ret_data),
@@ -319,5 +320,6 @@ void tracer_page_out(const struct tracer *tracer)
 
 	g_hash_table_iter_init(&all, tracer->processes);
 	while (g_hash_table_iter_next(&all, NULL, (void **)&process))
-		files_each_mapping(tracer, process->pid, page_out, process);
+		files_each_mapping(tracer, process->pid, false, page_out,
+				   process);
 }
