@@ -215,9 +215,10 @@ uint64_t model_steps(const struct model *model, const struct call *call)
 /* What the calls after the one at hand have decided about a node. */
 struct fate {
 	uint64_t limit; /* a truncation cuts earlier data off here */
-	uint64_t reach; /* the end of the data that they keep */
+	uint64_t reach; /* the end of the last unit that they keep */
 	uint64_t grown; /* the size that their writes give */
 	bool sized, resized, timed, owned;
+	bool emptied; /* it is a folder that they remove */
 };
 
 struct builder {
@@ -266,13 +267,15 @@ static void add_piece(struct builder *builder, uint32_t number,
 static bool saves_unit(struct builder *builder, uint32_t node, uint64_t offset,
 		       uint64_t step)
 {
-	void *key = GSIZE_TO_POINTER((uint64_t)node << 36 ^
-				     offset / builder->model->unit);
+	uint64_t unit = offset / builder->model->unit;
+	void *key = GSIZE_TO_POINTER((uint64_t)node << 36 ^ unit);
+	struct fate *fate = &builder->fates[node];
 
 	if (is_lost(builder, step))
 		return g_hash_table_contains(builder->units, key);
 	if (builder->nr_lost)
 		g_hash_table_add(builder->units, key);
+	fate->reach = MAX(fate->reach, (unit + 1) * builder->model->unit);
 	return true;
 }
 
@@ -293,8 +296,6 @@ static bool build_data(struct builder *builder, const struct call *call,
 					      call->bytes +
 					      (from - call->offset);
 			add_piece(builder, node, piece);
-			builder->fates[node].reach =
-				MAX(builder->fates[node].reach, until);
 			any = true;
 		} else if (model->garbage && from >= call->old_size) {
 			piece.bytes = model->garbage;
@@ -341,8 +342,9 @@ static bool build_resize(struct builder *builder, const struct call *call,
 		add_piece(builder, node,
 			  (struct piece){ call->size, unit - call->size % unit,
 					  NULL });
+	/* The last unit is written in place, but one that was freed is not. */
 	if (is_lost(builder, 0) && !fate->sized &&
-	    !(shrinks && fate->reach > call->size))
+	    !(shrinks && fate->reach >= call->size + unit))
 		return false;
 	if (!fate->resized)
 		builder->tree->nodes[node].size = call->size;
@@ -352,14 +354,26 @@ static bool build_resize(struct builder *builder, const struct call *call,
 	return true;
 }
 
-static void build_name(struct builder *builder)
+static bool is_needed(const struct builder *builder, uint32_t slot)
 {
-	const struct binding *bindings =
-		builder->model->bindings[builder->position];
+	const struct entry *entries = builder->model->all.entries;
 
-	if (is_lost(builder, 0) && !builder->bound[bindings[0].slot] &&
-	    !builder->bound[bindings[1].slot])
+	return slot && (builder->bound[slot] ||
+			builder->fates[entries[slot - 1].folder].emptied);
+}
+
+static void build_name(struct builder *builder, const struct call *call)
+{
+	const struct model *model = builder->model;
+	const struct binding *bindings = model->bindings[builder->position];
+
+	if (is_lost(builder, 0) && !is_needed(builder, bindings[0].slot) &&
+	    !is_needed(builder, bindings[1].slot))
 		return;
+	if (call->kind == CALL_UNLINK)
+		builder->fates[model->nodes[call->file]].emptied = true;
+	else if (call->kind == CALL_RENAME && !(call->flags & CALL_EXCHANGE))
+		builder->fates[model->nodes[call->replaced]].emptied = true;
 	for (int i = 0; i < 2; i++) {
 		if (!bindings[i].slot || builder->bound[bindings[i].slot])
 			continue;
@@ -377,7 +391,7 @@ static void build_call(struct builder *builder, const struct call *call)
 	bool kept;
 
 	if (call_changes_name(call)) {
-		build_name(builder);
+		build_name(builder, call);
 		return;
 	}
 	if (call->kind == CALL_WRITE)

@@ -7,7 +7,8 @@
  *	a truncation	the size, then the zeroing of the rest of the last unit
  *	any other	one step
  *
- * Steps on one unit, one size or one name keep their order.
+ * Steps on one unit, one size or one name keep their order, and a folder is
+ * removed only after all steps on its names.
  */
 #ifndef CHECK_MODEL_MODEL_H
 #define CHECK_MODEL_MODEL_H
