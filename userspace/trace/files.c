@@ -23,6 +23,9 @@ struct link {
 	char text[32];
 };
 
+/* The alias of the one tracer that there is at a time. */
+static const char *hidden;
+
 static struct link link_to(int fd)
 {
 	struct link link;
@@ -44,6 +47,7 @@ static void remember(struct tracer *tracer, uint32_t file)
 
 void files_init(struct tracer *tracer)
 {
+	hidden = tracer->spec.alias;
 	tracer->inodes = g_hash_table_new(NULL, NULL);
 	tracer->known = g_array_new(false, true, sizeof(struct known_file));
 	tracer->earlier_files = tracer->trace->nr_files - 1;
@@ -186,6 +190,25 @@ void files_restat(struct tracer *tracer, int fd, struct call *call)
 		take_status(tracer, &status, call);
 }
 
+/* A link with a whole path has led us to the original, and the thread to the copy. */
+static int leave_original(pid_t thread, int fd)
+{
+	g_autofree char *path =
+		hidden && fd >= 0 ? g_file_read_link(link_to(fd).text, NULL) :
+				    NULL;
+	g_autofree char *whole = NULL;
+	int copy;
+
+	if (!path || !below(hidden, path))
+		return fd;
+	whole = xasprintf("/proc/%d/root%s", thread, path);
+	copy = open(whole, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (copy < 0)
+		return fd;
+	close(fd);
+	return copy;
+}
+
 static int open_for(pid_t thread, int folder, const char *path, int flags)
 {
 	g_autofree char *whole = NULL;
@@ -203,7 +226,8 @@ static int open_for(pid_t thread, int folder, const char *path, int flags)
 	else
 		whole = xasprintf("/proc/%d/fd/%d%s%s", thread, folder,
 				  *path ? "/" : "", path);
-	return open(whole, O_PATH | O_CLOEXEC | (*path ? flags : 0));
+	return leave_original(thread, open(whole, O_PATH | O_CLOEXEC |
+							  (*path ? flags : 0)));
 }
 
 int files_open(pid_t thread, int folder, uint64_t path, int flags)
