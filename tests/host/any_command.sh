@@ -69,7 +69,7 @@ a_backup_makes_it_a_matter_of_repair()
 	enter_folder
 	check_shell 1 "echo new >tmp && mv config config~ && sync . && $commit" "${power[@]}"
 	expect_contains "$out" 'its old content is in config~'
-	expect_contains "$out" '(needs-repair)'
+	expect_contains "$out" '(needs-repair): file removed before its replacement was safe: config'
 	expect_lacks "$out" data-loss
 }
 
@@ -92,6 +92,9 @@ many_files_make_one_finding()
 	enter_folder
 	check 1 "${power[@]}" -- sed -i s/./x/ a b config
 	expect_contains "$out" 'FAIL: 1 finding'
+	check 1 "${power[@]}" -- gzip a b config
+	expect_contains "$out" 'FAIL: 1 finding'
+	expect_contains "$out" 'file removed before its replacement was safe'
 }
 
 what_varies_is_no_alarm()
@@ -192,7 +195,7 @@ whole_paths_lead_to_the_copy()
 	cd ..
 	check 1 --from files -- sh -c 'echo new >"$0/config" && echo new >link' "$PWD/files"
 	expect_contains "$out" 'config holds neither'
-	expect_contains "$out" 'a holds neither'
+	expect_contains "$out" 'file truncated before its new content was safe: a'
 	expect_equal "$(cat files/config; wc -l <files/a)" $'old\n2000'
 }
 

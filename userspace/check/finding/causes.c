@@ -136,6 +136,14 @@ const struct cause_info causes[NR_CAUSES] = {
 		NULL,
 		"a truncation and the writes after it happening as one",
 	},
+	[CAUSE_REMOVED_EARLY] = {
+		"removed-too-early",
+		"file removed before its replacement was safe",
+		{ "removal" },
+		"Write the new file and fsync it first. Then rename it over the old one; or fsync the directory, and only then remove the old one.",
+		NULL,
+		"the new file being on the disk when the old one goes",
+	},
 	[CAUSE_STALE_SYNC] = NOT_SYNCED,
 	[CAUSE_SIZE_BEFORE_DATA] = {
 		"size-before-data",

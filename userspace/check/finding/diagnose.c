@@ -338,6 +338,32 @@ static void examine_losses(struct inquiry *inquiry, bool may_guess)
 		conclude(&walk);
 }
 
+/* Whatever else was lost, it did harm only because the old file had gone. */
+static void examine_removal(struct inquiry *inquiry)
+{
+	const struct evidence *evidence = inquiry->evidence;
+	const struct trace *trace = inquiry->trace;
+
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+		const char *name = call->kind == CALL_UNLINK ? call->path :
+				   call->kind == CALL_RENAME ? call->old_path :
+							       NULL;
+
+		if (name != evidence->wrong || call->error ||
+		    trace->files[call->file].created)
+			continue;
+		if (evidence->fates ? is_kept(evidence->fates[i]) :
+				      i < evidence->position)
+			add_fact(
+				inquiry, CAUSE_REMOVED_EARLY, name, call, NULL,
+				"The %s took effect while what replaces %s was not yet whole on the disk.",
+				say_call(inquiry, call),
+				say_name(inquiry, name));
+		return;
+	}
+}
+
 void diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 {
 	bool failed = evidence->fault && evidence->fault->error;
@@ -351,6 +377,8 @@ void diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 			"The files are as setup left them, and nothing had been acknowledged.");
 	if (failed)
 		errors_examine(&inquiry);
+	if (evidence->wrong && !diagnosis->nr_facts)
+		examine_removal(&inquiry);
 	if (evidence->fates && !diagnosis->nr_facts)
 		examine_losses(&inquiry, !failed);
 	if (failed && !diagnosis->nr_facts)
