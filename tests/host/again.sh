@@ -37,6 +37,17 @@ not_tried()
 	expect_contains "$out" 'not fully tried'
 }
 
+a_fault_is_tried_only_with_all_its_states()
+{
+	local fault=(--faults fsync --kind data --lasting once --errno eio)
+
+	enter_folder
+	check_shell 1 'echo new >tmp; sync tmp; mv tmp config' --fs posix "${fault[@]}" --out ../out
+	check_shell 3 "echo new >tmp && $commit" --again ../out "${fault[@]}" --max-states 2
+	expect_contains "$out" 'not fully tried'
+	check_shell 0 "echo new >tmp && $commit" --again ../out "${fault[@]}"
+}
+
 the_conditions_are_kept()
 {
 	enter_folder
@@ -110,6 +121,7 @@ tap_test still_there_and_gone
 tap_test not_tried --max-states 1
 tap_test not_tried --faults fsync
 tap_test not_tried --path a
+tap_test a_fault_is_tried_only_with_all_its_states
 tap_test the_conditions_are_kept
 tap_test the_old_place_comes_first
 tap_test a_scenario_is_found_again

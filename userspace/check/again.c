@@ -198,18 +198,63 @@ bool again_wants(const struct session *session, enum family family,
 	return false;
 }
 
+static void add_pattern(GHashTable *patterns, const char *key)
+{
+	const char *pattern = strchr(key, ':');
+
+	g_hash_table_add(patterns,
+			 (char *)g_intern_string(pattern ? pattern + 1 : ""));
+}
+
+/* The files of a finding, under all the names that they now have. "" is any. */
+static GHashTable *patterns_of(const struct finding *finding,
+			       const struct trace *trace)
+{
+	GHashTable *patterns = g_hash_table_new(NULL, NULL);
+	const char *target = text_of(finding->extra, "fault_file");
+	g_autofree bool *concerned = g_new0(bool, trace->nr_files + 1);
+	bool any = false;
+
+	add_pattern(patterns, finding->key);
+	for (size_t i = 0; i < finding->other_keys.count; i++)
+		add_pattern(patterns, finding->other_keys.items[i]);
+	if (target)
+		g_hash_table_add(patterns, (char *)g_intern_string(target));
+	for (size_t i = 0; i < trace->nr_calls; i++)
+		if (g_hash_table_contains(patterns,
+					  name_pattern(trace->calls[i].path)))
+			any = concerned[trace->calls[i].file] = true;
+	for (size_t i = 0; i < trace->nr_calls; i++)
+		if (trace->calls[i].file && concerned[trace->calls[i].file])
+			g_hash_table_add(
+				patterns,
+				(char *)name_pattern(trace->calls[i].path));
+	/* The program has changed so much that any call may be the one. */
+	if (!any)
+		add_pattern(patterns, "");
+	return patterns;
+}
+
 bool again_concerns(const struct session *session, enum family family,
 		    const struct call *call)
 {
+	/* A finding belongs to one filesystem, and so to one clean run. */
+	static GHashTable *known;
 	const struct finding *finding;
 
+	known = known ?: g_hash_table_new(NULL, NULL);
 	for (size_t i = 0; (finding = next_of(session, family, &i));) {
-		const char *pattern = strchr(finding->key, ':');
+		GHashTable *patterns = g_hash_table_lookup(known, finding);
 		g_autofree char *place = finding->place ? site_name(call) :
 							  NULL;
 
-		if (!pattern || !call->path ||
-		    !strcmp(pattern + 1, name_pattern(call->path)) ||
+		if (!patterns) {
+			patterns = patterns_of(finding, &session->clean.trace);
+			g_hash_table_insert(known, (void *)finding, patterns);
+		}
+		if (!call->path ||
+		    g_hash_table_contains(patterns, g_intern_string("")) ||
+		    g_hash_table_contains(patterns, name_pattern(call->path)) ||
 		    (place && !strcmp(place, finding->place)))
 			return true;
 	}

@@ -101,9 +101,12 @@ static uint64_t left(const struct queue *queue, bool urgent)
 	const struct faults *faults = queue->own;
 	uint64_t fresh = session_share(queue->session,
 				       order_left(faults->order, urgent));
+	uint64_t sequels = urgent ? 0 : faults->sequels.length;
 
-	return fresh * __builtin_popcount(caches_of(queue)) +
-	       (urgent ? 0 : faults->sequels.length);
+	for (const GList *link = faults->sequels.head; link && urgent;
+	     link = link->next)
+		sequels += ((const struct errand *)link->data)->urgent;
+	return fresh * __builtin_popcount(caches_of(queue)) + sequels;
 }
 
 static void *target_key(const struct pick *pick)
@@ -116,6 +119,7 @@ static bool next_fault(struct queue *queue, struct pick *pick,
 {
 	struct faults *faults = queue->own;
 	struct session *session = queue->session;
+	bool urgent = order_left(faults->order, true);
 
 	while (order_next(faults->order, pick)) {
 		const struct target *target = &g_array_index(
@@ -134,7 +138,7 @@ static bool next_fault(struct queue *queue, struct pick *pick,
 		}
 		*errand = (struct errand){ target->fault,
 					   queue->row->judges_end, 0,
-					   queue->row->first_cuts };
+					   queue->row->first_cuts, urgent };
 		errand->fault.family = queue->row->family;
 		errand->fault.lasting = pick->sort / 2;
 		errand->fault.cache = __builtin_ctz(caches_of(queue));

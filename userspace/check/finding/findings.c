@@ -176,6 +176,10 @@ static void describe(struct session *session, const struct rejection *rejection,
 		sites_add(finding, &recording->trace, fact);
 		json_set_text(extra, "cause", causes[fact->cause].key);
 	}
+	if (recording->faulted)
+		json_set_text(extra, "fault_file",
+			      recording->fault.call.pattern ?:
+				      name_pattern(recording->fault.file.path));
 	json_set_count(extra, "lost_writes", state->crash.nr_losses);
 	json_set_bool(extra, "on_disk", state->cut || !recording->in_memory);
 	json_set_real(extra, "found_after_seconds",
