@@ -26,6 +26,15 @@ every_file_that_the_command_asks_for_is_installed()
 	done
 }
 
+init_and_the_server_helpers_work()
+{
+	cd "$scratch"
+	"$prefix/bin/fickle" init --server server
+	"$prefix/bin/fickle" init counter
+	echo 'fickle-start true sleep 600 && fickle-stop' >>counter/run
+	"$prefix/bin/fickle" check --fs posix --faults power --max-states 3 counter
+}
+
 library_links_through_pkg_config()
 {
 	local flags
@@ -102,6 +111,7 @@ uninstall_leaves_no_file()
 
 tap_test installs_for_everyone
 tap_test every_file_that_the_command_asks_for_is_installed
+tap_test init_and_the_server_helpers_work
 tap_test library_links_through_pkg_config
 tap_test library_exports_its_header_with_versions
 tap_test every_option_is_in_a_man_page
