@@ -211,6 +211,21 @@ TEST_F(cut, a_loss_that_is_known_to_matter_comes_before_others)
 	EXPECT_STREQ("log", self->diagnosis.facts[0].path);
 }
 
+TEST_F(cut, five_thousand_lost_files_are_not_blamed_on_one)
+{
+	for (int i = 0; i < 5000; i++) {
+		g_autofree char *path = xasprintf("file%d", i);
+
+		add_write(self, lost,
+			  trace_add_file(self->run.trace,
+					 (struct trace_file){}),
+			  path);
+	}
+	say(self, "saved\n");
+	EXPECT_EQ(CAUSE_NEVER_SYNCED, cause_of(self));
+	EXPECT_EQ(5000, self->diagnosis.files);
+}
+
 TEST_F(cut, a_run_that_ends_well_has_promised_everything)
 {
 	add_write(self, lost, 2, "log");

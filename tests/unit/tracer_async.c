@@ -176,12 +176,13 @@ SEEN(a_whole_replacement_in_one_chain,
 }
 
 SEEN(names_that_build_on_each_other_in_a_chain,
-     "rename old to a; rename a to b")
+     "rename old to a; rename a to b; print \"done\"")
 {
 	io_uring_prep_renameat(next(), AT_FDCWD, "old", AT_FDCWD, "a", 0);
 	flag(IOSQE_IO_LINK);
 	io_uring_prep_renameat(next(), AT_FDCWD, "a", AT_FDCWD, "b", 0);
 	must(finish(2));
+	say("done\n");
 }
 
 SEEN(a_line_that_goes_through_the_ring, "io_uring fsync of old; print \"done\"")

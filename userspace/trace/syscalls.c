@@ -194,6 +194,8 @@ static void end_name(struct tracer *tracer, struct request *request,
 		take_entry(tracer, request, call->kind == CALL_CREATE);
 	/* The next request in a chain may have moved it on. */
 	call->file = call->file ?: file;
+	if (!result && !call->file && (call->flags & CALL_ASYNC))
+		tracer_missed(tracer, UNSEEN_RING);
 	end_simply(tracer, request, result);
 }
 
