@@ -66,10 +66,24 @@ void fickle_socket_wake(struct fickle_socket *s, __poll_t events)
 void fickle_socket_pretend(struct fickle_socket *s)
 {
 	/* A blocking read after it could sleep for ever. */
-	if (!(s->sock->file->f_flags & O_NONBLOCK))
+	if (!(s->sock->file->f_flags & O_NONBLOCK)) {
+		make_pollers_look(s);
 		return;
-	WRITE_ONCE(s->pretend, true);
+	}
+	spin_lock(&s->lock);
+	s->pretend = true;
+	s->pretended = false;
+	spin_unlock(&s->lock);
 	announce(s, INPUT);
+}
+
+/* A loop that reads until EAGAIN must not use it up without having been told. */
+void fickle_socket_stop_pretending(struct fickle_socket *s)
+{
+	spin_lock(&s->lock);
+	if (s->pretended)
+		s->pretend = false;
+	spin_unlock(&s->lock);
 }
 
 static void start_timer(struct fickle_socket *s, struct delayed_work *timer,
@@ -258,7 +272,10 @@ static __poll_t visible(struct fickle_socket *s, __poll_t events,
 	}
 	if (meet(&s->out, asked & OUTPUT))
 		events &= ~OUTPUT;
-	return READ_ONCE(s->pretend) ? events | INPUT : events;
+	if (!s->pretend)
+		return events;
+	s->pretended |= !!(asked & INPUT);
+	return events | INPUT;
 }
 
 __poll_t fickle_socket_poll(struct file *file, struct socket *sock,

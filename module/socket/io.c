@@ -56,7 +56,7 @@ static int admit_input(struct fickle_socket_call *call, size_t least)
 		      (READ_ONCE(s->sock->sk->sk_shutdown) & RCV_SHUTDOWN);
 	int err;
 
-	WRITE_ONCE(s->pretend, false);
+	fickle_socket_stop_pretending(s);
 	if (READ_ONCE(s->reset) || fickle_gap_meet(&s->in)) {
 		/* A blocking call has waited: this gap is another thread's. */
 		if (READ_ONCE(s->reset) || shown >= least || !may_block(call))
@@ -317,7 +317,7 @@ static int before_accept(struct fickle_socket_call *call)
 	struct fickle_socket *s = call->s;
 	int err;
 
-	WRITE_ONCE(s->pretend, false);
+	fickle_socket_stop_pretending(s);
 	err = fickle_gap_wait(&s->in,
 			      sock_rcvtimeo(s->sock->sk, !may_block(call)));
 	if (err || READ_ONCE(s->sock->sk->sk_state) != TCP_LISTEN)

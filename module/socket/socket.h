@@ -58,7 +58,8 @@ enum fickle_end {
  * @end_timer: shows a hidden hang-up to a program that does not read
  * @in: the gap in its input, or in a listener's connections
  * @out: the gap in its output
- * @pretend: it is reported readable until the next read or accept
+ * @pretend: it is reported readable, whatever it has
+ * @pretended: a poll has reported that, so the next read or accept ends it
  * @reset: a rule has reset it: input beyond @shown never arrived
  * @detached: no timer may start
  */
@@ -81,6 +82,7 @@ struct fickle_socket {
 	struct fickle_gap in;
 	struct fickle_gap out;
 	bool pretend;
+	bool pretended;
 	bool reset;
 	bool detached;
 };
@@ -128,6 +130,8 @@ void fickle_socket_reschedule_end(struct fickle_socket *s);
 /* Wakes those who wait for any of @events that the socket has. */
 void fickle_socket_wake(struct fickle_socket *s, __poll_t events);
 void fickle_socket_pretend(struct fickle_socket *s);
+/* For each read and accept. */
+void fickle_socket_stop_pretending(struct fickle_socket *s);
 __poll_t fickle_socket_poll(struct file *file, struct socket *sock,
 			    poll_table *table);
 

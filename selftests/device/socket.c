@@ -283,10 +283,11 @@ TEST_F(sock, reset_is_seen_by_both_ends)
 	EXPECT_EQ(-ECONNRESET, take(self->far, 100));
 }
 
-TEST_F(sock, spurious_readiness_lasts_until_a_read)
+TEST_F(sock, spurious_readiness_lasts_until_it_is_seen_and_tried)
 {
 	ONCE(.ops = WRITES, .action = FICKLE_ACTION_WAKE);
 	EXPECT_EQ(5, put(self->fd, 5));
+	EXPECT_EQ(-EAGAIN, take(self->fd, 100));
 	EXPECT_EQ(POLLIN | POLLOUT, MASK());
 	EXPECT_EQ(-EAGAIN, take(self->fd, 100));
 	EXPECT_EQ(POLLOUT, MASK());
