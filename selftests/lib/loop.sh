@@ -28,3 +28,25 @@ passes()
 	check 0 -- "$@"
 	expect_contains "$out" "17 cases tried, 0 skipped"
 }
+
+# ask STATUS MISTAKE WAY OPTION...
+ask()
+{
+	check "$1" --server "helpers/line-server $2" --client "helpers/line-client $3" "${@:4}"
+}
+
+# server_fails MISTAKE WAY CASE VERDICT FUNCTION
+server_fails()
+{
+	ask 1 "$1" "$2" --case "$3"
+	expect_equal "$(found)" "server/$3/$4"
+	expect_contains "$out" "$5() at "
+	expect_contains "$out" "line-server.c:"
+}
+
+# twin_passes MISTAKE WAY COVERAGE OPTION...
+twin_passes()
+{
+	ask 0 "$1" "$2" "${@:4}"
+	expect_contains "$out" "$3"
+}

@@ -7,7 +7,7 @@ cd "$(dirname "$0")" || exit 1
 
 waits_for()
 {
-	check 0 --case already-there --patience 5m -- helpers/dawdler "$1"
+	check 0 --case already-there --patience 5m -- helpers/slow-relay "$1"
 }
 
 follows_a_pipeline()
@@ -29,9 +29,9 @@ kills_a_program_that_stays()
 
 closing_acknowledges_the_end()
 {
-	check 0 --case plain -- helpers/lingerer closes
+	check 0 --case plain -- helpers/staying-relay closes
 	expect_contains "$out" "did not exit"
-	check 1 --case plain -- helpers/lingerer
+	check 1 --case plain -- helpers/staying-relay
 	expect_equal "$(found)" plain/hang
 }
 
@@ -58,20 +58,20 @@ doubts()
 
 server_may_yet_answer()
 {
-	expect_status 3 helpers/asker serve "$scratch/socket" \
-		fickle check-loop --case plain --patience 3s -- helpers/asker connect "$scratch/socket"
+	expect_status 3 helpers/waits-outside serve "$scratch/socket" \
+		fickle check-loop --case plain --patience 3s -- helpers/waits-outside connect "$scratch/socket"
 	expect_contains "$out" "Unix"
 }
 
 client_may_yet_call()
 {
-	doubts Unix helpers/asker listen "$scratch/socket"
+	doubts Unix helpers/waits-outside listen "$scratch/socket"
 }
 
 fifo_may_yet_be_written()
 {
 	mkfifo "$scratch/fifo"
-	doubts FIFO helpers/asker open "$scratch/fifo"
+	doubts FIFO helpers/waits-outside open "$scratch/fifo"
 }
 
 inherited_pipe_may_yet_fill()
@@ -88,11 +88,27 @@ inherited_pipe_may_yet_drain()
 	doubts "raise --patience" sh -c 'cat /dev/zero >&7'
 }
 
+outsider_may_yet_act()
+{
+	echo word >"$scratch/file"
+	exec 7> >(exec sleep 1000)
+	trap 'kill $!' EXIT
+	check 3 --case plain --patience 500ms -- helpers/waits-outside "$1" "$scratch/file"
+	expect_contains "$out" "$2"
+}
+
+# careful WAY CASES [OPTION]
+careful()
+{
+	check 0 --case "$2" "${@:3}" -- helpers/careful-relay "$1"
+	expect_contains "$out" ", 0 skipped"
+}
+
 own_channels_do_not_hide_a_hang()
 {
 	# Like the pipe that a test runner leaves open for its own messages.
 	exec 7> >(cat)
-	check 1 --case plain -- helpers/asker itself
+	check 1 --case plain -- helpers/waits-outside itself
 	expect_equal "$(found)" plain/hang
 }
 
@@ -149,6 +165,15 @@ tap_test client_may_yet_call
 tap_test fifo_may_yet_be_written
 tap_test inherited_pipe_may_yet_fill
 tap_test inherited_pipe_may_yet_drain
+tap_test outsider_may_yet_act inotify inotify
+tap_test outsider_may_yet_act futex "another process"
+tap_test outsider_may_yet_act signal "a signal"
+tap_test outsider_may_yet_act sigwait "another process"
+tap_test outsider_may_yet_act full inherited
+tap_test careful records byte-by-byte,mix-1,mix-2,mix-3
+tap_test careful records byte-by-byte,mix-1 --socket
+tap_test careful so-error error-alone,reset
+tap_test careful so-error reset --socket
 tap_test own_channels_do_not_hide_a_hang
 tap_test follows_a_pipeline
 tap_test allows_output_to_be_buffered

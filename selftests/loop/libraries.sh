@@ -21,6 +21,17 @@ socat_passes()
 	passes socat -u STDIN STDOUT
 }
 
+passes_on_a_socket()
+{
+	check 0 --socket -- "$@"
+	expect_contains "$out" "14 cases tried, 3 skipped"
+}
+
+tap_test passes_on_a_socket cat
+tap_test passes_on_a_socket socat -u STDIN STDOUT
+for example in level-keeps-out oneshot-not-rearmed quits-on-hup uring-short-write; do
+	tap_test passes_on_a_socket "$examples/$example" --fixed
+done
 tap_test libevent_passes
 tap_test asyncio_passes
 tap_test socat_passes

@@ -40,6 +40,26 @@ misbehaves()
 	expect_equal "$(found)" "plain/$1"
 }
 
+one_cause_is_one_finding()
+{
+	check 1 -- head -c 100
+	expect_equal "$(found)" plain/early-exit
+	expect_contains "$out" "plain, burst, spurious,"
+	cp "$scratch/report/report.json" "$scratch/old.json"
+	check 0 --case burst,idle,mix-1 --baseline "$scratch/old.json" -- head -c 100
+}
+
+# catches_on_a_socket EXAMPLE CASE VERDICT
+catches_on_a_socket()
+{
+	check 1 --socket --case "$2" -- "$examples/$1"
+	expect_equal "$(found)" "$2/$3"
+	expect_status 1 fickle replay "$scratch/report/$2-$3.loop"
+	expect_contains "$out" "#1 "
+	check 0 --socket -- "$examples/$1" --fixed
+	expect_contains "$out" "14 cases tried, 3 skipped"
+}
+
 library_example_passes()
 {
 	"$examples/unit-test"
@@ -53,6 +73,8 @@ tap_test catches uring-short-write short-writes wrong-bytes "where a write was s
 for example in edge-reads-once level-keeps-out oneshot-not-rearmed quits-on-hup uring-short-write; do
 	tap_test twin_passes $example
 done
+tap_test one_cause_is_one_finding
+tap_test catches_on_a_socket edge-reads-once burst hang
 tap_test cat_passes_without_polling
 tap_test libuv_drops_the_tail_of_a_pty
 tap_test misbehaves wrong-bytes 'tr a b'

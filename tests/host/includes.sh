@@ -11,10 +11,10 @@ plant()
 	echo "#include \"$2\"" >>"$scratch/$1"
 }
 
-# lint STATUS: with no folder exempt.
+# lint STATUS
 lint()
 {
-	expect_status "$1" bash <(sed /^exempt=/d scripts/lint-includes) "$scratch"
+	expect_status "$1" scripts/lint-includes "$scratch"
 }
 
 sound_tree()

@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* fickle check-loop: runs a relay on streams that are awkward but legal. */
+/* fickle check-loop: runs a server or a relay on awkward but legal descriptors. */
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "cli/commands.h"
+#include "loop/cases.h"
+#include "loop/loop.h"
 #include "loop/replay.h"
+#include "loop/server/plan.h"
+#include "loop/server/server.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/text.h"
@@ -18,38 +23,82 @@ static struct loop_spec spec = {
 	.out_fd = 1,
 	.patience = 10 * NSEC_PER_SEC,
 	.timeout = 120 * NSEC_PER_SEC,
+	.listeners = 1,
+	.signal = SIGCHLD,
+	.max_disturbances = 200,
+	.max_resets = 32,
 };
 
 static const char *kernel, *out, *baseline_path;
 
+static const char *const side_names[] = { "server", "client", NULL };
+/* An option was given that belongs to one form. */
+static bool for_server, for_copy;
+
 static const char *add_cases(const struct opt *opt, const char *text)
 {
-	struct strlist names = {};
-	const char *cause = NULL;
+	g_autofree char *names = g_ascii_strdown(text, -1);
 
-	strlist_split(&names, text, ",");
-	for (size_t i = 0; i < names.count; i++) {
-		const struct loop_case *what = loop_cases;
+	strlist_split(&spec.cases, names, ",");
+	return NULL;
+}
 
-		while (what->name && strcasecmp(what->name, names.items[i]))
-			what++;
-		if (what->name)
-			strlist_add(&spec.cases, what->name);
-		else
-			cause = "no such case; 'fickle check-loop --help' lists them";
-	}
-	strlist_free(&names);
-	return cause;
+static const char *parse_signal(const struct opt *opt, const char *text)
+{
+	const char *name = text + (strncasecmp(text, "SIG", 3) ? 0 : 3);
+
+	for (spec.signal = 1; spec.signal < NSIG; spec.signal++)
+		if (!strcasecmp(name, sigabbrev_np((int)spec.signal) ?: "?"))
+			return NULL;
+	if (g_ascii_string_to_unsigned(text, 10, 1, NSIG - 1, &spec.signal,
+				       NULL))
+		return NULL;
+	return "no such signal; give a name such as USR1, or a number";
+}
+
+static const char *parse_disturbances(const struct opt *opt, const char *text)
+{
+	g_autoptr(GArray) plan = plan_parse(text);
+
+	spec.disturbances = text;
+	return plan ? NULL : "not a list that check-loop wrote";
 }
 
 static const struct opt options[] = {
+	{ "server", "COMMAND", "a shell command that starts the server",
+	  .string = &spec.server, .once = true },
+	{ "client", "COMMAND", "a shell command that uses it, and ends",
+	  .string = &spec.client, .once = true, .given = &for_server },
+	{ "side", "LIST", "whose sockets misbehave (default server)",
+	  .choice_mask = &spec.sides, .choices = side_names,
+	  .given = &for_server },
+	{ "status-only", NULL,
+	  "compare the client's exit status, but not its output",
+	  .flag = &spec.status_only, .given = &for_server },
+	{ "listeners", "N",
+	  "start the client once so many sockets listen (default 1)",
+	  .count = &spec.listeners, .min = 1, .given = &for_server },
+	{ "signal", "NAME",
+	  "a harmless signal to interrupt blocking calls with (default CHLD)",
+	  .parse = parse_signal, .given = &for_server },
+	{ "max-disturbances", "N", "the most in one run (default 200)",
+	  .count = &spec.max_disturbances, .min = 1, .max = FICKLE_MAX_RULES,
+	  .given = &for_server },
+	{ "max-resets", "N",
+	  "the most points at which to try a reset (default 32)",
+	  .count = &spec.max_resets, .min = 1, .given = &for_server },
+	{ "disturbances", "LIST", "those of a saved finding",
+	  .parse = parse_disturbances, .hidden = true, .given = &for_server },
+	{ "socket", NULL,
+	  "give the copying program a real TCP socket, as both its descriptors",
+	  .flag = &spec.socket, .given = &for_copy },
 	{ "case", "NAME", "play only these cases; may be repeated, or a list",
 	  .parse = add_cases },
-	{ "in-fd", "N", "the descriptor that the program reads (default 0)",
-	  .count = &spec.in_fd, .max = MAX_FD },
+	{ "in-fd", "N", "the descriptor that it reads (default 0)",
+	  .count = &spec.in_fd, .max = MAX_FD, .given = &for_copy },
 	{ "out-fd", "N",
 	  "the descriptor that it writes (default 1); it may be the same one",
-	  .count = &spec.out_fd, .max = MAX_FD },
+	  .count = &spec.out_fd, .max = MAX_FD, .given = &for_copy },
 	{ "seed", "N", "chooses the input and the mixes (default 1)",
 	  .count = &spec.seed },
 	{ "patience", "T",
@@ -67,16 +116,60 @@ static const struct opt options[] = {
 	{}
 };
 
+static void list_case(FILE *stream, const char *name, const char *text)
+{
+	fprintf(stream, "  %-*s", CASE_COLUMN - 2, name);
+	text_put_wrapped(stream, text, CASE_COLUMN, CASE_COLUMN);
+}
+
 static void list_cases(FILE *stream)
 {
-	fputs("\nCases:\n", stream);
+	fputs("\nCases for a server and its client:\n", stream);
+	for (const struct server_case *what = server_cases; what->name; what++)
+		list_case(stream, what->name, what->what);
+	fputs("\nCases for a program that copies:\n", stream);
 	for (const struct loop_case *what = loop_cases; what->name; what++) {
-		char *text = xasprintf("%s, as on %s", what->what, what->real);
+		g_autofree char *text =
+			xasprintf("%s, as on %s", what->what, what->real);
 
-		fprintf(stream, "  %-*s", CASE_COLUMN - 2, what->name);
-		text_put_wrapped(stream, text, CASE_COLUMN, CASE_COLUMN);
-		free(text);
+		list_case(stream, what->name, text);
 	}
+}
+
+static bool is_case(const char *name)
+{
+	bool found = false;
+
+	for (size_t i = 0; spec.server && server_cases[i].name; i++)
+		found |= !strcmp(name, server_cases[i].name);
+	for (size_t i = 0; !spec.server && loop_cases[i].name; i++)
+		found |= !strcmp(name, loop_cases[i].name);
+	return found;
+}
+
+static int check_usage(int operands)
+{
+	if (!spec.server != !spec.client || (for_server && !spec.server))
+		return fail(
+			STATUS_USAGE,
+			"check-loop: a server's check needs both --server and --client");
+	if (spec.server && (operands || for_copy))
+		return fail(
+			STATUS_USAGE,
+			"check-loop: --server goes without a program to copy, --socket, --in-fd and --out-fd; put each command in quotes");
+	if (!spec.server && !operands)
+		return fail(
+			STATUS_USAGE,
+			"check-loop: give --server and --client, or a program that copies its input to its output");
+	for (size_t i = 0; i < spec.cases.count; i++)
+		if (!is_case(spec.cases.items[i]))
+			return fail(
+				STATUS_USAGE,
+				"--case %s: no such case for %s; 'fickle check-loop --help' lists them",
+				spec.cases.items[i],
+				spec.server ? "a server" :
+					      "a program that copies");
+	return 0;
 }
 
 static char *command_line(char *const *argv)
@@ -99,7 +192,8 @@ static int work(void)
 {
 	struct report *report = report_new(LOOP_TOOL);
 	uint64_t start = clock_now();
-	int status = loop_check(&spec, report);
+	int status = spec.server ? server_check(&spec, report) :
+				   loop_check(&spec, report);
 
 	report->duration_ns = clock_now() - start;
 	worker_finish(report);
@@ -115,7 +209,8 @@ static int check(const struct report *baseline)
 
 	free(report->unit);
 	report->unit = xstrdup("case");
-	report->subject = command_line(spec.argv);
+	report->subject = spec.server ? xstrdup(spec.server) :
+					command_line(spec.argv);
 	report->seed = spec.seed;
 	if (!status && out)
 		status = loop_save_replays(&spec, report, out);
@@ -132,6 +227,9 @@ static int run(int argc, char **argv)
 	int status;
 
 	spec.argv = argv;
+	spec.sides = spec.sides ?: 1U << LOOP_SERVER;
+	if (check_usage(argc))
+		return STATUS_USAGE;
 	if (worker_number())
 		return work();
 	if (baseline_path) {
@@ -165,16 +263,19 @@ int check_loop_replay(const char *path, const char *other_kernel)
 
 const struct command check_loop_command = {
 	.name = LOOP_TOOL,
-	.summary = "find hangs, spins and lost bytes in an event loop",
-	.operands = "-- COMMAND...",
+	.summary =
+		"find hangs, spins and lost bytes in a server or an event loop",
+	.operands = "[-- COMMAND...]",
 	.description =
-		"Runs an unmodified program that copies its input to its output, once for each case below, on descriptors that are awkward but legal. It reports a hang, a spin, wrong bytes or an early exit, with the last events and the usual fix.\n"
+		"Runs an unmodified server and its client once for each case below, on real sockets that are awkward but legal. The client's status and output must stay the same. It reports a hang, a spin, wrong bytes, a crash or a leak, with the line of the call that was disturbed.\n"
+		"Given a COMMAND instead, it checks a program that copies its input to its output.\n"
 		"The exit status is 0 if nothing is found, 1 for findings, 2 for wrong usage, and 3 if a case could not be judged.",
-	.example = "fickle check-loop -- socat -u STDIN STDOUT\n"
-		   "fickle check-loop --case burst --out report -- ./relay",
+	.example =
+		"fickle check-loop --server redis-server --client 'redis-cli ping'\n"
+		"fickle check-loop -- socat -u STDIN STDOUT\n"
+		"fickle check-loop --case burst --out report -- ./relay",
 	.options = options,
 	.more_help = list_cases,
-	.min_operands = 1,
 	.max_operands = ANY_NUMBER,
 	.runs_program = true,
 	.run = run,

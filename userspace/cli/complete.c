@@ -4,7 +4,8 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "loop/loop.h"
+#include "loop/cases.h"
+#include "loop/server/plan.h"
 #include "util/data.h"
 #include "util/message.h"
 
@@ -36,9 +37,18 @@ static void offer_values(const struct opt *opt, const char *word,
 
 	for (size_t i = 0; opt->choices && opt->choices[i]; i++)
 		offer(word, last, opt->choices[i]);
-	if (!strcmp(opt->name, "case"))
-		for (size_t i = 0; loop_cases[i].name; i++)
+	if (!strcmp(opt->name, "case")) {
+		g_autoptr(GHashTable)
+			seen = g_hash_table_new(g_str_hash, g_str_equal);
+
+		for (size_t i = 0; loop_cases[i].name; i++) {
+			g_hash_table_add(seen, (void *)loop_cases[i].name);
 			offer(word, last, loop_cases[i].name);
+		}
+		for (size_t i = 0; server_cases[i].name; i++)
+			if (!g_hash_table_contains(seen, server_cases[i].name))
+				offer(word, last, server_cases[i].name);
+	}
 	if (!strcmp(opt->name, "kernel"))
 		offer_kernels(word, value);
 }

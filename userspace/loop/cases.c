@@ -3,9 +3,9 @@
  * The catalogue. A case starts with the program at rest after one line; after it
  * the input ends. Each does only what the descriptors that it names can do.
  */
-#include <errno.h>
+#include "loop/cases.h"
 
-#include "loop/run.h"
+#include <errno.h>
 
 #define WRITES FICKLE_OP_BIT(FICKLE_OP_WRITE)
 #define STEP(run, ...) loop_step(run, (struct fickle_step){ __VA_ARGS__ })
@@ -98,7 +98,7 @@ static void back_pressure(struct loop_run *run)
 	loop_set(run, FICKLE_SET_CAPACITY, 4 * KIB);
 	loop_set(run, FICKLE_SET_WRITE_WAKE, FICKLE_WAKE_EDGE);
 	loop_set(run, FICKLE_SET_WRITE_WATERMARK, 2 * KIB);
-	run->gulp = 1500;
+	run->drain_size = 1500;
 	loop_send(run, 12 * KIB);
 }
 
@@ -129,10 +129,11 @@ static void mix(struct loop_run *run)
 {
 	struct prng *prng = &run->prng;
 	size_t capacity = 512 << prng_below(prng, 5);
-	size_t gulp = capacity / 2 + prng_below(prng, capacity);
+	size_t drain_size = capacity / 2 + prng_below(prng, capacity);
 
 	loop_set(run, FICKLE_SET_CAPACITY, capacity);
-	loop_set(run, FICKLE_SET_READ_WAKE, prng_below(prng, 2));
+	/* A socket announces all input. Saved findings count on this draw. */
+	prng_below(prng, 2);
 	loop_set(run, FICKLE_SET_WRITE_WAKE, prng_below(prng, 2));
 	loop_set(run, FICKLE_SET_KEYED_WAKE, prng_below(prng, 2));
 	loop_set(run, FICKLE_SET_DUPLICATE_WAKES, prng_below(prng, 3));
@@ -140,14 +141,14 @@ static void mix(struct loop_run *run)
 		refuse_writes(run, 2 + prng_below(prng, 4));
 	for (int i = 0; i < 8; i++) {
 		/* One time in three, the output is left to pile up. */
-		run->gulp = prng_below(prng, 3) ? gulp : 0;
+		run->drain_size = prng_below(prng, 3) ? drain_size : 0;
 		if (!prng_below(prng, 4))
 			pretend(run, FICKLE_READY_IN);
 		loop_send(run, 1 + prng_below(prng, prng_below(prng, 2) ?
 							    2 * capacity :
 							    2 * LOOP_LINE));
 	}
-	run->gulp = gulp;
+	run->drain_size = drain_size;
 	STEP(run, .length = prng_below(prng, capacity),
 	     .flags = FICKLE_STEP_END);
 }
@@ -191,10 +192,12 @@ const struct loop_case loop_cases[] = {
 	  "a socket whose peer called shutdown(SHUT_WR)", .play = half_close },
 	{ "error-alone", "socket",
 	  "ERR is reported without IN or HUP, until a call collects ECONNREFUSED",
-	  "a connected UDP socket after an ICMP error", .play = error_alone },
+	  "a connected UDP socket after an ICMP error", .play = error_alone,
+	  .not_tcp = true, .fails = true },
 	{ "reset", "socket",
 	  "data, ECONNRESET and the hang-up of both directions arrive together",
-	  "a TCP socket whose peer reset the connection", .play = reset },
+	  "a TCP socket whose peer reset the connection", .play = reset,
+	  .fails = true },
 	{ "back-pressure", "socket",
 	  "the output holds 4 KiB, and is drained 1500 bytes at a time",
 	  "a socket with a slow peer", .play = back_pressure },

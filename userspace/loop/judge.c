@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "loop/far_socket.h"
 #include "loop/run.h"
 #include "util/alloc.h"
 
@@ -10,14 +11,29 @@ long loop_must(struct loop_run *run, long result)
 {
 	if (result < 0 && run->outcome == LOOP_GOING) {
 		run->outcome = LOOP_UNDECIDED;
-		run->doubt = xasprintf("the stream failed: %s", fickle_error());
+		run->doubt = xasprintf("the device failed: %s", fickle_error());
 	}
 	return result;
 }
 
+/* A socket device has no queues, so the stream's gauges are worked out for it. */
+static void count_queues(struct loop_run *run)
+{
+	__u64 *stats = run->info.stats;
+	uint64_t written = MAX(stats[FICKLE_STAT_WRITE_BYTES],
+			       run->drained + far_socket_queued(run->far));
+
+	stats[FICKLE_STAT_INPUT_BYTES] =
+		run->fed - stats[FICKLE_STAT_READ_BYTES];
+	stats[FICKLE_STAT_OUTPUT_BYTES] = run->failed ? 0 :
+							written - run->drained;
+}
+
 void loop_look(struct loop_run *run)
 {
-	loop_must(run, fickle_get_info(run->dev, &run->info));
+	if (loop_must(run, fickle_get_info(run->dev, &run->info)) >= 0 &&
+	    run->spec->socket)
+		count_queues(run);
 	if (run->outcome == LOOP_GOING && loop_stat(run, FICKLE_STAT_STARVED)) {
 		run->outcome = LOOP_UNDECIDED;
 		run->doubt = xstrdup("the stream ran out of memory");
@@ -31,8 +47,8 @@ void loop_keep_evidence(struct loop_run *run)
 
 	loop_look(run);
 	memcpy(run->stats, run->info.stats, sizeof(run->stats));
-	free(run->log);
-	run->log = program_log(&run->program, &run->log_size);
+	g_bytes_unref(run->log);
+	run->log = program_log(&run->program);
 	count = fickle_trace(run->dev, &cursor, run->events, LOOP_TRACE_EVENTS);
 	run->nr_events = loop_must(run, count) < 0 ? 0 : count;
 }
@@ -45,6 +61,23 @@ void loop_decide(struct loop_run *run, enum loop_outcome outcome)
 		run->outcome = outcome;
 }
 
+static size_t take_from_socket(struct loop_run *run, size_t bytes)
+{
+	bool due;
+	size_t got;
+
+	loop_look(run);
+	due = loop_stat(run, FICKLE_STAT_OUTPUT_BYTES);
+	got = far_socket_take(run->far, run->output + run->drained, bytes, due);
+	/* A program that closes with input unread resets the connection. */
+	if (due && !got && loop_stat(run, FICKLE_STAT_OPEN) &&
+	    run->outcome == LOOP_GOING) {
+		run->outcome = LOOP_UNDECIDED;
+		run->doubt = xstrdup("what the program wrote did not arrive");
+	}
+	return got;
+}
+
 size_t loop_drain(struct loop_run *run, size_t bytes)
 {
 	/* The buffer is longer than any input, so a surplus always shows. */
@@ -53,8 +86,11 @@ size_t loop_drain(struct loop_run *run, size_t bytes)
 
 	if (run->outcome != LOOP_GOING)
 		return 0;
-	got = fickle_drain_output(run->dev, run->output + run->drained,
-				  bytes < room ? bytes : room);
+	if (run->spec->socket)
+		got = (ssize_t)take_from_socket(run, MIN(bytes, room));
+	else
+		got = fickle_drain_output(run->dev, run->output + run->drained,
+					  MIN(bytes, room));
 	if (loop_must(run, got) < 0)
 		return 0;
 	run->drained += got;

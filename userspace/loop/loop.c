@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Plays the chosen cases, each on a new stream and with a new process. */
+#include "loop/loop.h"
+
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "loop/run.h"
+#include "loop/cases.h"
+#include "loop/far_socket.h"
 #include "report/progress.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -15,7 +19,7 @@
 #define MAX_UNDECIDED 2
 
 /* What lasts from case to case. */
-struct session {
+struct totals {
 	const struct loop_spec *spec;
 	struct report *report;
 	char *input;
@@ -26,7 +30,7 @@ struct session {
 
 static bool is_two_way(const struct loop_spec *spec)
 {
-	return spec->in_fd == spec->out_fd;
+	return spec->socket || spec->in_fd == spec->out_fd;
 }
 
 /* Lines such as "00000020 qwhzkcvmpalrtebxuindso", so that a slip shows. */
@@ -74,23 +78,55 @@ static int make_stream(struct loop_run *run)
 	return 0;
 }
 
+static int make_socket(struct loop_run *run)
+{
+	struct fickle_settings settings = {};
+	struct stat file;
+
+	if (far_socket_open(&run->near, &run->far, LOOP_MAX_INPUT) ||
+	    fstat(run->near, &file))
+		return fail(
+			STATUS_INCONCLUSIVE,
+			"cannot connect on loopback: %m; try --kernel, which uses a VM");
+	run->known.given = file.st_ino;
+	fickle_settings_put(&settings, FICKLE_SET_TRACE_EVENTS,
+			    LOOP_TRACE_EVENTS);
+	fickle_settings_put(&settings, FICKLE_SET_GAP, FICKLE_MAX_TIME_NS);
+	/* After the step, a hang-up comes when the case sends it. */
+	if (fickle_create(&run->dev, FICKLE_SOCKET, NULL, &settings, 0) < 0 ||
+	    fickle_attach_socket(run->dev, run->near) < 0 ||
+	    fickle_wake_up(run->dev, 0) < 0)
+		return fail(
+			STATUS_INCONCLUSIVE,
+			"cannot attach a socket: %s; try --kernel, which uses a VM",
+			fickle_error());
+	return 0;
+}
+
 static int start_program(struct loop_run *run)
 {
 	const struct loop_spec *spec = run->spec;
 	struct program_fds fds = { .in_number = (int)spec->in_fd,
 				   .out_number = (int)spec->out_fd };
+	struct program_spec program = { spec->argv, &fds,
+					.handle = loop_answer_so_error,
+					.context = run };
 	bool two_way = is_two_way(spec);
 	int status;
 
-	fds.in = fickle_open(run->dev,
-			     (two_way ? O_RDWR : O_RDONLY) | O_CLOEXEC);
+	if (run->what->fails && !spec->socket)
+		program.intercepts = INTERCEPT_SO_ERROR;
+	fds.in = spec->socket ?
+			 run->near :
+			 fickle_open(run->dev,
+				     (two_way ? O_RDWR : O_RDONLY) | O_CLOEXEC);
 	fds.out = two_way ? fds.in :
 			    fickle_open(run->dev, O_WRONLY | O_CLOEXEC);
 	if (fds.in < 0 || fds.out < 0)
 		status = fail(STATUS_INCONCLUSIVE, "cannot open %s: %s",
 			      fickle_path(run->dev), fickle_error());
 	else
-		status = program_start(&run->program, spec->argv, &fds);
+		status = program_start(&run->program, &program);
 	if (fds.in >= 0)
 		close(fds.in);
 	if (!two_way && fds.out >= 0)
@@ -98,15 +134,15 @@ static int start_program(struct loop_run *run)
 	return status;
 }
 
-static void record(struct session *session, struct loop_run *run)
+static void record(struct totals *totals, struct loop_run *run)
 {
-	struct report *report = session->report;
+	struct report *report = totals->report;
 	struct report_case *result = report_case(report, run->what->name);
 
 	if (loop_stat(run, FICKLE_STAT_POLLS))
-		session->polled = true;
+		totals->polled = true;
 	if (run->lingered) {
-		session->lingers = true;
+		totals->lingers = true;
 		report_note(
 			report,
 			"the program did not exit at the end of its input, and was killed");
@@ -116,7 +152,7 @@ static void record(struct session *session, struct loop_run *run)
 				    "%s: the stream did what no real one does",
 				    run->what->name);
 	if (run->outcome == LOOP_UNDECIDED) {
-		session->undecided++;
+		totals->undecided++;
 		result->result = CASE_ERROR;
 		result->detail = xstrdup(run->doubt);
 		report_inconclusive(report, "%s: %s", run->what->name,
@@ -131,7 +167,7 @@ static void record(struct session *session, struct loop_run *run)
 	}
 }
 
-static int play(struct session *session, struct loop_run *run)
+static int play(struct totals *totals, struct loop_run *run)
 {
 	const struct loop_case *what = run->what;
 	int status;
@@ -146,40 +182,39 @@ static int play(struct session *session, struct loop_run *run)
 		what->play(run);
 	}
 	loop_finish(run);
-	record(session, run);
+	record(totals, run);
 	program_stop(&run->program);
 	return 0;
 }
 
-static int run_case(struct session *session, const struct loop_case *what)
+static int run_case(struct totals *totals, const struct loop_case *what)
 {
 	struct loop_run run = {
-		.spec = session->spec,
+		.spec = totals->spec,
 		.what = what,
-		.prng = { case_seed(session->spec->seed, what->name) },
-		.may_linger = session->lingers,
-		.gulp = SIZE_MAX,
-		.input = session->input,
+		.near = -1,
+		.far = -1,
+		.prng = { case_seed(totals->spec->seed, what->name) },
+		.may_linger = totals->lingers,
+		.drain_size = SIZE_MAX,
+		.input = totals->input,
 		.output = xmalloc(LOOP_MAX_INPUT + LOOP_LINE),
 		.events = xcalloc(LOOP_TRACE_EVENTS, sizeof(*run.events)),
 	};
 	uint64_t start = clock_now();
-	int status = make_stream(&run) ?: play(session, &run);
+	int status = run.spec->socket ? make_socket(&run) : make_stream(&run);
 
-	report_case(session->report, what->name)->duration_ns =
+	status = status ?: play(totals, &run);
+	report_case(totals->report, what->name)->duration_ns =
 		clock_now() - start;
 	fickle_close(run.dev);
-	free(run.log);
+	if (run.far >= 0)
+		close(run.far);
+	g_bytes_unref(run.log);
 	free(run.doubt);
 	free(run.events);
 	free(run.output);
 	return status;
-}
-
-static bool is_chosen(const struct loop_spec *spec,
-		      const struct loop_case *what)
-{
-	return !spec->cases.count || strlist_has(&spec->cases, what->name);
 }
 
 static void skip(struct report *report, const struct loop_case *what,
@@ -194,32 +229,34 @@ static void skip(struct report *report, const struct loop_case *what,
 
 int loop_check(const struct loop_spec *spec, struct report *report)
 {
-	struct session session = { .spec = spec,
-				   .report = report,
-				   .input = make_input(spec->seed) };
+	struct totals totals = { .spec = spec,
+				 .report = report,
+				 .input = make_input(spec->seed) };
 	const struct loop_case *what;
 	uint64_t done = 0, total = 0;
 	int status = 0;
 
 	for (what = loop_cases; what->name; what++)
-		total += is_chosen(spec, what);
+		total += loop_chose(spec, what->name);
 	for (what = loop_cases; what->name && !status; what++) {
-		if (!is_chosen(spec, what))
+		if (!loop_chose(spec, what->name))
 			continue;
 		worker_publish(report);
 		progress_show(what->name, done++, total, report->nr_findings);
 		if (what->one_way && is_two_way(spec))
 			skip(report, what,
 			     "it needs one descriptor for each direction");
-		else if (session.undecided == MAX_UNDECIDED)
+		else if (what->not_tcp && spec->socket)
+			skip(report, what, "a TCP socket cannot do that");
+		else if (totals.undecided == MAX_UNDECIDED)
 			skip(report, what, "earlier cases could not be judged");
 		else
-			status = run_case(&session, what);
+			status = run_case(&totals, what);
 	}
-	if (report->tried && !session.polled)
+	if (report->tried && !totals.polled)
 		report_warn(
 			report,
 			"the program never polled: its handling of bytes was tested, but not of readiness");
-	free(session.input);
+	free(totals.input);
 	return status;
 }

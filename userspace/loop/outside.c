@@ -4,25 +4,53 @@
  * that have a name, and those that it inherited. The pipes and socket pairs with
  * which event loops wake themselves are neither.
  */
+#include "loop/outside.h"
+
 #include <fcntl.h>
 #include <limits.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "loop/outside.h"
 #include "loop/procfs.h"
+#include "util/macros.h"
+
+/* By the start of their links in /proc. */
+static const struct {
+	const char *link, *name;
+} open_to_all[] = {
+	{ "anon_inode:inotify", "an inotify watch" },
+	{ "anon_inode:[fanotify]", "a fanotify watch" },
+	{ "anon_inode:[signalfd]", "a signalfd" },
+	{ "anon_inode:[pidfd]", "a pidfd" },
+	{ "pidfd:", "a pidfd" },
+	{ "/dev/tty", "a terminal" },
+	{ "/dev/pts/", "a terminal" },
+	{ "/dev/console", "a terminal" },
+};
 
 struct channel {
 	int fd;
+	char path[32];
+	struct stat file;
 	char link[64]; /* such as "pipe:[1234]" */
 	int copy;
 };
+
+static bool identify(const struct descriptor *descriptor,
+		     struct channel *channel)
+{
+	*channel = (struct channel){ .fd = descriptor->fd };
+	snprintf(channel->path, sizeof(channel->path), "fd/%d", channel->fd);
+	return !fstatat(descriptor->thread, channel->path, &channel->file, 0) &&
+	       readlinkat(descriptor->thread, channel->path, channel->link,
+			  sizeof(channel->link) - 1) > 0;
+}
 
 static bool links_to(int dir, const char *name, void *context)
 {
@@ -37,57 +65,118 @@ static bool copy_from(int proc, const char *pid, void *context)
 {
 	struct channel *channel = context;
 	char path[NAME_MAX + 32];
-	int process;
 
-	snprintf(path, sizeof(path), "%s/fd/%d", pid, channel->fd);
+	snprintf(path, sizeof(path), "%s/%s", pid, channel->path);
 	if (!links_to(proc, path, channel))
 		return false;
-	process = (int)syscall(SYS_pidfd_open, strtol(pid, NULL, 10), 0);
-	if (process < 0)
-		return false;
-	channel->copy = (int)syscall(SYS_pidfd_getfd, process, channel->fd, 0);
-	close(process);
+	channel->copy = proc_copy_fd((pid_t)strtol(pid, NULL, 10), channel->fd);
 	return channel->copy >= 0;
 }
 
+/* A pidfd needs the number that the process has in our namespace. */
+static bool copy_socket(struct channel *channel)
+{
+	return proc_each(AT_FDCWD, "/proc", copy_from, channel);
+}
+
+/* A listener is its own peer here. */
+static bool peer_shares_our_network(int fd)
+{
+	struct stat ours, theirs;
+	struct ucred peer = {};
+	char path[32];
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer,
+		   &(socklen_t){ sizeof(peer) });
+	snprintf(path, sizeof(path), "/proc/%d/ns/net", peer.pid);
+	return !stat(path, &theirs) && !stat("/proc/self/ns/net", &ours) &&
+	       ours.st_ino == theirs.st_ino;
+}
+
 /* Only the socket itself tells whether its peer has a name. */
-static const char *named_socket(struct channel *channel)
+static const char *named_socket(int fd, const struct known_sockets *known)
 {
 	struct sockaddr_un own = {}, peer;
 	socklen_t own_size = sizeof(own), peer_size = sizeof(peer);
-	const char *found = NULL;
 
-	/* A pidfd needs the number that the process has in our namespace. */
-	if (!proc_each(AT_FDCWD, "/proc", copy_from, channel))
+	if (getsockname(fd, &own, &own_size) || own.sun_family != AF_UNIX)
+		return known->network ? NULL : "a network socket";
+	if (known->network && peer_shares_our_network(fd))
+		return NULL;
+	if (own_size > sizeof(sa_family_t) ||
+	    (!getpeername(fd, &peer, &peer_size) &&
+	     peer_size > sizeof(sa_family_t)))
+		return "a named Unix socket";
+	return NULL;
+}
+
+const char *outside_channel(const struct descriptor *descriptor)
+{
+	struct channel channel;
+	const char *found;
+
+	if (!identify(descriptor, &channel))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(open_to_all); i++)
+		if (!strncmp(channel.link, open_to_all[i].link,
+			     strlen(open_to_all[i].link)))
+			return open_to_all[i].name;
+	if (S_ISFIFO(channel.file.st_mode) && channel.link[0] == '/')
+		return "a FIFO";
+	/* Process 1 still has all that the program inherited. */
+	if (channel.link[0] != '/' &&
+	    proc_each(descriptor->proc, "1/fd", links_to, &channel))
+		return "an inherited descriptor";
+	if (!S_ISSOCK(channel.file.st_mode) ||
+	    channel.file.st_ino == descriptor->known->given)
+		return NULL;
+	if (!copy_socket(&channel))
 		return "a socket";
-	if (getsockname(channel->copy, &own, &own_size) ||
-	    own.sun_family != AF_UNIX)
-		found = "a network socket";
-	else if (own_size > sizeof(sa_family_t) ||
-		 (!getpeername(channel->copy, &peer, &peer_size) &&
-		  peer_size > sizeof(sa_family_t)))
-		found = "a named Unix socket";
-	close(channel->copy);
+	found = named_socket(channel.copy, descriptor->known);
+	close(channel.copy);
 	return found;
 }
 
-const char *outside_channel(int proc, int thread, int fd)
+static bool has_time_limit(int fd, int option)
 {
-	struct channel channel = { .fd = fd };
-	struct stat file;
-	char path[32];
+	struct timeval limit;
 
-	snprintf(path, sizeof(path), "fd/%d", fd);
-	if (fstatat(thread, path, &file, 0) ||
-	    !(S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)) ||
-	    readlinkat(thread, path, channel.link, sizeof(channel.link) - 1) <
-		    0)
-		return NULL;
-	if (channel.link[0] == '/')
-		return "a FIFO";
-	/* Process 1 still has all that the program inherited. */
-	if (proc_each(proc, "1/fd", links_to, &channel))
-		return S_ISFIFO(file.st_mode) ? "an inherited pipe" :
-						"an inherited socket";
-	return S_ISSOCK(file.st_mode) ? named_socket(&channel) : NULL;
+	return getsockopt(fd, SOL_SOCKET, option, &limit,
+			  &(socklen_t){ sizeof(limit) }) ||
+	       limit.tv_sec || limit.tv_usec;
+}
+
+bool outside_may_end_call(const struct descriptor *descriptor)
+{
+	struct channel channel;
+	bool timed;
+
+	if (!identify(descriptor, &channel) || S_ISREG(channel.file.st_mode) ||
+	    outside_channel(descriptor))
+		return true;
+	if (!S_ISSOCK(channel.file.st_mode))
+		return false;
+	if (!copy_socket(&channel))
+		return true;
+	timed = has_time_limit(channel.copy, SO_RCVTIMEO) ||
+		has_time_limit(channel.copy, SO_SNDTIMEO);
+	close(channel.copy);
+	return timed;
+}
+
+bool is_full_pipe(const struct descriptor *descriptor)
+{
+	struct pollfd end = { .events = POLLOUT };
+	struct channel channel;
+	bool full;
+
+	if (!identify(descriptor, &channel) || !S_ISFIFO(channel.file.st_mode))
+		return false;
+	end.fd = openat(descriptor->thread, channel.path,
+			O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+	if (end.fd < 0)
+		return false;
+	full = !poll(&end, 1, 0);
+	close(end.fd);
+	return full;
 }

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/pidfd.h>
 #include <unistd.h>
 
 #include "loop/procfs.h"
@@ -54,4 +55,27 @@ bool proc_each(int dir, const char *name,
 			stopped = visit(fd, entry->d_name, context);
 	closedir(list);
 	return stopped;
+}
+
+pid_t proc_process_of(pid_t thread)
+{
+	char *path = xasprintf("/proc/%d/status", thread);
+	char *status = proc_read(AT_FDCWD, path);
+	const char *line = status ? strstr(status, "\nTgid:") : NULL;
+	long process = line ? strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+
+	free(status);
+	free(path);
+	return (pid_t)process;
+}
+
+int proc_copy_fd(pid_t thread, int fd)
+{
+	int process = pidfd_open(proc_process_of(thread), 0), copy;
+
+	if (process < 0)
+		return -1;
+	copy = pidfd_getfd(process, fd, 0);
+	close(process);
+	return copy;
 }

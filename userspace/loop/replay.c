@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A finding's file: the arguments of check-loop that play its case again. */
-#include <inttypes.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -9,28 +9,65 @@
 #include "util/alloc.h"
 #include "util/file.h"
 
-#define FORMAT 1
+/* Format 2 is for findings on real sockets. */
+#define FORMAT 2
 #define SUFFIX ".loop"
 #define MAX_SIZE (16 * MIB)
 
-static char *format_replay(const struct loop_spec *spec, const char *name)
+static const char *extra_text(const struct finding *finding, const char *key)
+{
+	return json_object_get_string(
+		json_object_object_get(finding->extra, key));
+}
+
+/* Commands are kept byte for byte: they are to be run, not shown. */
+static struct json_object *verbatim(const char *text)
+{
+	return xcheck(json_object_new_string(text));
+}
+
+static void describe_server(struct json_object *root,
+			    const struct loop_spec *spec,
+			    const struct finding *finding)
+{
+	json_set(root, "server", verbatim(spec->server));
+	json_set(root, "client", verbatim(spec->client));
+	json_set_text(root, "side", extra_text(finding, "side"));
+	json_set_text(root, "disturbances",
+		      extra_text(finding, "disturbances"));
+	json_set_bool(root, "status_only", spec->status_only);
+	json_set_count(root, "listeners", spec->listeners);
+	json_set_count(root, "signal", spec->signal);
+}
+
+static char *format_replay(const struct loop_spec *spec,
+			   const struct finding *finding)
 {
 	struct json_object *root = json_new_object();
 	struct json_object *command;
 	char *text;
 
-	json_set_count(root, "format", FORMAT);
+	json_set_count(root, "format",
+		       spec->server || spec->socket ? FORMAT : 1);
 	json_set_text(root, "tool", LOOP_TOOL);
-	json_set_text(root, "case", name);
+	json_set_text(root, "case",
+		      extra_text(finding, "case") ?: finding->case_name);
 	json_set_count(root, "seed", spec->seed);
-	json_set_count(root, "in_fd", spec->in_fd);
-	json_set_count(root, "out_fd", spec->out_fd);
+	if (!spec->server) {
+		json_set_count(root, "in_fd", spec->in_fd);
+		json_set_count(root, "out_fd", spec->out_fd);
+	}
 	json_set_count(root, "patience_ns", spec->patience);
 	json_set_count(root, "timeout_ns", spec->timeout);
-	command = json_set(root, "command", json_new_array());
-	/* Byte for byte: these are to be run, not shown. */
-	for (char *const *word = spec->argv; *word; word++)
-		json_append(command, xcheck(json_object_new_string(*word)));
+	if (spec->socket)
+		json_set_bool(root, "socket", true);
+	if (spec->server) {
+		describe_server(root, spec, finding);
+	} else {
+		command = json_set(root, "command", json_new_array());
+		for (char *const *word = spec->argv; *word; word++)
+			json_append(command, verbatim(*word));
+	}
 	text = json_format(root);
 	json_object_put(root);
 	return text;
@@ -43,11 +80,12 @@ int loop_save_replays(const struct loop_spec *spec, struct report *report,
 
 	for (size_t i = 0; i < report->nr_findings && !status; i++) {
 		struct finding *finding = report->findings[i];
-		char *text = format_replay(spec, finding->case_name);
+		char *text = format_replay(spec, finding);
 		char *path;
 
 		finding->replay = xasprintf("%s-%s" SUFFIX, finding->case_name,
 					    finding->class);
+		g_strdelimit(finding->replay, "/", '-');
 		path = xasprintf("%s/%s", folder, finding->replay);
 		if (write_file_atomic(path, text, strlen(text)))
 			status = fail(
@@ -101,34 +139,58 @@ bool loop_is_replay(const char *path)
 	return suffix && !strcmp(suffix, SUFFIX) && !stat(path, &file);
 }
 
+enum form { FOR_COPY = 1, FOR_SERVER = 2, FOR_BOTH = 3 };
+
+/* The members that are options. A flag may be absent. */
+static const struct member {
+	const char *key, *option, *unit;
+	enum json_type type;
+	enum form form;
+} members[] = {
+	{ "case", "case", "", json_type_string, FOR_BOTH },
+	{ "seed", "seed", "", json_type_int, FOR_BOTH },
+	{ "patience_ns", "patience", "ns", json_type_int, FOR_BOTH },
+	{ "timeout_ns", "timeout", "ns", json_type_int, FOR_BOTH },
+	{ "in_fd", "in-fd", "", json_type_int, FOR_COPY },
+	{ "out_fd", "out-fd", "", json_type_int, FOR_COPY },
+	{ "socket", "socket", "", json_type_boolean, FOR_COPY },
+	{ "server", "server", "", json_type_string, FOR_SERVER },
+	{ "client", "client", "", json_type_string, FOR_SERVER },
+	{ "side", "side", "", json_type_string, FOR_SERVER },
+	{ "disturbances", "disturbances", "", json_type_string, FOR_SERVER },
+	{ "status_only", "status-only", "", json_type_boolean, FOR_SERVER },
+	{ "listeners", "listeners", "", json_type_int, FOR_SERVER },
+	{ "signal", "signal", "", json_type_int, FOR_SERVER },
+};
+
+static bool add_option(struct json_object *root, const struct member *row,
+		       struct strlist *arguments)
+{
+	struct json_object *value = member(root, row->key, row->type);
+
+	if (row->type == json_type_boolean) {
+		if (json_object_get_boolean(value))
+			strlist_addf(arguments, "--%s", row->option);
+		return true;
+	}
+	if (value)
+		strlist_addf(arguments, "--%s=%s%s", row->option,
+			     json_object_get_string(value), row->unit);
+	return value;
+}
+
 static bool add_arguments(struct json_object *root, struct strlist *arguments)
 {
-	static const struct {
-		const char *key, *option, *unit;
-	} numbers[] = {
-		{ "seed", "seed", "" },
-		{ "in_fd", "in-fd", "" },
-		{ "out_fd", "out-fd", "" },
-		{ "patience_ns", "patience", "ns" },
-		{ "timeout_ns", "timeout", "ns" },
-	};
-	struct json_object *name = member(root, "case", json_type_string);
 	struct json_object *command = member(root, "command", json_type_array);
+	enum form form = command ? FOR_COPY : FOR_SERVER;
 
-	if (!name || !command)
-		return false;
-	strlist_addf(arguments, "--case=%s", json_object_get_string(name));
-	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
-		struct json_object *value =
-			member(root, numbers[i].key, json_type_int);
-
-		if (!value)
+	for (size_t i = 0; i < ARRAY_SIZE(members); i++)
+		if ((members[i].form & form) &&
+		    !add_option(root, &members[i], arguments))
 			return false;
-		strlist_addf(arguments, "--%s=%" PRIu64 "%s", numbers[i].option,
-			     json_object_get_uint64(value), numbers[i].unit);
-	}
 	strlist_add(arguments, "--");
-	for (size_t i = 0; i < json_object_array_length(command); i++) {
+	for (size_t i = 0; command && i < json_object_array_length(command);
+	     i++) {
 		struct json_object *word =
 			json_object_array_get_idx(command, i);
 
@@ -150,7 +212,7 @@ int loop_load_replay(const char *path, struct strlist *arguments)
 			STATUS_USAGE,
 			"%s: a newer fickle wrote it (format %d); use that one",
 			path, format);
-	else if (format != FORMAT || !add_arguments(root, arguments))
+	else if (format < 1 || !add_arguments(root, arguments))
 		status = fail(
 			STATUS_USAGE,
 			"%s: not a whole finding of check-loop; name a " SUFFIX

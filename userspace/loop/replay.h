@@ -3,7 +3,8 @@
 #ifndef LOOP_REPLAY_H
 #define LOOP_REPLAY_H
 
-#include "loop/loop.h"
+#include "loop/spec.h"
+#include "report/report.h"
 
 /* Writes one for each finding. Returns 0, or an exit status after a message. */
 int loop_save_replays(const struct loop_spec *spec, struct report *report,

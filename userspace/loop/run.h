@@ -5,11 +5,12 @@
 
 #include <fickle.h>
 
-#include "loop/loop.h"
+#include "loop/outside.h"
 #include "loop/program.h"
+#include "loop/spec.h"
+#include "report/report.h"
 #include "util/prng.h"
 
-#define LOOP_SPIN_CALLS 1000
 #define LOOP_TRACE_EVENTS 1024
 /* The input is lines of this length, each of which starts with its offset. */
 #define LOOP_LINE ((size_t)32)
@@ -25,16 +26,33 @@ enum loop_outcome {
 	LOOP_UNDECIDED, /* see @doubt */
 };
 
+struct loop_run;
+
+/* A row of the catalogue. */
+struct loop_case {
+	const char *name; /* part of findings' keys: it never changes */
+	const char *preset;
+	const char *what; /* the stream does */
+	const char *real; /* the descriptors that do so */
+	void (*play)(struct loop_run *run);
+	bool one_way; /* no descriptor for both directions behaves so */
+	bool not_tcp; /* nor does a TCP socket */
+	bool fails; /* it leaves an error for the program to collect */
+	bool before_start; /* @play runs before the program does */
+};
+
 struct loop_run {
 	const struct loop_spec *spec;
 	const struct loop_case *what;
 	struct fickle_dev *dev;
+	int near, far; /* the ends of a real socket, or -1 */
+	struct known_sockets known;
 	struct program program;
 	struct prng prng;
 	bool may_linger; /* the program is known to outlive its input */
 
 	/* What the case has set up. */
-	size_t gulp; /* the most that one drain takes; 0 stops draining */
+	size_t drain_size; /* the most that one drain takes; 0 stops draining */
 	bool wakes_after_read; /* input that a read leaves is announced again */
 
 	/* What has happened. */
@@ -45,6 +63,9 @@ struct loop_run {
 	size_t matched; /* the start of the output that is right */
 	bool ended;
 	bool failed; /* an error was injected */
+	uint32_t error; /* that error */
+	uint32_t end_flags; /* FICKLE_STEP_* so far */
+	uint64_t peeks; /* FICKLE_STAT_PEEKS before the last input */
 	uint64_t announced; /* bytes read by the last @wakes_after_read */
 	struct fickle_info info; /* the latest look at the stream */
 
@@ -54,12 +75,11 @@ struct loop_run {
 	bool lingered; /* it did its work, but did not exit */
 	bool wake_helped;
 	bool wake_noticed; /* it led to a poll or a call, at least */
-	const char *alarm_clock; /* what might have ended a hang, but did not */
+	const char *waker; /* what might have ended a hang, but did not */
 	uint64_t stats[FICKLE_NR_STATS];
 	struct fickle_event *events;
 	size_t nr_events;
-	char *log;
-	size_t log_size;
+	GBytes *log;
 };
 
 /* For cases (steps.c). All that wait leave the program at rest. */
@@ -74,6 +94,9 @@ void loop_flow(struct loop_run *run);
 void loop_send(struct loop_run *run, size_t bytes);
 /* Ends the input if the case has not, and judges how the program finishes. */
 void loop_finish(struct loop_run *run);
+
+/* An intercept_fn: a stream that plays a socket answers for its pending error. */
+bool loop_answer_so_error(void *context, const struct intercepted *call);
 
 /* Watching the program (watch.c). */
 
@@ -108,11 +131,9 @@ static inline uint64_t loop_stat(const struct loop_run *run,
 	return run->info.stats[stat];
 }
 
-/* Reporting (finding.c, events.c). */
+/* Reporting (finding.c). */
 
-struct finding *loop_add_finding(const struct loop_run *run,
-				 struct report *report);
-void loop_add_events(struct finding *finding, const struct fickle_event *events,
-		     size_t count);
+/* Adds a finding, or adds the case to an earlier one that has the same cause. */
+void loop_add_finding(const struct loop_run *run, struct report *report);
 
 #endif

@@ -71,10 +71,8 @@ static bool look_at_process(int proc, const char *pid, void *context)
 	return false;
 }
 
-struct threads threads_look(int proc)
+struct threads threads_look(struct threads threads, int proc)
 {
-	struct threads threads = { .asleep = true };
-
 	proc_each(proc, ".", look_at_process, &threads);
 	return threads;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whether a program sleeps, and whether it would wake without the stream. */
+/* Whether every thread of a program sleeps. */
 #ifndef LOOP_THREADS_H
 #define LOOP_THREADS_H
 
@@ -14,7 +14,10 @@ struct threads {
 	uint64_t digest; /* of their ids, and of how often each has run */
 };
 
-struct threads threads_look(int proc);
+#define NO_THREADS ((struct threads){ .asleep = true })
+
+/* Adds those of the namespace with this @proc to @threads. */
+struct threads threads_look(struct threads threads, int proc);
 
 /*
  * Between two such looks no thread ran, so there was a moment when all slept
@@ -26,11 +29,5 @@ static inline bool threads_still(const struct threads *before,
 	return before->asleep && after->asleep &&
 	       before->digest == after->digest;
 }
-
-/*
- * What might end the sleep by itself, such as "a timerfd", or NULL if nothing is
- * known to. It errs towards naming something.
- */
-const char *threads_alarm_clock(int proc);
 
 #endif

@@ -3,44 +3,15 @@
  * Tells rest from a hang and work from a spin, by counters and thread states.
  * The clock alone never yields a finding, so a slow machine cannot.
  */
-#include <sys/param.h>
-
+#include "loop/activity.h"
 #include "loop/run.h"
-#include "loop/threads.h"
+#include "loop/wakers.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/units.h"
 
-#define FIRST_PAUSE NSEC_PER_MSEC
-#define LONGEST_PAUSE (32 * NSEC_PER_MSEC)
-#define LONGEST_GAP (4 * LONGEST_PAUSE)
-/* Looks to give a program that owes nothing, yet never rests. */
-#define RESTLESS_LOOKS 4
-/* Looks at a still program, in which the kernel's workers get their turn. */
-#define HANG_LOOKS 8
-/* Looks that make an idle period, and that see what an extra wake-up does. */
-#define IDLE_LOOKS 20
-/* A loop that a timer drives makes a few calls each time that it has slept. */
-#define CALLS_PER_SLEEP 16
-
-/* What has been seen since the last progress. */
-struct watch {
-	uint64_t progress;
-	uint64_t since;
-	uint64_t first_calls, last_calls;
-	uint64_t first_sleeps;
-	uint64_t asleep_ns;
-	uint64_t last_look;
-	uint64_t pause;
-	unsigned int looks;
-	unsigned int still_looks; /* in a row */
-	bool churning; /* it makes calls, and hardly sleeps between them */
-	struct threads threads;
-};
-
-/* Its first look counts as progress, and so starts the counts. */
-static const struct watch fresh = { .progress = UINT64_MAX,
-				    .pause = FIRST_PAUSE };
+/* An exit closes the stream a moment before its status is known. */
+#define EXIT_NEWS_TIME (200 * NSEC_PER_MSEC)
 
 static uint64_t progress(const struct loop_run *run)
 {
@@ -56,67 +27,20 @@ static uint64_t calls(const struct loop_run *run)
 	       loop_stat(run, FICKLE_STAT_POLLS);
 }
 
-static void restart(struct loop_run *run, struct watch *watch,
-		    struct threads threads)
-{
-	*watch = (struct watch){
-		.progress = progress(run),
-		.first_calls = calls(run),
-		.last_calls = calls(run),
-		.first_sleeps = threads.sleeps,
-		.since = clock_now(),
-		.last_look = clock_now(),
-		.pause = FIRST_PAUSE,
-		.threads = threads,
-	};
-}
-
-static void look(struct loop_run *run, struct watch *watch)
+static void look(struct loop_run *run, struct activity *watch)
 {
 	struct threads threads;
-	uint64_t now, sleeps;
 
-	/* After a first look that found all asleep, confirm it at once. */
-	if (watch->looks || !watch->threads.asleep) {
-		program_wait(&run->program, watch->pause);
-		if (watch->pause < LONGEST_PAUSE)
-			watch->pause *= 2;
-	}
-	threads = threads_look(run->program.proc);
+	programs_wait(&run->program, 1, watch->pause);
+	threads = threads_look(NO_THREADS, run->program.proc);
 	loop_look(run);
-	if (progress(run) != watch->progress) {
-		restart(run, watch, threads);
-		return;
-	}
-
-	now = clock_now();
-	/* While the whole machine stood still, the program had no chance. */
-	if (threads.asleep)
-		watch->asleep_ns += MIN(now - watch->last_look, LONGEST_GAP);
-	if (threads_still(&watch->threads, &threads) &&
-	    calls(run) == watch->last_calls)
-		watch->still_looks++;
-	else
-		watch->still_looks = 0;
-	/* A thread that ends takes its sleeps along, so both counts start anew. */
-	if (threads.ids != watch->threads.ids) {
-		watch->first_calls = calls(run);
-		watch->first_sleeps = threads.sleeps;
-	}
-	sleeps = threads.sleeps - watch->first_sleeps;
-	watch->churning = calls(run) != watch->last_calls &&
-			  (calls(run) - watch->first_calls) / CALLS_PER_SLEEP >=
-				  sleeps;
-	watch->looks++;
-	watch->last_look = now;
-	watch->last_calls = calls(run);
-	watch->threads = threads;
+	activity_add_look(watch, threads, progress(run), calls(run));
 }
 
 /* HUP alone can tell a program of the end. Closing shows that it has. */
 static bool has_closed_one(const struct loop_run *run)
 {
-	return run->spec->in_fd != run->spec->out_fd &&
+	return !run->spec->socket && run->spec->in_fd != run->spec->out_fd &&
 	       loop_stat(run, FICKLE_STAT_OPEN) < 2;
 }
 
@@ -128,6 +52,16 @@ static bool work_is_done(const struct loop_run *run)
 		has_closed_one(run));
 }
 
+/*
+ * Whether it may be leaving input queued until a whole record is there. On a
+ * stream it must ask how much there is. A socket has ways that leave no trace.
+ */
+static bool may_await_more(const struct loop_run *run)
+{
+	return !run->ended && (run->spec->socket ||
+			       loop_stat(run, FICKLE_STAT_PEEKS) > run->peeks);
+}
+
 /* Whether the next move is the program's: the far end has nothing to take. */
 static bool owes(const struct loop_run *run, enum loop_wait wait)
 {
@@ -135,7 +69,7 @@ static bool owes(const struct loop_run *run, enum loop_wait wait)
 		return false;
 	if (wait == LOOP_FOR_EXIT)
 		return !work_is_done(run);
-	return loop_stat(run, FICKLE_STAT_INPUT_BYTES);
+	return loop_stat(run, FICKLE_STAT_INPUT_BYTES) && !may_await_more(run);
 }
 
 /* A terminal announces each further piece that it moves to its read buffer. */
@@ -151,14 +85,14 @@ static bool announce_again(struct loop_run *run)
 	return true;
 }
 
-static void try_a_wake_up(struct loop_run *run, struct watch *watch)
+static void try_a_wake_up(struct loop_run *run, struct activity *watch)
 {
 	uint64_t progress_before = progress(run), calls_before = calls(run);
-	bool heard = loop_stat(run, FICKLE_STAT_POLLERS);
+	bool heard = loop_stat(run, FICKLE_STAT_POLLERS) || run->spec->socket;
 
 	loop_must(run,
 		  fickle_wake_up(run->dev, FICKLE_READY_IN | FICKLE_READY_OUT));
-	*watch = fresh;
+	*watch = ACTIVITY_START;
 	while (!watch->still_looks && watch->looks < IDLE_LOOKS &&
 	       progress(run) == progress_before && !run->program.sandbox.gone &&
 	       run->outcome == LOOP_GOING)
@@ -167,51 +101,46 @@ static void try_a_wake_up(struct loop_run *run, struct watch *watch)
 	run->wake_noticed = heard && calls(run) != calls_before;
 }
 
-static void judge_stall(struct loop_run *run, struct watch *watch,
-			const char *alarm_clock)
+static void judge_stall(struct loop_run *run, struct activity *watch,
+			const char *waker)
 {
 	loop_keep_evidence(run);
 	try_a_wake_up(run, watch);
 	if (run->outcome != LOOP_GOING)
 		return;
-	run->alarm_clock = alarm_clock;
-	run->outcome = !alarm_clock || run->wake_helped ? LOOP_HANG :
-							  LOOP_UNDECIDED;
+	run->waker = waker;
+	run->outcome = !waker || run->wake_helped ? LOOP_HANG : LOOP_UNDECIDED;
 	if (run->outcome == LOOP_UNDECIDED)
 		run->doubt = xasprintf(
 			"the program slept for %s with work to do, but %s might yet wake it; raise --patience to wait longer",
-			format_duration(run->spec->patience).text, alarm_clock);
+			format_duration(run->spec->patience).text, waker);
 }
 
 static bool sleeps_for_good(const struct loop_run *run,
-			    const struct watch *watch)
+			    const struct activity *watch)
 {
-	return watch->still_looks && watch->still_looks % HANG_LOOKS == 0 &&
-	       !threads_alarm_clock(run->program.proc);
+	return activity_is_frozen(watch) &&
+	       !find_waker(run->program.proc, &run->known);
 }
 
 /* A timer that has just fired is no longer to be seen, but what it woke is. */
-static bool sleeps_on(struct loop_run *run, struct watch *watch)
+static bool sleeps_on(struct loop_run *run, struct activity *watch)
 {
 	look(run, watch);
 	return watch->still_looks;
 }
 
 /* For a program whose move it is. */
-static void press(struct loop_run *run, struct watch *watch)
+static void judge_silence(struct loop_run *run, struct activity *watch)
 {
-	bool out_of_patience = watch->asleep_ns >= run->spec->patience &&
-			       watch->looks >= HANG_LOOKS;
-
 	if (sleeps_for_good(run, watch)) {
 		if (sleeps_on(run, watch))
 			judge_stall(run, watch, NULL);
-	} else if (out_of_patience) {
+	} else if (activity_slept_for(watch, run->spec->patience)) {
 		judge_stall(run, watch,
-			    threads_alarm_clock(run->program.proc) ?:
+			    find_waker(run->program.proc, &run->known) ?:
 				    "whatever keeps waking it");
-	} else if (!watch->threads.asleep &&
-		   watch->last_look - watch->since >= run->spec->timeout) {
+	} else if (activity_ran_for(watch, run->spec->timeout)) {
 		run->outcome = LOOP_UNDECIDED;
 		run->doubt = xasprintf(
 			"the program was busy for %s without moving a byte; raise --timeout to wait longer",
@@ -220,7 +149,7 @@ static void press(struct loop_run *run, struct watch *watch)
 }
 
 /* A program that is done gets time to exit, or to write what it should not. */
-static bool stays(struct loop_run *run, struct watch *watch)
+static bool stays(struct loop_run *run, struct activity *watch)
 {
 	if (run->may_linger || loop_excused(run))
 		return watch->looks >= HANG_LOOKS;
@@ -231,10 +160,10 @@ static bool stays(struct loop_run *run, struct watch *watch)
 }
 
 /* For a program that owes nothing. */
-static bool wait_is_over(struct loop_run *run, struct watch *watch,
+static bool wait_is_over(struct loop_run *run, struct activity *watch,
 			 enum loop_wait wait)
 {
-	if (watch->churning)
+	if (watch->restless)
 		return false;
 	if (wait == LOOP_FOR_A_WHILE)
 		return watch->looks >= IDLE_LOOKS;
@@ -245,25 +174,29 @@ static bool wait_is_over(struct loop_run *run, struct watch *watch,
 
 void loop_watch(struct loop_run *run, enum loop_wait wait)
 {
-	struct watch watch = fresh;
+	struct activity watch = ACTIVITY_START;
 
 	while (run->outcome == LOOP_GOING) {
 		look(run, &watch);
 		if (run->program.sandbox.gone ||
 		    (watch.still_looks && !loop_stat(run, FICKLE_STAT_OPEN))) {
-			program_wait(&run->program, FIRST_PAUSE);
+			if (!run->program.sandbox.exited)
+				programs_wait(&run->program, 1, EXIT_NEWS_TIME);
 			loop_judge_exit(run);
-		} else if (watch.churning &&
-			   watch.last_calls - watch.first_calls >=
-				   LOOP_SPIN_CALLS) {
+		} else if (activity_spins(&watch)) {
 			loop_decide(run, LOOP_SPIN);
+		} else if (loop_stat(run, FICKLE_STAT_GAPS) &&
+			   !loop_stat(run, FICKLE_STAT_OUTPUT_BYTES)) {
+			/* A real socket's output has room again once it is empty. */
+			loop_must(run, fickle_wake_up(run->dev, 0));
+			watch = ACTIVITY_START;
 		} else if (!owes(run, wait)) {
 			if (wait_is_over(run, &watch, wait))
 				return;
 		} else if (watch.looks && announce_again(run)) {
-			watch = fresh;
+			watch = ACTIVITY_START;
 		} else {
-			press(run, &watch);
+			judge_silence(run, &watch);
 		}
 	}
 }

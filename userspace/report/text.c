@@ -319,6 +319,16 @@ static void put_finding(FILE *out, const struct report *report, size_t index,
 	if (finding->accepted)
 		return;
 	finding_write_text(finding, folder, out);
+	if (finding_case(finding, 0)) {
+		g_autoptr(GString)
+			cases = g_string_new(finding_case(finding, 0));
+
+		for (size_t i = 1; finding_case(finding, i); i++)
+			g_string_append_printf(cases, ", %s",
+					       finding_case(finding, i));
+		put_prose(out, label, cases->str);
+		return;
+	}
 	put_label(out, &label);
 	put_line(out, "%" PRIu64 " %s%s%s%s", finding->states,
 		 report_unit(report), plural(finding->states),

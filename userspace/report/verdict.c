@@ -18,6 +18,16 @@ enum case_result finding_result(const struct finding *finding)
 	return finding->inconclusive ? CASE_ERROR : CASE_FAIL;
 }
 
+const char *finding_case(const struct finding *finding, size_t index)
+{
+	struct json_object *list =
+		json_object_object_get(finding->extra, "cases");
+
+	if (!json_object_is_type(list, json_type_array))
+		return NULL;
+	return json_object_get_string(json_object_array_get_idx(list, index));
+}
+
 bool finding_in_case(const struct finding *finding,
 		     const struct report_case *test)
 {
@@ -25,6 +35,8 @@ bool finding_in_case(const struct finding *finding,
 	bool same = name && !strcmp(name, test->name);
 
 	free(name);
+	for (size_t i = 0; !same && finding_case(finding, i); i++)
+		same = !strcmp(finding_case(finding, i), test->name);
 	return same;
 }
 

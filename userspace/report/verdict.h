@@ -7,6 +7,8 @@
 
 /* What a finding makes of its case: pass if accepted, error if inconclusive. */
 enum case_result finding_result(const struct finding *finding);
+/* From the list "cases" in @finding->extra; NULL past its end. */
+const char *finding_case(const struct finding *finding, size_t index);
 bool finding_in_case(const struct finding *finding,
 		     const struct report_case *test);
 /* The result of @test once its findings are counted. */

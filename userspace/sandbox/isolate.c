@@ -159,7 +159,7 @@ static int make_read_only(void)
 	       mount_setattr(AT_FDCWD, writable_mount, 0, &off, sizeof(off));
 }
 
-static int raise_loopback(void)
+int isolate_raise_loopback(void)
 {
 	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP };
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0), result;
@@ -193,7 +193,7 @@ const char *isolate_enter(void)
 	/* One that cannot be covered stays read-only. */
 	for (size_t i = 1; i < ARRAY_SIZE(covers) && covers[i].path; i++)
 		mount_cover(&covers[i]);
-	if (raise_loopback())
+	if (isolate_raise_loopback())
 		return "bring up the loopback interface";
 	skip_used_pids();
 	return NULL;

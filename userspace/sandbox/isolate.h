@@ -29,6 +29,9 @@ void isolate_protect_files(const char *writable);
 int isolate_become(uid_t uid, gid_t gid);
 bool isolate_has_one_user(void);
 
+/* In the caller's network namespace. Returns 0, or -1 with errno set. */
+int isolate_raise_loopback(void);
+
 /* The highest PID that a sandbox has had. */
 uint64_t isolate_last_pid(void);
 /* Keeps later sandboxes above @pid, which a stored file may mention. */

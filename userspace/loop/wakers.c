@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What might wake a sleeping program without any help from the stream. */
+/* What might wake a sleeping program without any help from the checker. */
+#include "loop/wakers.h"
+
 #include <fcntl.h>
 #include <limits.h>
+#include <glib.h>
+#include <linux/futex.h>
 #include <linux/io_uring.h>
+#include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,18 +16,21 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "loop/outside.h"
 #include "loop/procfs.h"
-#include "loop/threads.h"
 #include "util/macros.h"
 
 #define NR_ARGUMENTS 6
+#define SIGNAL_BIT(number) (1ULL << ((number)-1))
+/* States in /proc/net/tcp. */
+#define CONNECTING "03"
+#define LISTENING "0A"
 
 enum time_limit {
 	UNLIMITED,
 	DESCRIPTOR, /* a slow file, a time-out or an outsider may end it */
 	MILLISECONDS, /* an int; negative for none */
 	POINTER, /* NULL for none */
+	FUTEX, /* a pointer too; an outsider may share the word */
 	RING, /* in io_uring_enter(2)'s extended argument */
 };
 
@@ -31,33 +40,26 @@ static const struct sleeping_call {
 	enum time_limit limit;
 	int argument;
 } sleeping_calls[] = {
-	{ SYS_read, DESCRIPTOR, 0 },
-	{ SYS_readv, DESCRIPTOR, 0 },
-	{ SYS_preadv2, DESCRIPTOR, 0 },
-	{ SYS_write, DESCRIPTOR, 0 },
-	{ SYS_writev, DESCRIPTOR, 0 },
-	{ SYS_pwritev2, DESCRIPTOR, 0 },
-	{ SYS_splice, DESCRIPTOR, 0 },
-	{ SYS_wait4, UNLIMITED, 0 },
-	{ SYS_waitid, UNLIMITED, 0 },
-	{ SYS_rt_sigsuspend, UNLIMITED, 0 },
-	{ SYS_rt_sigtimedwait, POINTER, 2 },
-	{ SYS_futex, POINTER, 3 },
-	{ SYS_ppoll, POINTER, 2 },
-	{ SYS_pselect6, POINTER, 4 },
-	{ SYS_epoll_pwait, MILLISECONDS, 3 },
-	{ SYS_epoll_pwait2, POINTER, 3 },
-	{ SYS_io_getevents, POINTER, 4 },
+	{ SYS_read, DESCRIPTOR, 0 },	  { SYS_readv, DESCRIPTOR, 0 },
+	{ SYS_preadv2, DESCRIPTOR, 0 },	  { SYS_write, DESCRIPTOR, 0 },
+	{ SYS_writev, DESCRIPTOR, 0 },	  { SYS_pwritev2, DESCRIPTOR, 0 },
+	{ SYS_splice, DESCRIPTOR, 0 },	  { SYS_recvfrom, DESCRIPTOR, 0 },
+	{ SYS_recvmsg, DESCRIPTOR, 0 },	  { SYS_sendto, DESCRIPTOR, 0 },
+	{ SYS_sendmsg, DESCRIPTOR, 0 },	  { SYS_accept, DESCRIPTOR, 0 },
+	{ SYS_accept4, DESCRIPTOR, 0 },	  { SYS_wait4, UNLIMITED, 0 },
+	{ SYS_waitid, UNLIMITED, 0 },	  { SYS_rt_sigsuspend, UNLIMITED, 0 },
+	{ SYS_futex, FUTEX, 3 },	  { SYS_ppoll, POINTER, 2 },
+	{ SYS_pselect6, POINTER, 4 },	  { SYS_epoll_pwait, MILLISECONDS, 3 },
+	{ SYS_epoll_pwait2, POINTER, 3 }, { SYS_io_getevents, POINTER, 4 },
 	{ SYS_io_uring_enter, RING, 4 },
 #ifdef SYS_poll
-	{ SYS_pause, UNLIMITED, 0 },
-	{ SYS_poll, MILLISECONDS, 2 },
-	{ SYS_select, POINTER, 4 },
-	{ SYS_epoll_wait, MILLISECONDS, 3 },
+	{ SYS_pause, UNLIMITED, 0 },	  { SYS_poll, MILLISECONDS, 2 },
+	{ SYS_select, POINTER, 4 },	  { SYS_epoll_wait, MILLISECONDS, 3 },
 #endif
 };
 
 struct search {
+	const struct known_sockets *known;
 	int proc;
 	int thread; /* its folder in /proc */
 	bool has_ring;
@@ -82,15 +84,22 @@ static bool ring_wait_is_timed(int thread, const uint64_t *args)
 	return timed;
 }
 
-static bool ends_by_itself(const struct search *search, int fd)
+/* Shared memory without a name shows as deleted, and only descendants have it. */
+static bool is_in_shared_file(int thread, uint64_t address)
 {
-	struct stat file;
-	char path[32];
+	g_autofree char *maps = proc_read(thread, "maps");
+	g_auto(GStrv) lines = g_strsplit(maps ?: "", "\n", 0);
 
-	snprintf(path, sizeof(path), "fd/%d", fd);
-	return fstatat(search->thread, path, &file, 0) ||
-	       S_ISREG(file.st_mode) || S_ISSOCK(file.st_mode) ||
-	       outside_channel(search->proc, search->thread, fd);
+	for (char **line = lines; *line && **line; line++) {
+		char *at;
+		uint64_t start = strtoull(*line, &at, 16);
+		uint64_t end = strtoull(at + 1, &at, 16);
+
+		if (start <= address && address < end)
+			return at[strlen(" rwx")] == 's' &&
+			       !g_str_has_suffix(at, "/dev/zero (deleted)");
+	}
+	return true;
 }
 
 static bool call_is_timed(const struct search *search, char *line)
@@ -112,12 +121,17 @@ static bool call_is_timed(const struct search *search, char *line)
 		case UNLIMITED:
 			return false;
 		case DESCRIPTOR:
-			return ends_by_itself(search,
-					      (int)args[call->argument]);
+			return outside_may_end_call(&(struct descriptor){
+				search->proc, search->thread,
+				(int)args[call->argument], search->known });
 		case MILLISECONDS:
 			return (int)args[call->argument] >= 0;
 		case POINTER:
 			return args[call->argument];
+		case FUTEX:
+			return args[call->argument] ||
+			       (!(args[1] & FUTEX_PRIVATE_FLAG) &&
+				is_in_shared_file(search->thread, args[0]));
 		case RING:
 			return ring_wait_is_timed(search->thread, args);
 		}
@@ -125,7 +139,7 @@ static bool call_is_timed(const struct search *search, char *line)
 	return true;
 }
 
-/* No answer comes through one that is only for writing, such as a log's pipe. */
+/* One that is only for writing, such as a log's pipe, wakes nobody until it fills. */
 static bool is_readable(int dir, const char *fd)
 {
 	struct stat link;
@@ -137,6 +151,9 @@ static bool is_readable(int dir, const char *fd)
 static bool search_descriptor(int dir, const char *fd, void *context)
 {
 	struct search *search = context;
+	const struct descriptor descriptor = { search->proc, search->thread,
+					       (int)strtol(fd, NULL, 10),
+					       search->known };
 	char target[64] = "", info[NAME_MAX + sizeof("fdinfo/")];
 
 	if (readlinkat(dir, fd, target, sizeof(target) - 1) < 0)
@@ -147,9 +164,8 @@ static bool search_descriptor(int dir, const char *fd, void *context)
 	else if (!strcmp(target, "anon_inode:[timerfd]") &&
 		 !proc_mentions(search->thread, info, "it_value: (0, 0)"))
 		search->found = "a timerfd";
-	else if (is_readable(dir, fd))
-		search->found = outside_channel(search->proc, search->thread,
-						(int)strtol(fd, NULL, 10));
+	else if (is_readable(dir, fd) || is_full_pipe(&descriptor))
+		search->found = outside_channel(&descriptor);
 	return search->found;
 }
 
@@ -158,7 +174,7 @@ static void search_sleep(struct search *search)
 	char *line = proc_read(search->thread, "syscall");
 
 	if (!line || call_is_timed(search, line))
-		search->found = "a sleep with a time limit";
+		search->found = "a time limit or another process";
 	free(line);
 }
 
@@ -182,6 +198,19 @@ static bool search_thread(int dir, const char *tid, void *context)
 	return search->found;
 }
 
+/* These signals are how one process tells another to go on. */
+static bool expects_a_signal(int process)
+{
+	uint64_t messages = SIGNAL_BIT(SIGHUP) | SIGNAL_BIT(SIGUSR1) |
+			    SIGNAL_BIT(SIGUSR2) | SIGNAL_BIT(SIGCONT) |
+			    ~(SIGNAL_BIT(SIGRTMIN) - 1);
+	g_autofree char *status = proc_read(process, "status");
+	const char *caught = status ? strstr(status, "\nSigCgt:") : NULL;
+
+	return caught &&
+	       (strtoull(caught + strlen("\nSigCgt:"), NULL, 16) & messages);
+}
+
 static bool search_process(int proc, const char *pid, void *context)
 {
 	struct search *search = context;
@@ -198,17 +227,40 @@ static bool search_process(int proc, const char *pid, void *context)
 		search->found = "a POSIX timer";
 	else
 		proc_each(process, "task", search_thread, search);
+	/* A server and its client are all that there is to their exchange. */
+	if (!search->found && !search->known->network &&
+	    expects_a_signal(process))
+		search->found = "a signal from another process";
 	close(process);
 	return search->found;
 }
 
-const char *threads_alarm_clock(int proc)
+/* TCP holds bytes back for an acknowledgement, a cork or a retransmission. */
+static bool is_sending(int proc, const char *table)
 {
-	struct search search = { .proc = proc };
+	g_autofree char *text = proc_read(proc, table);
+
+	for (char *line = text; line && (line = strchr(line + 1, '\n'));) {
+		char state[3], unsent[9];
+
+		if (sscanf(line, "%*s %*s %*s %2s %8s", state, unsent) == 2 &&
+		    strcmp(state, LISTENING) != 0 &&
+		    (strtoul(unsent, NULL, 16) || !strcmp(state, CONNECTING)))
+			return true;
+	}
+	return false;
+}
+
+const char *find_waker(int proc, const struct known_sockets *known)
+{
+	struct search search = { .proc = proc, .known = known };
 	char *timers;
 
 	if (proc_each(proc, ".", search_process, &search))
 		return search.found;
+	if (known->network &&
+	    (is_sending(proc, "1/net/tcp") || is_sending(proc, "1/net/tcp6")))
+		return "data that TCP has yet to deliver";
 
 	/* Only the list of all timers shows these, and not whose they are. */
 	timers = proc_read(proc, "timer_list");

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a program has done since it last made progress, from repeated looks. */
+#ifndef LOOP_ACTIVITY_H
+#define LOOP_ACTIVITY_H
+
+#include "loop/threads.h"
+#include "util/clock.h"
+
+#define FIRST_PAUSE NSEC_PER_MSEC
+/* Looks to give a program that owes nothing, yet never rests. */
+#define RESTLESS_LOOKS 4
+/* Looks at a still program, in which the kernel's workers get their turn. */
+#define HANG_LOOKS 8
+/* Looks that make an idle period, and that see what an extra wake-up does. */
+#define IDLE_LOOKS 20
+#define SPIN_CALLS 1000
+
+struct activity {
+	uint64_t progress;
+	uint64_t since;
+	uint64_t first_calls, last_calls;
+	uint64_t first_sleeps;
+	uint64_t asleep_ns;
+	uint64_t last_look;
+	uint64_t pause; /* to take before the next look */
+	unsigned int looks;
+	unsigned int still_looks; /* in a row, with no thread run and no call */
+	bool restless; /* it makes calls, and hardly sleeps between them */
+	struct threads threads;
+	/* Optional, set before a look: how many one poll or select may ask. */
+	uint64_t descriptors;
+};
+
+/* Its first look counts as progress, and so starts the counts. */
+#define ACTIVITY_START \
+	((struct activity){ .progress = UINT64_MAX, .pause = FIRST_PAUSE })
+
+/* Read the counts of @progress and @calls after the look at @threads. */
+void activity_add_look(struct activity *activity, struct threads threads,
+		       uint64_t progress, uint64_t calls);
+
+static inline bool activity_spins(const struct activity *activity)
+{
+	return activity->restless &&
+	       activity->last_calls - activity->first_calls >= SPIN_CALLS;
+}
+
+/* True at every HANG_LOOKS-th look, since what follows it is costly. */
+static inline bool activity_is_frozen(const struct activity *activity)
+{
+	return activity->still_looks && activity->still_looks % HANG_LOOKS == 0;
+}
+
+static inline bool activity_slept_for(const struct activity *activity,
+				      uint64_t time_ns)
+{
+	return activity->asleep_ns >= time_ns && activity->looks >= HANG_LOOKS;
+}
+
+static inline bool activity_ran_for(const struct activity *activity,
+				    uint64_t time_ns)
+{
+	return !activity->threads.asleep &&
+	       activity->last_look - activity->since >= time_ns;
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One run: a new server, on a network of its own, and its clients. */
+#ifndef LOOP_SERVER_TRIAL_H
+#define LOOP_SERVER_TRIAL_H
+
+#include "loop/server/state.h"
+
+/* @trial has its inputs set. These return 0, or an exit status after a message. */
+
+/* Runs the client twice, undisturbed, and fills in @baseline. */
+int trial_run_baseline(struct trial *trial, struct baseline *baseline);
+int trial_run(struct trial *trial);
+
+void trial_free(struct trial *trial);
+void baseline_free(struct baseline *baseline);
+
+#endif
