@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A store that saves by write and rename, and forgets to sync the folder. */
+#include <err.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static void save(int version)
+{
+	int fd = open("store.new", O_WRONLY | O_CREAT | O_TRUNC, 0644);
+	char text[] = "version ?\n";
+
+	text[8] = (char)('0' + version);
+	if (fd < 0 || write(fd, text, sizeof(text) - 1) != sizeof(text) - 1)
+		err(1, "store.new");
+	if (fsync(fd))
+		err(1, "store.new");
+	if (close(fd) || rename("store.new", "store"))
+		err(1, "store");
+}
+
+int main(void)
+{
+	for (int version = 1; version <= 2; version++) {
+		save(version);
+		printf("saved %d\n", version);
+		fflush(stdout);
+	}
+	return 0;
+}
