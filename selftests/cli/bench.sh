@@ -4,14 +4,15 @@
 # test-tags: default-kernel
 # shellcheck source=selftests/lib/tap.sh
 . "${0%/*}/../lib/tap.sh"
+# shellcheck source=selftests/lib/bench.sh
+. "${0%/*}/../lib/bench.sh"
 
-finishes()
+# measures NAME:TABLES:COMPARISONS...
+measures()
 {
-	fickle bench --json --rounds 1 --pairs 1 --slice 1ms "$@" >"$scratch/json"
-	jq '.benchmarks[] | select(.status != "done")' "$scratch/json" >"$scratch/unfinished"
-	expect_equal "$(<"$scratch/unfinished")" ""
-	jq -e --argjson count $# '.emulated == (env.FICKLE_VM == "tcg" or (env.FICKLE_VM == null and .emulated)) and
-		(.benchmarks | length == $count and all(.tables + .comparisons | length > 0))' "$scratch/json"
+	fickle bench --json --rounds 1 --pairs 1 --slice 1ms "${@%%:*}" >"$scratch/json"
+	expect_measured "$scratch/json" "$*"
+	[ -z "${FICKLE_VM-}" ] || jq -e '.emulated == (env.FICKLE_VM == "tcg")' "$scratch/json"
 }
 
 # A driver that stayed would have the next benchmark skipped as "already loaded".
@@ -27,9 +28,9 @@ failure_leaves_no_driver_loaded()
 }
 
 tap_test failure_leaves_no_driver_loaded
-tap_test finishes memory stream uring-cmd state-build depth-disk cold sync
+tap_test measures memory:0:2 stream:0:3 uring-cmd:0:3 state-build:0:2 depth-disk:3:0 cold:1:0 sync:1:0
 # fio and the other drivers take long to start.
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
-	tap_test finishes crash-state disk flush log rules depth-cache copy
+	tap_test measures crash-state:0:1 disk:0:2 flush:0:1 log:0:1 rules:0:2 depth-cache:3:0 copy:1:0
 fi
 tap_done

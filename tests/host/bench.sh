@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # fickle bench, natively. Counts are judged; times are not.
 . selftests/lib/tap.sh
+. selftests/lib/bench.sh
 
 quick()
 {
@@ -31,11 +32,13 @@ system_calls_are_counted_exactly()
 		'[[2,3],[4,4],[8,6],[16,10],[32,18]]'
 }
 
-the_other_native_benchmarks_finish_or_say_why_not()
+# measures NAME:TABLES:COMPARISONS. The host may forbid io_uring, or have its /tmp in memory.
+measures()
 {
-	quick --json poll echo depth-cache cold >"$scratch/json" || [ $? = 3 ]
-	jq -e 'all(.benchmarks[]; .status == "done" or .status == "skipped")' "$scratch/json"
-	jq -e 'any(.benchmarks[]; .status == "done")' "$scratch/json" || skip "none can run here"
+	quick --json --pairs 1 "${1%%:*}" >"$scratch/json" || [ $? = 3 ]
+	[ "$(jq -r '.benchmarks[].status' "$scratch/json")" != skipped ] ||
+		skip "$(jq -r '.benchmarks[].reason' "$scratch/json")"
+	expect_measured "$scratch/json" "$1"
 }
 
 a_run_that_measures_nothing_is_no_success()
@@ -54,7 +57,9 @@ a_file_is_no_folder()
 
 tap_test tables_json_and_plots_are_written
 tap_test system_calls_are_counted_exactly
-tap_test the_other_native_benchmarks_finish_or_say_why_not
+for shape in poll:1:0 echo:2:0 depth-cache:3:0 cold:1:0 ${FICKLE_TEST_ALL:+model:0:1}; do
+	tap_test measures "$shape"
+done
 tap_test a_run_that_measures_nothing_is_no_success
 tap_test a_file_is_no_folder
 tap_done
