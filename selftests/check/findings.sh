@@ -92,6 +92,22 @@ a_baseline_accepts_only_what_it_knows()
 		--baseline "$scratch/report.json"
 }
 
+# Release 0.1 wrote no identity or place, and missed a write that kept a file's size.
+an_old_baseline_accepts_what_that_release_could_not_see()
+{
+	local scenario=("${undisturbed[@]}" --setup 'printf old | tee same grown; : >file'
+		--verify '! test -s "$FICKLE_ACKS" || test -s file')
+	local run='printf new 1<>same; echo x >>file; echo saved'
+
+	check 1 "${scenario[@]}" --run "$run" --out "$scratch"
+	expect_contains "$(jq -c '.findings[].extra.suspects' "$scratch/report.json")" file-not-synced:same
+	jq '.findings[] |= (del(.identity, .place) | .extra.suspects = ["file-not-synced:file"])' \
+		"$scratch/report.json" >"$scratch/old.json"
+	check 0 "${scenario[@]}" --run "$run" --baseline "$scratch/old.json"
+	check 1 "${scenario[@]}" --run "echo more >>grown; $run" --baseline "$scratch/old.json"
+	expect_contains "$out" 'but not with file-not-synced:grown'
+}
+
 a_hung_verify_is_killed_and_reported()
 {
 	check 1 --run 'echo x >file' --verify 'test -e file || sleep 1000' "${undisturbed[@]}" \
@@ -192,6 +208,7 @@ tap_test data_first_shows_writes_out_of_order_and_shrinks_them
 tap_test a_write_tears_only_between_atomic_units
 tap_test a_state_that_repair_mends_is_a_class_apart
 tap_test a_baseline_accepts_only_what_it_knows
+tap_test an_old_baseline_accepts_what_that_release_could_not_see
 tap_test a_hung_verify_is_killed_and_reported
 tap_test a_second_cut_finds_an_unsafe_recovery
 tap_test a_fault_lasts_as_long_as_was_asked

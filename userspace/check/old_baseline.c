@@ -46,6 +46,15 @@ static bool stands_for(const struct finding *old, const char *key)
 	       (new_cause && names_file(old, is));
 }
 
+/* It inferred writes from sizes, so it missed those that kept the size. */
+static bool was_hidden(const struct finding *new, const char *suspect)
+{
+	g_autofree char *sign =
+		g_strconcat(SUSPECT_OVERWRITTEN, pattern_in(suspect), NULL);
+
+	return finding_has_suspect(new, sign);
+}
+
 static void update(struct finding *old, const struct finding *new)
 {
 	const char *suspect;
@@ -57,7 +66,7 @@ static void update(struct finding *old, const struct finding *new)
 		return;
 	finding_add_key(old, new->key);
 	for (size_t i = 0; (suspect = finding_suspect(new, i)); i++)
-		if (names_file(old, suspect))
+		if (names_file(old, suspect) || was_hidden(new, suspect))
 			finding_add_suspect(old, suspect);
 }
 

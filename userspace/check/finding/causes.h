@@ -44,4 +44,7 @@ struct cause_info {
 
 extern const struct cause_info causes[NR_CAUSES];
 
+/* A suspect that is no cause alone: a file was rewritten within its old size. */
+#define SUSPECT_OVERWRITTEN "overwritten"
+
 #endif

@@ -186,17 +186,50 @@ static void describe(struct session *session, const struct rejection *rejection,
 		      (double)(clock_now() - session->started) / NSEC_PER_SEC);
 }
 
-static void add_suspects(struct finding *finding,
-			 const struct diagnosis *diagnosis)
+/* Whether the file of @call was there before the run, and never outgrows that. */
+static bool is_overwritten(const struct trace *trace, const struct call *call)
 {
+	const struct call *first = NULL;
+
+	if (!call || call_changes_name(call) ||
+	    trace->files[call->file].created)
+		return false;
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *other = &trace->calls[i];
+
+		if (other->file != call->file || !call_changes(other) ||
+		    call_changes_name(other))
+			continue;
+		first = first ?: other;
+		if (other->size > first->old_size)
+			return false;
+	}
+	return true;
+}
+
+static void add_suspect(struct finding *finding, const char *cause,
+			const char *pattern)
+{
+	g_autofree char *raw = xasprintf("%s:%s", cause, pattern);
+	g_autofree char *name = text_line(raw);
+
+	finding_add_suspect(finding, name);
+}
+
+static void add_suspects(struct finding *finding,
+			 const struct rejection *rejection)
+{
+	const struct diagnosis *diagnosis = &rejection->diagnosis;
+
 	for (size_t i = 0; i < diagnosis->nr_facts && !finding->inconclusive;
 	     i++) {
 		const struct fact *fact = &diagnosis->facts[i];
-		g_autofree char *raw = xasprintf(
-			"%s:%s", causes[fact->cause].key, fact->pattern);
-		g_autofree char *name = text_line(raw);
 
-		finding_add_suspect(finding, name);
+		add_suspect(finding, causes[fact->cause].key, fact->pattern);
+		if (is_overwritten(&rejection->state->recording->trace,
+				   fact->calls[0]))
+			add_suspect(finding, SUSPECT_OVERWRITTEN,
+				    fact->pattern);
 	}
 }
 
@@ -232,7 +265,7 @@ struct finding *findings_add(struct session *session,
 		if (session->config->out)
 			save(session, rejection, finding);
 	}
-	add_suspects(finding, &rejection->diagnosis);
+	add_suspects(finding, rejection);
 	worker_publish(session->report);
 	return finding;
 }
