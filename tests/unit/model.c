@@ -63,15 +63,19 @@ static void make_write(struct run *run, struct disk *live, struct call *call)
 	call->length = 1 + prng_below(&run->prng, 2ULL * UNIT);
 	end = call->offset + call->length;
 	call->size = MAX(call->size, end);
+	call->flags = end <= call->old_size && !prng_below(&run->prng, 3) ?
+			      CALL_DURABLE :
+			      0;
 	memset(trace_add_bytes(&run->trace, call, call->length),
 	       'A' + (int)call->begun, call->length);
 	memset(live->bytes[call->file] + call->offset, 'A' + (int)call->begun,
 	       call->length);
 	for (uint64_t unit = call->offset / UNIT; unit * UNIT < end; unit++)
 		add_step(run, STEP_UNIT, call->file, unit);
-	for (uint64_t size = MAX(call->old_size, call->offset) + 1; size <= end;
-	     size++)
-		if (size == end || size % UNIT == 0)
+	for (uint64_t size = call->old_size + 1; size <= end; size++)
+		if (size == end ||
+		    (size % UNIT == 0 &&
+		     (size > call->offset || size - call->old_size < UNIT)))
 			add_step(run, STEP_SIZE, call->file, size);
 }
 
@@ -180,9 +184,18 @@ static bool shrinks(const struct run *run, const struct step *step)
 	       step->place < run->trace.calls[step->call].old_size;
 }
 
+static uint64_t size_before(const struct run *run, const struct step *step)
+{
+	return step->number && step[-1].sort == STEP_SIZE ?
+		       step[-1].place :
+		       run->trace.calls[step->call].old_size;
+}
+
 static bool needs(const struct run *run, const struct step *later,
 		  const struct step *earlier)
 {
+	const struct call *call = &run->trace.calls[later->call];
+
 	if (later->file != earlier->file)
 		return false;
 	if (later->sort == earlier->sort)
@@ -190,6 +203,10 @@ static bool needs(const struct run *run, const struct step *later,
 		       (later->sort == STEP_UNIT ?
 				later->place == earlier->place :
 				later->place & earlier->place);
+	if (later->sort == STEP_UNIT && earlier->sort == STEP_SIZE &&
+	    (call->flags & CALL_DURABLE) &&
+	    size_before(run, earlier) < call->offset + call->length)
+		return true;
 	/* Data in a unit that a truncation had freed. */
 	return later->sort == STEP_UNIT && shrinks(run, earlier) &&
 	       later->place * UNIT >= earlier->place;
@@ -304,6 +321,8 @@ TEST(a_call_is_saved_by_the_next_sync_of_its_file_or_its_folder)
 				     call->file == step->file))
 					by = j;
 			}
+			if (run.trace.calls[step->call].flags & CALL_DURABLE)
+				by = step->call;
 			ASSERT_EQ(by, savings[step->call].by);
 			saved += by != NO_CALL;
 		}

@@ -85,13 +85,13 @@ static void change_content(const char *name)
 	int way = (int)below(9);
 	int fd = (int)must(open(name,
 				O_RDWR | O_CREAT | (way == 0 ? O_TRUNC : 0) |
-					(below(6) ? 0 : O_DSYNC),
+					(below(4) ? 0 : O_DSYNC),
 				0644));
 	long size = lseek(fd, 0, SEEK_END), inside = below(size + 1),
 	     length = amount(1 + (way == 1));
 
 	if (way <= 2 || !size)
-		put(fd, size, length);
+		put(fd, way == 2 ? size + amount(2) : size, length);
 	else if (way <= 4)
 		put(fd, inside, length);
 	else if (way == 5)

@@ -195,11 +195,32 @@ uint64_t model_data_steps(const struct model *model, const struct call *call)
 		       0;
 }
 
+/* Past a hole, the size may stop at the end of the unit that was the last. */
+static bool stops_at_hole(const struct model *model, const struct call *call)
+{
+	return call->length && call->old_size % model->unit &&
+	       call->old_size / model->unit < call->offset / model->unit;
+}
+
 /* Others may have grown the file meanwhile, so go by the write's own end. */
 static uint64_t size_steps(const struct model *model, const struct call *call)
 {
-	return units_between(model, MAX(call->old_size, call->offset),
+	return stops_at_hole(model, call) +
+	       units_between(model, MAX(call->old_size, call->offset),
 			     call->offset + call->length);
+}
+
+/* The size after the first @steps of those. */
+static uint64_t size_after(const struct model *model, const struct call *call,
+			   uint64_t steps)
+{
+	uint64_t unit = model->unit, hole = stops_at_hole(model, call);
+	uint64_t start = MAX(call->old_size, call->offset) / unit;
+
+	if (steps <= hole)
+		return steps ? (call->old_size / unit + 1) * unit :
+			       call->old_size;
+	return MIN(call->offset + call->length, (start + steps - hole) * unit);
 }
 
 uint64_t model_steps(const struct model *model, const struct call *call)
@@ -217,6 +238,7 @@ struct fate {
 	uint64_t limit; /* a truncation cuts earlier data off here */
 	uint64_t reach; /* the end of the last unit that they keep */
 	uint64_t grown; /* the size that their writes give */
+	uint64_t promised; /* the size that their synchronous writes need */
 	bool sized, resized, timed, owned;
 	bool emptied; /* it is a folder that they remove */
 };
@@ -310,23 +332,23 @@ static bool build_write(struct builder *builder, const struct call *call,
 			uint32_t node)
 {
 	const struct model *model = builder->model;
-	uint64_t first = model_data_steps(model, call), unit = model->unit;
-	uint64_t start = MAX(call->old_size, call->offset) / unit;
+	uint64_t first = model_data_steps(model, call);
 	struct fate *fate = &builder->fates[node];
 	bool any = build_data(builder, call, node);
 
 	for (uint64_t step = size_steps(model, call); step--;) {
-		if (!fate->sized && is_lost(builder, first + step))
+		if (!fate->sized && is_lost(builder, first + step) &&
+		    size_after(model, call, step) >= fate->promised)
 			continue;
 		if (!fate->resized)
 			fate->grown = MAX(fate->grown,
-					  MIN(call->offset + call->length,
-					      (start + step + 1) * unit));
+					  size_after(model, call, step + 1));
 		fate->sized = true;
 		return true;
 	}
-	/* It must be readable, however the file came to be so large. */
-	fate->sized |= any && (call->flags & CALL_DURABLE);
+	if (any && (call->flags & CALL_DURABLE) && !size_steps(model, call))
+		fate->promised =
+			MAX(fate->promised, call->offset + call->length);
 	return any;
 }
 
@@ -344,6 +366,7 @@ static bool build_resize(struct builder *builder, const struct call *call,
 					  NULL });
 	/* The last unit is written in place, but one that was freed is not. */
 	if (is_lost(builder, 0) && !fate->sized &&
+	    call->old_size >= fate->promised &&
 	    !(shrinks && fate->reach >= call->size + unit))
 		return false;
 	if (!fate->resized)
