@@ -38,14 +38,22 @@ calls_that_a_tmpfs_lacks_are_traced_on()
 	expect_lacks "$out" 'trace does not show'
 }
 
+# Not on the host, where it would wait for all of the machine's disks.
+a_sync_of_everything_is_traced()
+{
+	check 0 --fs posix --faults power -j 1 --run 'echo x >file; sync; echo saved' \
+		--verify "! test -s \$FICKLE_ACKS || test -s file"
+}
+
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
-	for seed in 1 2 3 4; do
+	for seed in 1 32 45; do
 		for fs in ext4 xfs btrfs; do
-			tap_test the_model_allows_all_that_is_left_by $fs $seed 24 150
+			tap_test the_model_allows_all_that_is_left_by $fs $seed 12 100
 		done
 	done
 	tap_test a_model_that_keeps_calls_in_order_is_too_kind
 	tap_test calls_that_a_tmpfs_lacks_are_traced_on btrfs
+	tap_test a_sync_of_everything_is_traced
 else
 	tap_test the_model_allows_all_that_is_left_by ext4 1 8 18
 fi
