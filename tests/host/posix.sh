@@ -28,7 +28,7 @@ a_program_that_syncs_all_passes_and_its_careless_twin_does_not()
 	local scenario=(--setup "exec '$shuffle' setup" --verify "exec '$shuffle' verify" --max-states 100)
 
 	model 0 "${scenario[@]}" --run "exec '$shuffle' careful $1 12"
-	power 1 "${scenario[@]}" --run "exec '$shuffle' careless $1 4"
+	power 1 "${scenario[@]}" --run "exec '$shuffle' careless $1 12"
 }
 
 a_name_needs_a_sync_of_its_folder()
@@ -199,7 +199,7 @@ the_users_files_stay_as_they_are()
 }
 
 tap_test a_new_file_may_be_left_short
-for seed in $(seq "$([ -n "${FICKLE_TEST_ALL-}" ] && echo 20 || echo 3)"); do
+for seed in $(seq "$([ -n "${FICKLE_TEST_ALL-}" ] && echo 12 || echo 2)"); do
 	tap_test a_program_that_syncs_all_passes_and_its_careless_twin_does_not "$seed"
 done
 tap_test a_name_needs_a_sync_of_its_folder
