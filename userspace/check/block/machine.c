@@ -104,12 +104,16 @@ void machine_enter(void)
 
 void machine_reserve_dirty_share(const char *backing_device)
 {
-	char *path = xasprintf("%s/min_ratio", backing_device);
+	static char *path;
 
+	/* The shares must stay below 100 in all, and the last run is over. */
+	if (path)
+		machine_put(path, "0");
+	free(path);
+	path = xasprintf("%s/min_ratio", backing_device);
 	if (machine_put(path, "10"))
 		warning("%s: %m; background writeback may hide a missing sync",
 			path);
-	free(path);
 }
 
 /* Linux 6.1 does not drop pages that still wait in a CPU's batch. */
