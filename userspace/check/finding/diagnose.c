@@ -339,12 +339,12 @@ static void examine_losses(struct inquiry *inquiry, bool may_guess)
 }
 
 /* Whatever else was lost, it did harm only because the old file had gone. */
-static void examine_removal(struct inquiry *inquiry)
+static void examine_removal(struct inquiry *inquiry, size_t until)
 {
 	const struct evidence *evidence = inquiry->evidence;
 	const struct trace *trace = inquiry->trace;
 
-	for (size_t i = 0; i < trace->nr_calls; i++) {
+	for (size_t i = 0; i < until; i++) {
 		const struct call *call = &trace->calls[i];
 		const char *name = call->kind == CALL_UNLINK ? call->path :
 				   call->kind == CALL_RENAME ? call->old_path :
@@ -364,6 +364,27 @@ static void examine_removal(struct inquiry *inquiry)
 	}
 }
 
+/* A program that gives up after a failed read may have gone wrong before it. */
+static void examine_stop(struct inquiry *inquiry)
+{
+	const struct fact *fact = inquiry->diagnosis->facts;
+	const struct call *failed = fact->calls[0];
+
+	if (fact->cause != CAUSE_READ_ERROR_IGNORED ||
+	    inquiry->evidence->finished)
+		return;
+	examine_removal(inquiry, failed - inquiry->trace->calls);
+	for (const struct call *call = inquiry->trace->calls; call < failed;
+	     call++)
+		if (call->kind == CALL_RESIZE && call->size < call->old_size &&
+		    call->path == inquiry->evidence->wrong)
+			add_fact(
+				inquiry, CAUSE_TRUNCATED, call->path, call,
+				NULL,
+				"%s was truncated in place before all was read.",
+				say_name(inquiry, call->path));
+}
+
 void diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 {
 	bool failed = evidence->fault && evidence->fault->error;
@@ -378,7 +399,9 @@ void diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 	if (failed)
 		errors_examine(&inquiry);
 	if (evidence->wrong && !diagnosis->nr_facts)
-		examine_removal(&inquiry);
+		examine_removal(&inquiry, evidence->trace->nr_calls);
+	else if (evidence->wrong)
+		examine_stop(&inquiry);
 	if (evidence->fates && !diagnosis->nr_facts)
 		examine_losses(&inquiry, !failed);
 	if (failed && !diagnosis->nr_facts)
