@@ -15,7 +15,7 @@ declare -A servers=(
 	[libuv]="$examples/libraries/libuv-echo"
 	[libevent]="$examples/libraries/libevent-echo"
 	[asyncio]="$examples/libraries/asyncio-echo.py"
-	[go]="$examples/libraries/go-echo"
+	[go]="$examples/../../go/go-echo"
 	[io_uring]="$examples/uring-echo"
 )
 

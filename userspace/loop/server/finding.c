@@ -194,7 +194,7 @@ static void fill_in(struct finding *finding, const struct trial *failed,
 		finding->fault = describe_plan(plan);
 	add_events(finding, failed);
 	if (failed->outcome == TRIAL_WRONG_BYTES && !failed->spec->status_only)
-		add_difference(finding, failed->baseline->first.output,
+		add_difference(finding, failed->reference->first.output,
 			       failed->answer.output);
 	else if (failed->outcome == TRIAL_WRONG_BYTES)
 		add_bytes(finding, "output", failed->answer.output, 0,

@@ -277,7 +277,7 @@ const struct server_case server_cases[] = {
 	  accept_eagain, .needs = "no accept was non-blocking" },
 	{ "accept-emfile",
 	  "accept gets EMFILE, and then another connection closes",
-	  accept_emfile, NO_ACCEPT, .breaks = true, .crowded = true },
+	  accept_emfile, NO_ACCEPT, .breaks = true, .with_idle = true },
 	{ "reset",
 	  "the connection is reset before a call, or halfway through it", reset,
 	  "no call was made", .breaks = true, .one_by_one = true },

@@ -47,7 +47,7 @@ struct server_case {
 	const char *needs; /* why the plan may be empty */
 	bool slow; /* a gap lasts until both programs have come to rest */
 	bool breaks; /* the client may fail, so the next one is judged */
-	bool crowded; /* other connections are open, until the fault */
+	bool with_idle; /* other connections are open, until the fault */
 	bool one_by_one; /* each disturbance gets a run of its own */
 };
 

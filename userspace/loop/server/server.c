@@ -19,7 +19,7 @@ struct check {
 	const struct loop_spec *spec;
 	struct report *report;
 	enum loop_side side;
-	struct baseline baseline;
+	struct reference reference;
 	const char *stop; /* why the rest of this side's cases are skipped */
 	int status;
 
@@ -31,7 +31,7 @@ struct check {
 
 static struct trial run(struct check *check, const GArray *plan, bool locates)
 {
-	struct trial trial = { check->spec, check->side, &check->baseline,
+	struct trial trial = { check->spec, check->side, &check->reference,
 			       check->what, plan,	 .locates = locates };
 
 	check->status = check->status ?: trial_run(&trial);
@@ -176,7 +176,7 @@ static void play_case(struct check *check)
 	g_autoptr(GArray)
 		plan = spec->disturbances ?
 			       plan_parse(spec->disturbances) :
-			       plan_case(what, check->baseline.calls,
+			       plan_case(what, check->reference.calls,
 					 spec->seed, spec->max_disturbances);
 	uint64_t start = clock_now();
 	struct report_case *result;
@@ -187,7 +187,7 @@ static void play_case(struct check *check)
 		return;
 	}
 	if (what->breaks && check->side == LOOP_SERVER &&
-	    check->baseline.one_client) {
+	    check->reference.one_client) {
 		skip(check, "the server takes only one client");
 		return;
 	}
@@ -208,35 +208,35 @@ static void play_case(struct check *check)
 
 static void warn_of_blind_spots(struct check *check, const struct trial *trial)
 {
-	const struct baseline *baseline = &check->baseline;
+	const struct reference *reference = &check->reference;
 	struct report *report = check->report;
-	g_autofree char *fate = exit_phrase(baseline->first.status);
+	g_autofree char *fate = exit_phrase(reference->first.status);
 
 	if (trial->refusal)
 		report_warn(report, "a socket of the %s was left alone: %s",
 			    check->name, trial->refusal);
-	if (baseline->first.status)
+	if (reference->first.status)
 		report_inconclusive(
 			report,
 			"even without disturbances, the client %s, so its failures prove little; make it succeed",
 			fate);
-	if (baseline->calls_lost)
+	if (reference->calls_lost)
 		report_warn(
 			report,
 			"the exchange is long, and only its last part is disturbed");
-	if (check->side == LOOP_CLIENT || baseline->one_client)
+	if (check->side == LOOP_CLIENT || reference->one_client)
 		return;
-	if (baseline->descriptors_grow)
+	if (reference->descriptors_grow)
 		report_warn(
 			report,
 			"the server gains descriptors even undisturbed, so leaks are not judged");
-	if (!baseline->same_status ||
-	    !(baseline->same_output || check->spec->status_only))
+	if (!reference->same_status ||
+	    !(reference->same_output || check->spec->status_only))
 		report_note(
 			report,
 			"a second client of one server ends differently, so after a reset its %s not compared",
-			baseline->same_status ? "output is" :
-						"status and output are");
+			reference->same_status ? "output is" :
+						 "status and output are");
 }
 
 static int refuse_silence(const struct trial *trial)
@@ -255,12 +255,12 @@ static int refuse_silence(const struct trial *trial)
 		*said ? "; it said:\n" : "", g_strchomp(said));
 }
 
-static void learn_baseline(struct check *check)
+static void learn_reference(struct check *check)
 {
 	struct trial trial = { check->spec, .side = check->side };
 
 	check->name = side_name(check->side);
-	check->status = trial_run_baseline(&trial, &check->baseline);
+	check->status = trial_run_reference(&trial, &check->reference);
 	if (!check->status && trial.outcome) {
 		cannot_judge(check, "even without disturbances, %s%s",
 			     trial.what_happened,
@@ -268,7 +268,7 @@ static void learn_baseline(struct check *check)
 				     "; raise --patience if it needs longer" :
 				     "");
 		check->stop = "the undisturbed run could not be judged";
-	} else if (!check->status && !check->baseline.calls->len) {
+	} else if (!check->status && !check->reference.calls->len) {
 		check->status = refuse_silence(&trial);
 	} else if (!check->status) {
 		warn_of_blind_spots(check, &trial);
@@ -291,7 +291,7 @@ static int check_side(struct check check)
 		total += is_played(&check, check.what);
 	progress_show(side_name(check.side), 0, total,
 		      check.report->nr_findings);
-	learn_baseline(&check);
+	learn_reference(&check);
 	for (check.what = server_cases; check.what->name && !check.status;
 	     check.what++) {
 		g_autofree char *name = xasprintf(
@@ -304,7 +304,7 @@ static int check_side(struct check check)
 		play_case(&check);
 		worker_publish(check.report);
 	}
-	baseline_free(&check.baseline);
+	reference_free(&check.reference);
 	return check.status;
 }
 

@@ -25,7 +25,7 @@ struct listener {
 bool sockets_begin(struct trial *trial)
 {
 	trial->listeners = g_array_new(false, false, sizeof(struct listener));
-	trial->crowd = g_array_new(false, false, sizeof(int));
+	trial->idle = g_array_new(false, false, sizeof(int));
 	return !unshare(CLONE_NEWNET) && !isolate_raise_loopback();
 }
 
@@ -91,36 +91,36 @@ static int connect_to(struct listener listener)
 			   "/proc/self/fd/%d", file);
 		listener.size = sizeof(*local);
 	}
-	/* One that fails leaves the server less crowded, which does no harm. */
+	/* One that fails is one idle connection less, which does no harm. */
 	(void)connect(fd, &listener.address.any, listener.size);
 	if (file >= 0)
 		close(file);
 	return fd;
 }
 
-void sockets_open_crowd(struct trial *trial)
+void sockets_open_idle(struct trial *trial)
 {
 	for (guint i = 0; i < trial->listeners->len; i++) {
 		int fd = connect_to(
 			g_array_index(trial->listeners, struct listener, i));
 
-		g_array_append_val(trial->crowd, fd);
+		g_array_append_val(trial->idle, fd);
 	}
 }
 
-void sockets_close_crowd(struct trial *trial)
+void sockets_close_idle(struct trial *trial)
 {
-	for (guint i = 0; i < trial->crowd->len; i++) {
+	for (guint i = 0; i < trial->idle->len; i++) {
 		/* The client's init has a copy. */
-		shutdown(g_array_index(trial->crowd, int, i), SHUT_RDWR);
-		close(g_array_index(trial->crowd, int, i));
+		shutdown(g_array_index(trial->idle, int, i), SHUT_RDWR);
+		close(g_array_index(trial->idle, int, i));
 	}
-	g_array_set_size(trial->crowd, 0);
+	g_array_set_size(trial->idle, 0);
 }
 
 void sockets_end(struct trial *trial)
 {
-	sockets_close_crowd(trial);
+	sockets_close_idle(trial);
 	for (guint i = 0; i < trial->listeners->len; i++) {
 		const struct listener *listener =
 			&g_array_index(trial->listeners, struct listener, i);
@@ -135,5 +135,5 @@ void sockets_end(struct trial *trial)
 		close(listener->folder);
 	}
 	g_clear_pointer(&trial->listeners, g_array_unref);
-	g_clear_pointer(&trial->crowd, g_array_unref);
+	g_clear_pointer(&trial->idle, g_array_unref);
 }

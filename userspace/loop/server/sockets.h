@@ -12,8 +12,8 @@ bool sockets_begin(struct trial *trial);
 bool sockets_intercept(void *context, const struct intercepted *call);
 
 /* Opens an idle connection to each listener, and closes those. */
-void sockets_open_crowd(struct trial *trial);
-void sockets_close_crowd(struct trial *trial);
+void sockets_open_idle(struct trial *trial);
+void sockets_close_idle(struct trial *trial);
 
 /* Removes the files of a killed server's Unix sockets, so that it can restart. */
 void sockets_end(struct trial *trial);

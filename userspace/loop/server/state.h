@@ -24,7 +24,7 @@ struct answer {
 };
 
 /* What happens without disturbances. */
-struct baseline {
+struct reference {
 	GArray *calls; /* see plan_counts() */
 	bool calls_lost; /* the trace kept only the last */
 	struct answer first;
@@ -38,7 +38,7 @@ struct trial {
 	/* Inputs. */
 	const struct loop_spec *spec;
 	enum loop_side side;
-	const struct baseline *baseline;
+	const struct reference *reference;
 	const struct server_case *what;
 	const GArray *plan;
 	bool locates; /* it finds @site, which disturbs the program further */
@@ -48,7 +48,7 @@ struct trial {
 	struct fickle_info info;
 	struct program programs[2]; /* by enum loop_side */
 	GArray *listeners; /* of struct listener */
-	GArray *crowd; /* descriptors of idle connections */
+	GArray *idle; /* descriptors of idle connections */
 	unsigned int first_rule;
 	uint64_t hits_before; /* the rules were added */
 	bool client_hung; /* even if it was allowed to */

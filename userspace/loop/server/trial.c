@@ -10,7 +10,7 @@
 #include "util/message.h"
 #include "util/text.h"
 
-#define BASELINE_EVENTS 131072
+#define REFERENCE_EVENTS 131072
 #define TRIAL_EVENTS 2048
 /* A leak is a count that each of so many broken exchanges raises. */
 #define LEAK_ROUNDS 3
@@ -54,7 +54,7 @@ static int never_listened(struct trial *trial)
 		trial->listeners->len,
 		(unsigned long long)trial->spec->listeners);
 
-	if (!trial->baseline)
+	if (!trial->reference)
 		return complain(server, text);
 	trial_decide(trial, TRIAL_UNDECIDED, "started again, %s", text);
 	return 0;
@@ -72,7 +72,7 @@ static int begin(struct trial *trial)
 			STATUS_INCONCLUSIVE,
 			"cannot make a network namespace: %m; try --kernel, which uses a VM");
 	fickle_settings_put(&settings, FICKLE_SET_TRACE_EVENTS,
-			    trial->baseline ? TRIAL_EVENTS : BASELINE_EVENTS);
+			    trial->reference ? TRIAL_EVENTS : REFERENCE_EVENTS);
 	fickle_settings_put(&settings, FICKLE_SET_SIGNAL, trial->spec->signal);
 	fickle_settings_put(&settings, FICKLE_SET_HOLD_HITS, trial->locates);
 	if (trial->what && trial->what->slow)
@@ -169,7 +169,7 @@ static bool is_crash(int status)
 static void judge_status(struct trial *trial, bool may_fail)
 {
 	int status = trial->answer.status,
-	    usual = trial->baseline->first.status;
+	    usual = trial->reference->first.status;
 	g_autofree char *fate = exit_phrase(status);
 
 	if (status == usual)
@@ -183,7 +183,8 @@ static void judge_status(struct trial *trial, bool may_fail)
 static void judge_output(struct trial *trial)
 {
 	if (!trial->spec->status_only &&
-	    !g_bytes_equal(trial->answer.output, trial->baseline->first.output))
+	    !g_bytes_equal(trial->answer.output,
+			   trial->reference->first.output))
 		trial_decide(trial, TRIAL_WRONG_BYTES,
 			     "the client's output differs");
 }
@@ -192,14 +193,14 @@ static int disturbed_exchange(struct trial *trial, bool may_hang)
 {
 	int status;
 
-	if (trial->what->crowded) {
-		sockets_open_crowd(trial);
+	if (trial->what->with_idle) {
+		sockets_open_idle(trial);
 		await_rest(trial);
 	}
 	arm(trial);
 	status = exchange(trial, may_hang);
 	disarm(trial);
-	sockets_close_crowd(trial);
+	sockets_close_idle(trial);
 	return status;
 }
 
@@ -211,9 +212,9 @@ static int break_and_serve(struct trial *trial)
 	if (status || trial->outcome)
 		return status;
 	status = exchange(trial, false);
-	if (trial->baseline->same_status)
+	if (trial->reference->same_status)
 		judge_status(trial, false);
-	if (trial->baseline->same_output)
+	if (trial->reference->same_output)
 		judge_output(trial);
 	trial->after_break = trial->outcome == TRIAL_HANG ||
 			     trial->outcome == TRIAL_WRONG_BYTES;
@@ -222,14 +223,14 @@ static int break_and_serve(struct trial *trial)
 
 static int play_break(struct trial *trial)
 {
-	size_t before = trial->baseline->descriptors, first = 0;
+	size_t before = trial->reference->descriptors, first = 0;
 
 	for (int round = 0; round < LEAK_ROUNDS; round++) {
 		int status = break_and_serve(trial);
 		size_t now = server_descriptors(trial);
 
 		if (status || trial->outcome || now <= before ||
-		    trial->baseline->descriptors_grow)
+		    trial->reference->descriptors_grow)
 			return status;
 		before = now;
 		first = first ?: now;
@@ -239,7 +240,7 @@ static int play_break(struct trial *trial)
 			trial, TRIAL_LEAK,
 			"the server has %zu more descriptors after %d broken exchanges",
 			server_descriptors(trial) -
-				trial->baseline->descriptors,
+				trial->reference->descriptors,
 			LEAK_ROUNDS);
 	return 0;
 }
@@ -270,11 +271,11 @@ int trial_run(struct trial *trial)
 	return status;
 }
 
-static void keep_calls(struct trial *trial, struct baseline *baseline,
+static void keep_calls(struct trial *trial, struct reference *reference,
 		       uint64_t earlier)
 {
 	trial_keep_events(trial);
-	baseline->calls_lost = trial_stat(trial, FICKLE_STAT_TRACE_DROPPED);
+	reference->calls_lost = trial_stat(trial, FICKLE_STAT_TRACE_DROPPED);
 	for (guint i = 0; i < trial->events->len; i++) {
 		struct fickle_event event =
 			g_array_index(trial->events, struct fickle_event, i);
@@ -282,11 +283,11 @@ static void keep_calls(struct trial *trial, struct baseline *baseline,
 		if (!plan_counts(&event) || event.connection <= earlier)
 			continue;
 		event.connection -= earlier;
-		g_array_append_val(baseline->calls, event);
+		g_array_append_val(reference->calls, event);
 	}
 }
 
-static int learn(struct trial *trial, struct baseline *baseline)
+static int learn(struct trial *trial, struct reference *reference)
 {
 	const struct sandbox *server = &trial->programs[LOOP_SERVER].sandbox;
 	uint64_t earlier = trial_stat(trial, FICKLE_STAT_CONNECTIONS);
@@ -295,34 +296,35 @@ static int learn(struct trial *trial, struct baseline *baseline)
 
 	if (status || trial->outcome)
 		return status;
-	keep_calls(trial, baseline, earlier);
-	baseline->first = (struct answer){ trial->answer.status,
-					   g_bytes_ref(trial->answer.output) };
-	baseline->one_client = server->gone || server->status;
-	if (baseline->one_client || trial->side == LOOP_CLIENT ||
-	    !baseline->calls->len)
+	keep_calls(trial, reference, earlier);
+	reference->first = (struct answer){ trial->answer.status,
+					    g_bytes_ref(trial->answer.output) };
+	reference->one_client = server->gone || server->status;
+	if (reference->one_client || trial->side == LOOP_CLIENT ||
+	    !reference->calls->len)
 		return 0;
 
 	descriptors = server_descriptors(trial);
 	status = exchange(trial, true);
-	baseline->one_client = server->gone || trial->client_hung;
-	baseline->same_status = trial->answer.status == baseline->first.status;
-	baseline->same_output =
-		baseline->same_status &&
-		g_bytes_equal(trial->answer.output, baseline->first.output);
-	baseline->descriptors = server_descriptors(trial);
-	baseline->descriptors_grow = baseline->descriptors > descriptors;
+	reference->one_client = server->gone || trial->client_hung;
+	reference->same_status = trial->answer.status ==
+				 reference->first.status;
+	reference->same_output =
+		reference->same_status &&
+		g_bytes_equal(trial->answer.output, reference->first.output);
+	reference->descriptors = server_descriptors(trial);
+	reference->descriptors_grow = reference->descriptors > descriptors;
 	return status;
 }
 
-int trial_run_baseline(struct trial *trial, struct baseline *baseline)
+int trial_run_reference(struct trial *trial, struct reference *reference)
 {
 	int status = begin(trial);
 
-	baseline->calls =
+	reference->calls =
 		g_array_new(false, false, sizeof(struct fickle_event));
 	if (!status)
-		status = learn(trial, baseline);
+		status = learn(trial, reference);
 	end(trial);
 	return status;
 }
@@ -340,8 +342,8 @@ void trial_free(struct trial *trial)
 	*trial = (struct trial){};
 }
 
-void baseline_free(struct baseline *baseline)
+void reference_free(struct reference *reference)
 {
-	g_array_unref(baseline->calls);
-	g_bytes_unref(baseline->first.output);
+	g_array_unref(reference->calls);
+	g_bytes_unref(reference->first.output);
 }

@@ -7,11 +7,11 @@
 
 /* @trial has its inputs set. These return 0, or an exit status after a message. */
 
-/* Runs the client twice, undisturbed, and fills in @baseline. */
-int trial_run_baseline(struct trial *trial, struct baseline *baseline);
+/* Runs the client twice, undisturbed, and fills in @reference. */
+int trial_run_reference(struct trial *trial, struct reference *reference);
 int trial_run(struct trial *trial);
 
 void trial_free(struct trial *trial);
-void baseline_free(struct baseline *baseline);
+void reference_free(struct reference *reference);
 
 #endif

@@ -102,10 +102,10 @@ static void judge_server(struct trial *trial)
 	const struct sandbox *sandbox = &server->sandbox;
 	g_autofree char *fate = NULL;
 
-	if (!trial->baseline || !sandbox->exited)
+	if (!trial->reference || !sandbox->exited)
 		return;
-	if (trial->baseline->one_client ? !WIFSIGNALED(sandbox->status) :
-					  !sandbox->status && !sandbox->gone)
+	if (trial->reference->one_client ? !WIFSIGNALED(sandbox->status) :
+					   !sandbox->status && !sandbox->gone)
 		return;
 	fate = program_fate(server);
 	trial_decide(trial, TRIAL_CRASH, "the server %s",
@@ -202,10 +202,10 @@ bool await_listeners(struct trial *trial)
 /* Returns whether it did anything. */
 static bool move_on(struct trial *trial, const struct activity *watch)
 {
-	if (trial->crowd->len &&
+	if (trial->idle->len &&
 	    (is_at_rest(watch) ||
 	     trial_stat(trial, FICKLE_STAT_HITS) > trial->hits_before)) {
-		sockets_close_crowd(trial);
+		sockets_close_idle(trial);
 		return true;
 	}
 	if (!trial_stat(trial, FICKLE_STAT_GAPS) ||
