@@ -46,6 +46,17 @@ a_folder_is_not_removed_with_a_file_in_it()
 	power 0 --setup 'mkdir d e; echo x >d/file' --run 'mv d/file e; rmdir d' --verify 'grep -q x ?/file'
 }
 
+# ext4 does this.
+a_synchronous_write_saves_only_the_size_that_it_needs()
+{
+	local scenario=(--setup ': >file'
+		--run 'head -c 8192 /dev/zero >>file; echo x | dd of=file conv=notrunc oflag=dsync; echo saved')
+
+	power 0 "${scenario[@]}" --verify '! test -s "$FICKLE_ACKS" || grep -q x file'
+	power 1 "${scenario[@]}" --verify '! test -s "$FICKLE_ACKS" || test $(wc -c <file) = 8192'
+	expect_equal "$(query '.findings[0].tree[0].state_size')" 4096
+}
+
 a_second_sync_does_not_make_up_for_a_failed_one()
 {
 	model 1 --faults fsync "${must_be_saved[@]}" --run 'echo x >file; { sync file || sync file; } && echo saved'
@@ -204,6 +215,7 @@ for seed in $(seq "$([ -n "${FICKLE_TEST_ALL-}" ] && echo 12 || echo 2)"); do
 done
 tap_test a_name_needs_a_sync_of_its_folder
 tap_test a_folder_is_not_removed_with_a_file_in_it
+tap_test a_synchronous_write_saves_only_the_size_that_it_needs
 tap_test a_second_sync_does_not_make_up_for_a_failed_one
 tap_test close_fails_only_on_request
 tap_test garbage_comes_only_on_request
