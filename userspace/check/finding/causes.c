@@ -78,6 +78,14 @@ const struct cause_info causes[NR_CAUSES] = {
 		"The wait",
 		"a request being done when it is submitted",
 	},
+	[CAUSE_OVERLAPPED] = {
+		"requests-not-ordered",
+		"requests in flight together",
+		{ "request", "overtaken by" },
+		"Wait for one request's completion before submitting one that depends on it.",
+		"The wait",
+		"requests completing in the order in which they were submitted",
+	},
 	[CAUSE_RENAMED_UNSYNCED] = {
 		"file-not-synced-before-rename",
 		"file not synced before the rename",

@@ -249,6 +249,26 @@ static void note_sequel(struct walk *walk, const struct call *call)
 	}
 }
 
+/* A request that was in flight together with @kept, and is not in the state. */
+static bool blame_overlap(struct inquiry *inquiry, const struct call *kept)
+{
+	const struct call *calls = inquiry->trace->calls;
+
+	for (const struct call *call = calls + kept->begun;
+	     call < calls + inquiry->trace->nr_calls; call++) {
+		if (!(call->flags & CALL_ASYNC) || !call_changes(call) ||
+		    calls + call->begun > kept ||
+		    is_kept(fate_of(inquiry, call)))
+			continue;
+		add_fact(
+			inquiry, CAUSE_OVERLAPPED, call->path, call, kept,
+			"The %s was still in flight when the %s reached the disk.",
+			say_call(inquiry, call), say_call(inquiry, kept));
+		return true;
+	}
+	return false;
+}
+
 /* With no better evidence, any loss that a later call overtook; or else none did. */
 static void conclude(struct walk *walk)
 {
@@ -260,6 +280,8 @@ static void conclude(struct walk *walk)
 		blame_tear(inquiry, last);
 		return;
 	}
+	if (last && blame_overlap(inquiry, last))
+		return;
 	for (const struct call *call = last; call && call >= calls; call--) {
 		struct call_fate fate = fate_of(inquiry, call);
 

@@ -30,21 +30,37 @@ static bool is_restart(const struct call *call)
 	return call->kind == CALL_RESTART;
 }
 
-static const struct call *first_failure(const struct inquiry *inquiry)
+static bool is_read(const struct call *call)
 {
-	const struct call *calls = inquiry->trace->calls;
-
-	return find(inquiry, calls, has_failed) ?:
-						  find(inquiry, calls, is_short);
+	return call->kind == CALL_READ;
 }
 
+/* Many reads are short, so the one that counts is the one that met the fault. */
+static const struct call *first_failure(const struct inquiry *inquiry)
+{
+	const struct evidence *evidence = inquiry->evidence;
+	const struct call *calls = inquiry->trace->calls;
+	const struct call *failed = find(inquiry, calls, has_failed);
+
+	if (failed)
+		return failed;
+	if (evidence->fault->family == FAMILY_READ)
+		return find(inquiry, calls + evidence->fault_position, is_read);
+	return find(inquiry, calls, is_short);
+}
+
+/* After a truncation, a sync is of new content. */
 static const struct call *retry_of(const struct call *failed,
 				   const struct call *until)
 {
-	for (const struct call *call = failed + 1; call < until; call++)
-		if (call->kind == CALL_SYNC && !call->error &&
-		    call->file == failed->file)
+	for (const struct call *call = failed + 1; call < until; call++) {
+		if (call->file != failed->file || call->error)
+			continue;
+		if (call->kind == CALL_RESIZE && !call->size)
+			break;
+		if (call->kind == CALL_SYNC)
 			return call;
+	}
 	return NULL;
 }
 
