@@ -171,6 +171,16 @@ static unsigned int same_lastings(const struct recording *recording)
 		       0;
 }
 
+/* A dirty inode would stay, and with it its error and its size in memory. */
+static void evict_all(void)
+{
+	int fd = open(CHECK_MOUNT, O_RDONLY | O_CLOEXEC);
+
+	syncfs(fd);
+	close(fd);
+	machine_evict();
+}
+
 /* Only after a failed write can the page cache differ from the disk for good. */
 static void settle_fault(struct recording *recording, struct disks *disks)
 {
@@ -185,7 +195,7 @@ static void settle_fault(struct recording *recording, struct disks *disks)
 	log->fresh = recording->in_memory;
 	if (recording->in_memory) {
 		if (fault->cache != CACHE_KEPT && recording->hits)
-			machine_evict();
+			evict_all();
 		return;
 	}
 	recording->spoiled |= disks_unmount(disks) != 0;
