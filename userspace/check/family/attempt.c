@@ -39,12 +39,33 @@ static void find_restart(struct recording *recording)
 	recording->fault_position = i - !!i;
 }
 
+static bool failed_again(const struct recording *recording)
+{
+	return !recording->spoiled && recording->hits &&
+	       recording->fault.family == FAMILY_RESTART &&
+	       !phase_succeeded(&recording->run);
+}
+
+/* After a failed sync it may rightly refuse, but not after a kill. */
+static void note_failed_restart(struct session *session,
+				const struct recording *recording)
+{
+	g_autofree char *ending = NULL;
+
+	if (!failed_again(recording) || recording->fault.error)
+		return;
+	ending = phase_ending(&recording->run);
+	report_inconclusive(
+		session->report,
+		"run cannot start twice: killed at a call on %s and started again, it %s; make it go on from the files that it left, or leave out restart",
+		recording->fault.call.pattern, ending);
+}
+
 static const char *why_not_judged(const struct recording *recording)
 {
 	if (recording->spoiled)
 		return "runs that reached the module's memory limit";
-	if (recording->hits && recording->fault.family == FAMILY_RESTART &&
-	    !phase_succeeded(&recording->run))
+	if (failed_again(recording))
 		return "runs that failed when they were started again";
 	if (recording->hits && recording->source->ops->is_model &&
 	    recording_gap(recording))
@@ -220,8 +241,7 @@ struct errand_result attempt_errand(struct session *session,
 	if (suspicious && clean_run_compare(session, suspicious))
 		suspicious = run_and_look(attempt) ? new_cause(attempt) : NULL;
 	result.skipped = why_not_judged(recording);
-	result.cannot_restart = result.skipped && recording->hits &&
-				!recording->spoiled;
+	note_failed_restart(session, recording);
 	if (!result.skipped) {
 		report(suspicious && shrink(attempt, smaller) ? smaller :
 								attempt);

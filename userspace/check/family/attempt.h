@@ -16,7 +16,6 @@ struct errand {
 /* What came of it. */
 struct errand_result {
 	const char *skipped; /* why nothing could be judged; or NULL */
-	bool cannot_restart;
 	bool remounted;
 	unsigned int same_lastings;
 	uint64_t cuts_left;

@@ -16,7 +16,6 @@ struct faults {
 	GHashTable *same_lastings; /* for a target and an errno */
 	GQueue sequels; /* of struct errand: other page caches, and later cuts */
 	bool sequel_has_turn;
-	uint64_t judged, cannot_restart;
 };
 
 /* Only a failed write makes the page cache differ, and the model has no running one. */
@@ -84,11 +83,6 @@ static void close_faults(struct queue *queue)
 {
 	struct faults *faults = queue->own;
 
-	if (queue->row->family == FAMILY_RESTART && faults->cannot_restart &&
-	    !faults->judged)
-		report_inconclusive(
-			queue->session->report,
-			"run cannot start twice: it failed on the files that it had left; make it go on from them, or leave out restart");
 	g_array_unref(faults->targets);
 	order_free(faults->order);
 	g_hash_table_unref(faults->same_lastings);
@@ -198,14 +192,12 @@ static bool step(struct queue *queue)
 		errand = *sequel;
 	}
 	result = attempt_errand(session, &errand);
-	faults->cannot_restart += result.cannot_restart;
 	if (result.skipped) {
 		report_skip(session->report,
 			    sequel ? 1 : __builtin_popcount(caches_of(queue)),
 			    "%s", result.skipped);
 		return true;
 	}
-	faults->judged++;
 	if (!sequel)
 		add_other_caches(queue, errand, result.remounted);
 	if (result.cuts_left)
