@@ -52,6 +52,17 @@ a_broken_chain_is_the_filesystems_fault()
 	check 0 "${scenario[@]}" --run "$replace && sync file && echo saved"
 }
 
+# fsck sees only an empty file. The log that was never synced is not to blame for it.
+an_emptied_rename_is_the_filesystems_fault()
+{
+	needs vfat
+	check 3 --fs vfat "${undisturbed[@]}" --max-states 1 \
+		--run 'echo hi >log && echo new >tmp && sync tmp && mv tmp file && sync . && echo saved' \
+		--verify '! test -s "$FICKLE_ACKS" || grep -q new file'
+	expect_contains "$out" '(filesystem-damage)'
+	expect_contains "$out" 'file is empty, though it was synced'
+}
+
 a_disk_that_fsck_gives_up_on_is_not_judged()
 {
 	needs exfat
@@ -76,6 +87,7 @@ for fs in f2fs vfat exfat; do
 	tap_test a_careful_program_passes $fs
 done
 tap_test a_broken_chain_is_the_filesystems_fault
+tap_test an_emptied_rename_is_the_filesystems_fault
 tap_test a_disk_that_fsck_gives_up_on_is_not_judged
 tap_test a_user_owns_all_files
 tap_done

@@ -130,6 +130,9 @@ static struct finding *find_or_add(struct session *session,
 		judge_confirm(&session->judge, rejection->state, judgement);
 	if (judgement->ruling.outcome == OUTCOME_UNDECIDED)
 		return NULL;
+	/* Its group was found before this, and may hold true losses too. */
+	if (rejection_blames_rename(rejection))
+		return findings_add(session, rejection);
 	finding = findings_add(session, rejection);
 	/* One wavering answer says nothing about similar states. */
 	if (judgement->ruling.outcome != OUTCOME_UNSTABLE &&

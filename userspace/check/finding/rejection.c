@@ -41,6 +41,66 @@ static bool is_untouched(const struct rejection *rejection)
 	return true;
 }
 
+/* Whether call @index renamed a file with synced data, and was its last change. */
+static bool moves_synced_data(const struct rejection *rejection, size_t index)
+{
+	const struct trace *trace = &rejection->state->recording->trace;
+	const struct call *moved = &trace->calls[index];
+	size_t position = state_position(rejection->state);
+	bool synced = false;
+
+	if (moved->kind != CALL_RENAME || moved->error ||
+	    moved->begun > position ||
+	    (moved->replaced && rejection->fates[index].fate == FATE_LOST))
+		return false;
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+
+		if (i == index || call->begun > position || !call_changes(call))
+			continue;
+		if (i > index &&
+		    (call->file == moved->file || call->path == moved->path))
+			return false;
+		if (call->file != moved->file)
+			continue;
+		if (call->kind == CALL_WRITE && call->length)
+			synced |= rejection->fates[i].fate == FATE_DURABLE;
+		else if (call->kind == CALL_RESIZE)
+			synced &= call->size != 0;
+	}
+	return synced;
+}
+
+/* FAT saves a new name before it points it at the data. fsck sees no fault in that. */
+bool rejection_blames_rename(struct rejection *rejection)
+{
+	const struct trace *trace = &rejection->state->recording->trace;
+	g_autoptr(GHashTable) paths = NULL;
+
+	if (!rejection->fates || rejection_is_inconclusive(rejection) ||
+	    !rejection->state->recording->source->renumbers)
+		return false;
+	paths = tree_paths(&rejection->tree);
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const char *path = trace->calls[i].path;
+		g_autofree char *text = NULL;
+		uint32_t node;
+
+		if (!moves_synced_data(rejection, i))
+			continue;
+		node = GPOINTER_TO_UINT(g_hash_table_lookup(paths, path));
+		if (!node || rejection->tree.nodes[node].size)
+			continue;
+		text = g_strdup_printf(
+			"(nothing, but %s is empty, though it was synced before it got that name)\n",
+			path);
+		rejection->judgement->damage = g_intern_string(text);
+		rejection->judgement->ruling.outcome = OUTCOME_DAMAGED;
+		return true;
+	}
+	return false;
+}
+
 static void look(struct rejection *rejection)
 {
 	const struct state *state = rejection->state;

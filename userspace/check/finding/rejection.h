@@ -22,6 +22,8 @@ struct rejection {
 
 /* Looks at the state, again if it has changed, and diagnoses it. */
 void rejection_examine(struct rejection *rejection);
+/* If a rename has lost synced data, that becomes the outcome. After examining. */
+bool rejection_blames_rename(struct rejection *rejection);
 void rejection_free(struct rejection *rejection);
 
 /* Whether no mistake of the program's is behind it. */
