@@ -32,8 +32,36 @@ static unsigned int caches_of(const struct queue *queue)
 	return caches;
 }
 
-static void add_target(struct queue *queue, struct faults *faults, size_t index)
+/*
+ * The names of files that grow and are synced only after other work, as at a
+ * checkpoint. The code that meets their errors is far from the code that wrote.
+ */
+static GHashTable *find_late_syncs(const struct trace *trace)
 {
+	g_autofree size_t *grew_at = g_new0(size_t, trace->nr_files);
+	GHashTable *paths = g_hash_table_new(NULL, NULL);
+	size_t last_sync = 0;
+
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+		size_t *grew = &grew_at[call->file];
+
+		if (call->kind == CALL_WRITE && call->size > call->old_size)
+			*grew = i + 1;
+		if (call->kind != CALL_SYNC)
+			continue;
+		if (*grew && *grew <= last_sync)
+			g_hash_table_add(paths, (char *)call->path);
+		*grew = 0;
+		last_sync = i;
+	}
+	return paths;
+}
+
+static void add_target(struct queue *queue, GHashTable *late_syncs,
+		       size_t index)
+{
+	struct faults *faults = queue->own;
 	const struct target *target =
 		&g_array_index(faults->targets, struct target, index);
 	const struct fault *fault = &target->fault;
@@ -41,7 +69,9 @@ static void add_target(struct queue *queue, struct faults *faults, size_t index)
 	const struct trace *trace = &session->clean.trace;
 	struct call call = { .path = target->path };
 	uint64_t counts[NR_SORTS];
-	struct group group = { .weight = target->weight };
+	bool late = queue->row->family == FAMILY_FSYNC &&
+		    g_hash_table_contains(late_syncs, target->path);
+	struct group group = { .weight = target->weight * (late ? 2 : 1) };
 
 	/* A read's position is in another run. */
 	if (queue->row->family != FAMILY_READ &&
@@ -51,8 +81,8 @@ static void add_target(struct queue *queue, struct faults *faults, size_t index)
 	}
 	group.key =
 		((size_t)call.stack * 31 + (size_t)name_pattern(call.path)) *
-			64 +
-		fault->kind * 8 + !!fault->bytes * 4ULL + fault->loses * 2 +
+			128 +
+		late * 64ULL + fault->kind * 8 + !!fault->bytes * 4ULL + fault->loses * 2 +
 		!fault->error;
 	group.urgent = again_concerns(session, queue->row->family, &call);
 	for (unsigned int sort = 0; sort < NR_SORTS; sort++)
@@ -66,6 +96,8 @@ static void add_target(struct queue *queue, struct faults *faults, size_t index)
 static bool open_faults(struct queue *queue)
 {
 	static const unsigned int weights[NR_SORTS] = { 24, 6, 4, 1, 8, 2 };
+	g_autoptr(GHashTable) late_syncs =
+		find_late_syncs(&queue->session->clean.trace);
 	struct faults *faults = g_new0(struct faults, 1);
 
 	queue->own = faults;
@@ -75,7 +107,7 @@ static bool open_faults(struct queue *queue)
 	faults->same_lastings = g_hash_table_new(NULL, NULL);
 	queue->row->list(queue->session, faults->targets);
 	for (size_t i = 0; i < faults->targets->len; i++)
-		add_target(queue, faults, i);
+		add_target(queue, late_syncs, i);
 	return true;
 }
 
