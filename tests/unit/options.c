@@ -21,7 +21,7 @@ static const struct opt shared[] = {
 static const struct opt options[] = {
 	{ "verbose", NULL, "", .flag = &verbose, .letter = 'v' },
 	{ .include = shared },
-	{ "size", "SIZE", "", .size = &size, .max = MIB },
+	{ "size", "SIZE", "", .size = &size, .max = MIB, .letter = 's' },
 	{ "fs", "LIST", "", .choice_mask = &filesystems,
 	  .choices = filesystem_names },
 	{},
@@ -65,6 +65,13 @@ TEST(options_and_operands_mix)
 	EXPECT_TRUE(verbose);
 }
 
+TEST(a_number_may_follow_its_letter_at_once)
+{
+	ASSERT_EQ(STATUS_FINDINGS, run("-s4k a"));
+	EXPECT_STREQ("a", operands);
+	EXPECT_EQ(4096U, size);
+}
+
 TEST(a_program_keeps_its_own_options)
 {
 	sample.runs_program = true;
@@ -82,6 +89,7 @@ TEST(a_mistake_gets_one_line_and_nothing_runs)
 		{ "a --siz 1", "unknown option --siz; did you mean --size?\n" },
 		{ "a -verbose",
 		  "unknown option -verbose; did you mean --verbose?\n" },
+		{ "a -v2", "unknown option -v2; see 'fickle sample --help'\n" },
 		{ "a -v=1", "--verbose takes no value\n" },
 		{ "a --zzz",
 		  "unknown option --zzz; see 'fickle sample --help'\n" },

@@ -54,12 +54,14 @@ static GArray *getopt_table(const struct command *command, GString *letters)
 
 /*
  * The option for @key, if @word spells it out. A prefix would break when an option
- * is added, and -out must not be taken for -o ut.
+ * is added, and -out must not be taken for -o ut. But -j4 can mean only -j 4.
  */
 static const struct opt *find_option(const struct command *command, int key,
 				     const char *word)
 {
-	size_t length = strcspn(word, "=");
+	size_t length = word[1] != '-' && g_ascii_isdigit(word[2]) ?
+				2 :
+				strcspn(word, "=");
 	const struct opt *opt;
 
 	for (size_t i = 0; (opt = opt_at(command->options, i)); i++)
@@ -97,7 +99,7 @@ static int take_option(const struct command *command, int key, const char *word,
 	const char *value = equals ? equals + 1 : optarg ?: "";
 	char *cause;
 
-	if (!opt)
+	if (!opt || (!opt->argument && g_ascii_isdigit(word[2])))
 		return refuse_unknown(command, word);
 	if ((opt->once || opt->choice_mask) && strlist_has(seen, opt->name))
 		return fail(STATUS_USAGE, "%s: --%s given twice; %s",
