@@ -170,8 +170,11 @@ static void put_transfer(GString *text, const struct call *call,
 {
 	uint64_t length = call->error ? call->asked : call->length;
 
-	g_string_append_printf(text, " of %s at %" PRIu64 " %s %s",
-			       format_size(length).text, call->offset,
+	/* No call moves more; such a count stands for "all that there is". */
+	if (length <= INT32_MAX)
+		g_string_append_printf(text, " of %s",
+				       format_size(length).text);
+	g_string_append_printf(text, " at %" PRIu64 " %s %s", call->offset,
 			       call->kind == CALL_READ ? "from" : "to", path);
 	if (call->kind == CALL_WRITE && !call->error &&
 	    call->length < call->asked)

@@ -179,7 +179,7 @@ const struct cause_info causes[NR_CAUSES] = {
 		.key = "write-error-not-collected",
 		.title = "failed write went unnoticed",
 		.roles = { "lost write", "followed by" },
-		.fix = "Check the result of every write and sync, also of those sent through io_uring, and sync each file that matters.",
+		.fix = "Sync each file that matters, and check the result of every write and sync, also of asynchronous ones.",
 	},
 	[CAUSE_NOT_ATOMIC] = {
 		"cut-between-calls",

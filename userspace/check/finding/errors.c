@@ -167,7 +167,7 @@ static void conclude_unseen(struct inquiry *inquiry)
 	add_fact(
 		inquiry, CAUSE_ERROR_UNSEEN, NULL, write,
 		write ? ack_after(inquiry, write) : NULL,
-		"A request failed, and no call of the program was seen to return the error.");
+		"A request to the disk failed, and no call of the program was seen to return the error. Only a sync reports that a buffered write has failed.");
 }
 
 void errors_conclude(struct inquiry *inquiry)
