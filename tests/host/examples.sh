@@ -9,13 +9,8 @@ rm -rf "$RUNS"
 
 every_scenario_has_expectations()
 {
-	local faults
-
-	for faults in power fsync; do
-		expect_equal "$(awk -v faults="$faults" '/^[a-z]/ && $2 == faults { print $1 }' \
-			examples/expectations | sort)" \
-			"$(find examples -name verify -o -name verify.c | cut -d / -f 2 | sort)"
-	done
+	expect_equal "$(awk '/^[a-z]/ { print $1 }' examples/expectations | sort -u)" \
+		"$(find examples -name verify -o -name verify.c | cut -d / -f 2 | sort)"
 }
 
 code_of()
@@ -59,6 +54,14 @@ tap_test differ_in_one_line leveldb-no-sync leveldb-sync
 tap_test differ_in_one_line git-default git-fsync
 tap_test differ_in_one_line redis-everysec redis-always
 tap_test differ_in_one_line postgresql-retry postgresql-panic
+tap_test differ_in_one_line record-two-writes record-one-write
+tap_test differ_in_one_line aio-no-wait aio-wait
+tap_test differ_in_one_line direct-retry direct-exit
+tap_test differ_in_one_line list-ignore-write list-checked
+tap_test differ_in_one_line list-short-write list-checked
+tap_test differ_in_one_line list-ignore-read list-checked
+tap_test differ_in_one_line restart-trusts restart-rewrites
+tap_test differ_in_one_line lmdb-no-sync lmdb-sync
 tap_test a_missed_or_absent_finding_fails
 
 subset=(--quick)
