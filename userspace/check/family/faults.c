@@ -82,8 +82,8 @@ static void add_target(struct queue *queue, GHashTable *late_syncs,
 	group.key =
 		((size_t)call.stack * 31 + (size_t)name_pattern(call.path)) *
 			128 +
-		late * 64ULL + fault->kind * 8 + !!fault->bytes * 4ULL + fault->loses * 2 +
-		!fault->error;
+		late * 64ULL + fault->kind * 8 + !!fault->bytes * 4ULL +
+		fault->loses * 2 + !fault->error;
 	group.urgent = again_concerns(session, queue->row->family, &call);
 	for (unsigned int sort = 0; sort < NR_SORTS; sort++)
 		counts[sort] =
@@ -96,8 +96,8 @@ static void add_target(struct queue *queue, GHashTable *late_syncs,
 static bool open_faults(struct queue *queue)
 {
 	static const unsigned int weights[NR_SORTS] = { 24, 6, 4, 1, 8, 2 };
-	g_autoptr(GHashTable) late_syncs =
-		find_late_syncs(&queue->session->clean.trace);
+	g_autoptr(GHashTable)
+		late_syncs = find_late_syncs(&queue->session->clean.trace);
 	struct faults *faults = g_new0(struct faults, 1);
 
 	queue->own = faults;
