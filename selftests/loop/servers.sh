@@ -10,8 +10,8 @@ finding_is_shrunk_and_replays()
 	local file=$scratch/report/server-short-reads-wrong-bytes.loop
 
 	ask 1 read-is-a-line asks --case short-reads,mix-1,mix-2
-	expect_equal "$(found)" server/short-reads/wrong-bytes
 	expect_contains "$out" "server/short-reads, server/mix"
+	expect_equal "$(found)" server/short-reads/wrong-bytes
 	expect_contains "$(cat "$file")" '"short:read:1:1"'
 	expect_status 1 fickle replay "$file"
 	sed -i 's/read-is-a-line/none/' "$file"

@@ -103,7 +103,7 @@ struct report_case *report_case(struct report *report, const char *name)
 	return test;
 }
 
-static const char *finding_name(const struct finding *finding)
+const char *finding_name(const struct finding *finding)
 {
 	return finding->identity ?: finding->key;
 }

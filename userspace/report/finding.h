@@ -24,6 +24,8 @@
 /* Whether the two are equal once escaped. NULL equals only itself. */
 bool same_line(const char *one, const char *other);
 
+/* What report_find() knows it by: its identity, or else its key. */
+const char *finding_name(const struct finding *finding);
 /* As its key, or as one of its other keys. */
 bool finding_has_key(const struct finding *finding, const char *key);
 /* NULL past the last. */

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "report/report.h"
+#include "report/finding.h"
 #include "util/alloc.h"
 
 void report_merge_in_folder(struct report *whole, struct report *part,
@@ -11,9 +11,14 @@ void report_merge_in_folder(struct report *whole, struct report *part,
 {
 	for (size_t i = 0; i < part->nr_findings && folder; i++) {
 		struct finding *finding = part->findings[i];
+		struct finding *known =
+			report_find(whole, finding_name(finding));
 		char *path;
 
-		if (!finding->replay || !report_find(whole, finding->key))
+		/* The one that the merge drops loses its file. */
+		if (known && known->inconclusive && !finding->inconclusive)
+			finding = known;
+		if (!known || !finding->replay)
 			continue;
 		path = xasprintf("%s/%s", folder, finding->replay);
 		unlink(path);
