@@ -59,14 +59,14 @@ static GArray *getopt_table(const struct command *command, GString *letters)
 static const struct opt *find_option(const struct command *command, int key,
 				     const char *word)
 {
-	size_t length = word[1] != '-' && g_ascii_isdigit(word[2]) ?
-				2 :
-				strcspn(word, "=");
+	bool number = word[1] != '-' && g_ascii_isdigit(word[2]);
+	size_t length = strcspn(word, "=");
 	const struct opt *opt;
 
 	for (size_t i = 0; (opt = opt_at(command->options, i)); i++)
 		if (key_of(opt, i) == key &&
-		    length == 2 + (word[1] == '-' ? strlen(opt->name) : 0))
+		    ((number && opt->argument) ||
+		     length == 2 + (word[1] == '-' ? strlen(opt->name) : 0)))
 			break;
 	return opt;
 }
@@ -99,7 +99,7 @@ static int take_option(const struct command *command, int key, const char *word,
 	const char *value = equals ? equals + 1 : optarg ?: "";
 	char *cause;
 
-	if (!opt || (!opt->argument && g_ascii_isdigit(word[2])))
+	if (!opt)
 		return refuse_unknown(command, word);
 	if ((opt->once || opt->choice_mask) && strlist_has(seen, opt->name))
 		return fail(STATUS_USAGE, "%s: --%s given twice; %s",
