@@ -75,6 +75,18 @@ static bool begin_change(struct tracer *tracer, struct request *request)
 	return begin_file(tracer, request);
 }
 
+/* SQLite gives each new journal the owner that it has already. */
+static bool begin_fchown(struct tracer *tracer, struct request *request)
+{
+	struct stat status;
+
+	return begin_change(tracer, request) &&
+	       (fstat(request->fd, &status) ||
+		status.st_uid != (uid_t)request->args[1] ||
+		status.st_gid != (gid_t)request->args[2] ||
+		(status.st_mode & (S_ISUID | S_ISGID | S_IXUSR)));
+}
+
 static void end_change(struct tracer *tracer, struct request *request,
 		       int64_t result)
 {
@@ -395,6 +407,7 @@ static bool begin_msync(struct tracer *tracer, struct request *request)
 static const struct syscall_handler opens = { begin_open, end_open };
 static const struct syscall_handler names = { begin_name, end_name };
 static const struct syscall_handler changes = { begin_change, end_change };
+static const struct syscall_handler owns = { begin_fchown, end_change };
 static const struct syscall_handler allocates = { begin_change, end_allocate };
 static const struct syscall_handler clones = { begin_change, end_clone };
 static const struct syscall_handler moves = { begin_transfer, end_transfer };
@@ -443,7 +456,7 @@ const struct syscall_row file_syscalls[] = {
 	{ "fchmodat2", &changes, CALL_ATTRIBUTES, AT(0), FLAGS(3) },
 	{ "lchown", &changes, CALL_ATTRIBUTES, PATH(0) },
 	{ "chown", &changes, CALL_ATTRIBUTES, PATH(0) },
-	{ "fchown", &changes, CALL_ATTRIBUTES, FD(0) },
+	{ "fchown", &owns, CALL_ATTRIBUTES, FD(0) },
 	{ "fchownat", &changes, CALL_ATTRIBUTES, AT(0), FLAGS(4) },
 	{ "utimensat", &changes, CALL_ATTRIBUTES, AT(0), FLAGS(3) },
 	/* An access control list sets the mode. */
