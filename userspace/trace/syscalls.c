@@ -84,7 +84,7 @@ static bool begin_fchown(struct tracer *tracer, struct request *request)
 	       (fstat(request->fd, &status) ||
 		status.st_uid != (uid_t)request->args[1] ||
 		status.st_gid != (gid_t)request->args[2] ||
-		(status.st_mode & (S_ISUID | S_ISGID | S_IXUSR)));
+		(status.st_mode & (S_ISUID | S_ISGID | 0111)));
 }
 
 static void end_change(struct tracer *tracer, struct request *request,
