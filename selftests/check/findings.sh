@@ -108,6 +108,15 @@ an_old_baseline_accepts_what_that_release_could_not_see()
 	expect_contains "$out" 'but not with file-not-synced:grown'
 }
 
+# A failed commit makes ext4 read-only, and the next mount loses what a cut would.
+a_rename_that_a_mount_or_a_cut_undoes_is_one_finding()
+{
+	check 1 --setup 'echo old >file' --run 'echo new >tmp; sync tmp || exit; mv tmp file; echo saved; : >x; sync x' \
+		--verify '! test -s "$FICKLE_ACKS" || grep new file' --faults fsync --after 1 \
+		--max-states 6 --out "$scratch"
+	expect_equal "$(jq -r '.findings[].extra.cause' "$scratch/report.json" | grep -c after-rename)" 1
+}
+
 a_hung_verify_is_killed_and_reported()
 {
 	check 1 --run 'echo x >file' --verify 'test -e file || sleep 1000' "${undisturbed[@]}" \
@@ -209,6 +218,7 @@ tap_test a_write_tears_only_between_atomic_units
 tap_test a_state_that_repair_mends_is_a_class_apart
 tap_test a_baseline_accepts_only_what_it_knows
 tap_test an_old_baseline_accepts_what_that_release_could_not_see
+tap_test a_rename_that_a_mount_or_a_cut_undoes_is_one_finding
 tap_test a_hung_verify_is_killed_and_reported
 tap_test a_second_cut_finds_an_unsafe_recovery
 tap_test a_fault_lasts_as_long_as_was_asked

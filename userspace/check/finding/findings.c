@@ -52,15 +52,21 @@ static char *site_of(const struct recording *recording, const struct fact *fact)
 			 program);
 }
 
-/* A cut that follows a fault also shows the mistakes that any cut shows. */
+/*
+ * A cut that follows a fault also shows the mistakes that any cut shows. So does a
+ * new mount after the fault, where it undoes a name.
+ */
 static char *make_identity(const struct rejection *rejection)
 {
 	const struct state *state = rejection->state;
 	const struct fact *fact = rejection->diagnosis.facts;
 	g_autofree char *site = site_of(state->recording, fact);
+	bool like_cut = state->cut || fact->cause == CAUSE_RENAME_UNDONE ||
+			fact->cause == CAUSE_UNLINK_UNDONE ||
+			fact->cause == CAUSE_CREATE_UNDONE;
 
 	return make_name(rejection,
-			 state->cut && fact->cause >= CAUSE_STILL_IN_FLIGHT &&
+			 like_cut && fact->cause >= CAUSE_STILL_IN_FLIGHT &&
 					 fact->cause <= CAUSE_SIZE_BEFORE_DATA ?
 				 FAMILY_POWER :
 				 state->recording->fault.family,
