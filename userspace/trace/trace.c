@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include "util/alloc.h"
+#include "util/bisect.h"
 #include "util/units.h"
 
 const char *const unseen_phrases[NR_UNSEEN] = {
@@ -94,17 +95,7 @@ char *trace_add_bytes(struct trace *trace, struct call *call, size_t size)
 
 size_t trace_acks_before(const struct trace *trace, size_t position)
 {
-	size_t low = 0, high = trace->nr_acks;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (trace->acks[middle].call < position)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_WHILE(i, trace->nr_acks, trace->acks[i].call < position);
 }
 
 size_t trace_acks_size(const struct trace *trace, size_t count)

@@ -11,6 +11,7 @@
 
 #include "check/block/disks.h"
 #include "util/alloc.h"
+#include "util/bisect.h"
 
 #define ENTRY_BATCH 512
 #define EXTENT_BATCH 256
@@ -197,15 +198,5 @@ void log_read(struct recording *recording, bool map)
 
 size_t log_calls_before(const struct trace *trace, size_t index)
 {
-	size_t low = 0, high = trace->nr_calls;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (trace->calls[middle].mark <= index)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_WHILE(i, trace->nr_calls, trace->calls[i].mark <= index);
 }

@@ -6,21 +6,13 @@
 
 #include "check/block/disks.h"
 #include "util/alloc.h"
+#include "util/bisect.h"
 
 /* How many entries were submitted before @time. */
 static size_t position_at(const struct disk_log *log, uint64_t time)
 {
-	size_t low = 0, high = log->nr_entries;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (log->entries[middle].submitted < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_WHILE(i, log->nr_entries,
+			   log->entries[i].submitted < time);
 }
 
 size_t states_log_position(const struct state *state)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "util/alloc.h"
+#include "util/bisect.h"
 #include "util/prng.h"
 
 static uint64_t boundary_hash(size_t change, uint64_t unit)
@@ -24,17 +25,7 @@ uint64_t units_signature(size_t change, uint64_t first, uint64_t count)
 /* The first cut that is later than @time, or the number of cuts. */
 static size_t cut_after(const struct crash_plan *plan, uint64_t time)
 {
-	size_t low = 0, high = plan->nr_cuts;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (plan->cuts[middle].time <= time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_WHILE(i, plan->nr_cuts, plan->cuts[i].time <= time);
 }
 
 void pending_count(struct pending_counts *counts, const struct change *change,

@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "util/alloc.h"
+#include "util/bisect.h"
 #include "util/prng.h"
 
 #define GOLDEN_SECTION 0.3819660112501051
@@ -148,19 +149,12 @@ static uint64_t take_item(struct order *order, struct list *list)
 static void locate(const struct members *members, uint64_t item,
 		   struct pick *pick)
 {
-	size_t low = 0, high = members->nr_stops;
+	size_t stop = COUNT_WHILE(i, members->nr_stops,
+				  members->stops[i].totals[pick->sort] <= item);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (members->stops[middle].totals[pick->sort] <= item)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	pick->place = members->stops[low].place;
+	pick->place = members->stops[stop].place;
 	pick->variant =
-		item - (low ? members->stops[low - 1].totals[pick->sort] : 0);
+		item - (stop ? members->stops[stop - 1].totals[pick->sort] : 0);
 }
 
 bool order_next(struct order *order, struct pick *pick)
