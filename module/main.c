@@ -4,11 +4,11 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "memory.h"
-#include "node.h"
+#include "command/uring.h"
+#include "core/memory.h"
+#include "core/node.h"
 #include "socket/socket.h"
 #include "store/store.h"
-#include "uring.h"
 
 #define DEFAULT_TRACE_EVENTS 4096
 

@@ -6,10 +6,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../handlers.h"
-#include "../stats.h"
-#include "../view.h"
-#include "disk.h"
+#include "command/handlers.h"
+#include "command/view.h"
+#include "disk/disk.h"
+#include "observe/stats.h"
 
 /* Locks the named disk's store, unless something would miss the change. */
 static int lock_idle(struct fickle_call *call)

@@ -3,10 +3,10 @@
 #include <linux/module.h>
 #include <linux/sizes.h>
 
-#include "../compat.h"
-#include "../power.h"
-#include "../stats.h"
-#include "disk.h"
+#include "compat.h"
+#include "core/power.h"
+#include "disk/disk.h"
+#include "observe/stats.h"
 
 /* The block layer lets no open in after del_gendisk(), so the device exists. */
 static int disk_open(FICKLE_DISK_OPEN_ARGS)

@@ -5,9 +5,9 @@
 
 #include <linux/blk_types.h>
 
-#include "../node.h"
-#include "../stats.h"
-#include "../store/store.h"
+#include "core/node.h"
+#include "observe/stats.h"
+#include "store/store.h"
 
 #define FICKLE_DISK_OPEN_WHY "the disk is open or mounted"
 

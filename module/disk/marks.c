@@ -7,9 +7,9 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
-#include "../memory.h"
-#include "../stats.h"
-#include "disk.h"
+#include "core/memory.h"
+#include "disk/disk.h"
+#include "observe/stats.h"
 
 static void add_mark(struct fickle_device *dev, const char *text, size_t length)
 {

@@ -3,7 +3,7 @@
 #include <linux/blkdev.h>
 #include <linux/pagemap.h>
 
-#include "disk.h"
+#include "disk/disk.h"
 
 /*
  * Writeback, or the lock on a folio that is being read, holds off truncation.

@@ -3,9 +3,9 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../handlers.h"
-#include "../view.h"
-#include "disk.h"
+#include "command/handlers.h"
+#include "command/view.h"
+#include "disk/disk.h"
 
 int fickle_cmd_log_start(struct fickle_call *call)
 {

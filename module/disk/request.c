@@ -4,9 +4,9 @@
 #include <linux/highmem.h>
 #include <linux/slab.h>
 
-#include "../power.h"
-#include "../stats.h"
-#include "disk.h"
+#include "core/power.h"
+#include "disk/disk.h"
+#include "observe/stats.h"
 
 /**
  * struct request_step - a read, a write or a flush. A bio with PREFLUSH and

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a kernel does to a file's pages in the background, done on command. */
-#include "../handlers.h"
-#include "../stats.h"
-#include "file.h"
+#include "command/handlers.h"
+#include "file/file.h"
+#include "observe/stats.h"
 
 static int check_pages(struct fickle_call *call, u32 known_flags)
 {

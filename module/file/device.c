@@ -2,7 +2,7 @@
 /* The file device's type: its settings, its rules and its lifetime. */
 #include <linux/log2.h>
 
-#include "file.h"
+#include "file/file.h"
 
 #define CALL_DATA_OPS \
 	(FICKLE_OP_BIT(FICKLE_OP_READ) | FICKLE_OP_BIT(FICKLE_OP_WRITE))

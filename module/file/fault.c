@@ -2,7 +2,7 @@
 /* Gives an operation that a task is waiting for the fault that a rule asks. */
 #include <linux/completion.h>
 
-#include "file.h"
+#include "file/file.h"
 
 struct sleeper {
 	struct fickle_parked parked;

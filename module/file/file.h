@@ -7,8 +7,8 @@
 #include <linux/wait.h>
 #include <linux/xarray.h>
 
-#include "../node.h"
-#include "../store/store.h"
+#include "core/node.h"
+#include "store/store.h"
 
 #define FICKLE_PAGE_IS_DIRTY XA_MARK_0
 #define FICKLE_PAGE_IN_WRITEBACK XA_MARK_1

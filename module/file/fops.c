@@ -5,10 +5,10 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
-#include "../compat.h"
-#include "../memory.h"
-#include "../stats.h"
-#include "file.h"
+#include "compat.h"
+#include "core/memory.h"
+#include "file/file.h"
+#include "observe/stats.h"
 
 /* What a direct or synchronous call may have to wait for. */
 #define SLOW_OPS (FICKLE_STORE_OPS | FICKLE_OP_BIT(FICKLE_OP_SYNC))

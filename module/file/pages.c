@@ -3,9 +3,9 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "../memory.h"
-#include "../stats.h"
-#include "file.h"
+#include "core/memory.h"
+#include "file/file.h"
+#include "observe/stats.h"
 
 /* Far from its neighbours, a page needs nodes of the xarray to itself. */
 #define PAGE_COST (FICKLE_BLOCK_SIZE + sizeof(struct xa_node))

@@ -2,8 +2,8 @@
 /* Power cuts of the file device, which take its page cache with them. */
 #include <linux/sched.h>
 
-#include "../power.h"
-#include "file.h"
+#include "core/power.h"
+#include "file/file.h"
 
 /*
  * A description does not outlive a cut. Its dirty pages are gone, so a later

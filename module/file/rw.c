@@ -4,9 +4,9 @@
 #include <linux/string.h>
 #include <linux/uio.h>
 
-#include "../memory.h"
-#include "../stats.h"
-#include "file.h"
+#include "core/memory.h"
+#include "file/file.h"
+#include "observe/stats.h"
 
 /**
  * struct piece - the part of a read or write that lies in one page

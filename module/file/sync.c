@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* fsync on the file device: write back, report an error, or flush. */
-#include "../memory.h"
-#include "../stats.h"
-#include "file.h"
+#include "core/memory.h"
+#include "file/file.h"
+#include "observe/stats.h"
 
 /* Both cursors move, so that a change of the setting repeats no old error. */
 static int take_error(struct fickle_opener *opener, u64 report)

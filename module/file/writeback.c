@@ -3,9 +3,9 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "../memory.h"
-#include "../stats.h"
-#include "file.h"
+#include "core/memory.h"
+#include "file/file.h"
+#include "observe/stats.h"
 
 /* A writeback that a rule holds or delays. The page may change meanwhile. */
 struct parked_writeback {

@@ -11,8 +11,8 @@
 #include <linux/module.h>
 #include <linux/tcp.h>
 
-#include "../handlers.h"
-#include "socket.h"
+#include "command/handlers.h"
+#include "socket/socket.h"
 
 /* One for each protocol that has been seen. It pins the owner of @real. */
 struct wrapped_ops {

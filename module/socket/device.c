@@ -2,8 +2,8 @@
 /* The socket device's settings, the rules that it takes, and its steps. */
 #include <linux/signal.h>
 
-#include "../command.h"
-#include "socket.h"
+#include "command/command.h"
+#include "socket/socket.h"
 
 static const struct fickle_setting_spec socket_settings[] = {
 	{

@@ -2,8 +2,8 @@
 /* A call on an attached socket, from the rules to the trace. */
 #include <linux/sched/signal.h>
 
-#include "../compat.h"
-#include "socket.h"
+#include "compat.h"
+#include "socket/socket.h"
 
 u64 fickle_socket_number(struct fickle_socket *s)
 {

@@ -3,8 +3,8 @@
 #include <linux/sched/signal.h>
 #include <net/tcp.h>
 
-#include "../compat.h"
-#include "socket.h"
+#include "compat.h"
+#include "socket/socket.h"
 
 #define INPUT (EPOLLIN | EPOLLRDNORM)
 #define OUTPUT (EPOLLOUT | EPOLLWRNORM | EPOLLWRBAND)

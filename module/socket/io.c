@@ -6,8 +6,8 @@
 #include <linux/uio.h>
 #include <net/tcp_states.h>
 
-#include "../compat.h"
-#include "socket.h"
+#include "compat.h"
+#include "socket/socket.h"
 
 static u32 io_of(int flags)
 {

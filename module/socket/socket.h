@@ -7,7 +7,7 @@
 #include <linux/workqueue.h>
 #include <net/sock.h>
 
-#include "../stats.h"
+#include "observe/stats.h"
 
 /* @sockets is under the lock of the table in attach.c. */
 struct fickle_socket_device {

@@ -3,8 +3,8 @@
 #include <linux/err.h>
 #include <linux/slab.h>
 
-#include "../memory.h"
-#include "block.h"
+#include "core/memory.h"
+#include "store/block.h"
 
 #define BLOCK_COST (FICKLE_BLOCK_SIZE + sizeof(struct fickle_block))
 

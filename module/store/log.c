@@ -3,8 +3,8 @@
 #include <linux/ktime.h>
 #include <linux/sched.h>
 
-#include "../memory.h"
-#include "store.h"
+#include "core/memory.h"
+#include "store/store.h"
 
 /**
  * struct record - one entry and its data

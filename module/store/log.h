@@ -5,7 +5,7 @@
 
 #include <linux/xarray.h>
 
-#include "media.h"
+#include "store/media.h"
 
 struct fickle_store;
 

@@ -3,8 +3,8 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "../memory.h"
-#include "media.h"
+#include "core/memory.h"
+#include "store/media.h"
 
 #define LEVEL_BITS 6
 #define SLOTS (1 << LEVEL_BITS)

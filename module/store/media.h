@@ -6,7 +6,7 @@
 #ifndef FICKLE_MEDIA_H
 #define FICKLE_MEDIA_H
 
-#include "block.h"
+#include "store/block.h"
 
 struct fickle_media_node;
 

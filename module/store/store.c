@@ -4,8 +4,8 @@
 #include <linux/siphash.h>
 #include <linux/slab.h>
 
-#include "../memory.h"
-#include "store.h"
+#include "core/memory.h"
+#include "store/store.h"
 
 /**
  * struct fickle_cached - a block with units that are not durable

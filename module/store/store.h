@@ -8,8 +8,8 @@
 #include <linux/mutex.h>
 #include <linux/rbtree.h>
 
-#include "log.h"
-#include "media.h"
+#include "store/log.h"
+#include "store/media.h"
 
 /**
  * struct fickle_store - what a file or a disk keeps

@@ -2,9 +2,9 @@
 /* The commands with which a test plays the far end of a stream. */
 #include <linux/uaccess.h>
 
-#include "../handlers.h"
-#include "../stats.h"
-#include "transfer.h"
+#include "command/handlers.h"
+#include "observe/stats.h"
+#include "stream/transfer.h"
 
 #define STEP_FLAGS                                                     \
 	(FICKLE_STEP_HANG_UP | FICKLE_STEP_REOPEN | FICKLE_STEP_MASK | \

@@ -2,8 +2,8 @@
 /* Reads and writes of a stream, and the faults that rules put into them. */
 #include <linux/sched/signal.h>
 
-#include "../stats.h"
-#include "transfer.h"
+#include "observe/stats.h"
+#include "stream/transfer.h"
 
 static int take_error(struct fickle_stream *s)
 {

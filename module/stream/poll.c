@@ -2,8 +2,8 @@
 /* A stream as pollers see it: its mask, its wait queues and SIGIO. */
 #include <linux/sched.h>
 
-#include "../stats.h"
-#include "stream.h"
+#include "observe/stats.h"
+#include "stream/stream.h"
 
 #define TROUBLE (FICKLE_READY_ERR | FICKLE_READY_HUP)
 

@@ -2,8 +2,8 @@
 /* The memory of a stream's queues. */
 #include <linux/log2.h>
 
-#include "../memory.h"
-#include "queue.h"
+#include "core/memory.h"
+#include "stream/queue.h"
 
 #define SMALLEST_RING 256
 

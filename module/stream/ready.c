@@ -2,8 +2,8 @@
 /* The mask that a stream's state gives, and who is woken when it changes. */
 #include <linux/sched/signal.h>
 
-#include "../stats.h"
-#include "stream.h"
+#include "observe/stats.h"
+#include "stream/stream.h"
 
 #define IN FICKLE_READY_IN
 #define OUT FICKLE_READY_OUT

@@ -6,10 +6,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "../compat.h"
-#include "../memory.h"
-#include "../stats.h"
-#include "stream.h"
+#include "compat.h"
+#include "core/memory.h"
+#include "observe/stats.h"
+#include "stream/stream.h"
 
 /* EAGAIN and EINTR ask for a retry, and the rest never leave the kernel. */
 bool fickle_stream_errno_valid(u64 error)

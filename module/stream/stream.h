@@ -8,8 +8,8 @@
 #include <linux/wait.h>
 #include <linux/workqueue.h>
 
-#include "../node.h"
-#include "queue.h"
+#include "core/node.h"
+#include "stream/queue.h"
 
 /**
  * struct fickle_sleepers - the blocked calls of one direction

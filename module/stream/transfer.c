@@ -2,7 +2,7 @@
 /* What a transfer does when its buffer has a page that is not present. */
 #include <linux/sched/signal.h>
 
-#include "transfer.h"
+#include "stream/transfer.h"
 
 /*
  * A missing page must not cause a short count that nobody asked for, so a copy

@@ -3,9 +3,9 @@
 #ifndef FICKLE_STREAM_TRANSFER_H
 #define FICKLE_STREAM_TRANSFER_H
 
-#include "../memory.h"
-#include "../stats.h"
-#include "stream.h"
+#include "core/memory.h"
+#include "observe/stats.h"
+#include "stream/stream.h"
 
 /**
  * struct fickle_transfer - one caller's progress

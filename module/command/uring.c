@@ -6,11 +6,11 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "command.h"
+#include "command/command.h"
+#include "command/uring.h"
 #include "compat.h"
-#include "memory.h"
-#include "stats.h"
-#include "uring.h"
+#include "core/memory.h"
+#include "observe/stats.h"
 
 #define WATCH_INTERVAL msecs_to_jiffies(20)
 

@@ -3,7 +3,7 @@
 #ifndef FICKLE_URING_H
 #define FICKLE_URING_H
 
-#include "command.h"
+#include "command/command.h"
 
 /* Does the command come with a registered buffer? */
 bool fickle_uring_has_buffer(const struct fickle_call *call);

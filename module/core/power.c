@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Cutting and restoring the power. */
-#include "handlers.h"
-#include "power.h"
-#include "stats.h"
+#include "command/handlers.h"
+#include "core/power.h"
+#include "observe/stats.h"
 #include "store/store.h"
 
 void fickle_power_off(struct fickle_device *dev, u32 keep, u64 seed)

@@ -3,7 +3,7 @@
 #ifndef FICKLE_POWER_H
 #define FICKLE_POWER_H
 
-#include "device.h"
+#include "core/device.h"
 
 /*
  * Under the store's lock, these change the power, and log, trace and count

@@ -3,8 +3,8 @@
 #include <linux/math64.h>
 #include <linux/siphash.h>
 
-#include "memory.h"
-#include "stats.h"
+#include "core/memory.h"
+#include "observe/stats.h"
 
 /* @last is the last byte of the range of @spec. */
 struct rule {

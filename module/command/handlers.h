@@ -3,7 +3,7 @@
 #ifndef FICKLE_HANDLERS_H
 #define FICKLE_HANDLERS_H
 
-#include "command.h"
+#include "command/command.h"
 
 /* control.c */
 int fickle_cmd_create(struct fickle_call *call);
@@ -13,7 +13,7 @@ int fickle_cmd_info(struct fickle_call *call);
 int fickle_cmd_list(struct fickle_call *call);
 int fickle_cmd_trace_list(struct fickle_call *call);
 
-/* settings.c */
+/* core/settings.c */
 int fickle_cmd_set(struct fickle_call *call);
 
 /* inject.c */
@@ -33,7 +33,7 @@ int fickle_cmd_read(struct fickle_call *call);
 int fickle_cmd_write(struct fickle_call *call);
 int fickle_cmd_flush(struct fickle_call *call);
 
-/* power.c */
+/* core/power.c */
 int fickle_cmd_cut(struct fickle_call *call);
 int fickle_cmd_restore(struct fickle_call *call);
 

@@ -6,8 +6,8 @@
 #include <linux/sched.h>
 
 #include "compat.h"
-#include "memory.h"
-#include "stats.h"
+#include "core/memory.h"
+#include "observe/stats.h"
 
 /* Covers the largest: a data command, with what its interface and its ring keep. */
 #define PARKED_COST 1024

@@ -4,11 +4,11 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "handlers.h"
-#include "memory.h"
-#include "pin.h"
-#include "stats.h"
-#include "uring.h"
+#include "command/handlers.h"
+#include "command/pin.h"
+#include "command/uring.h"
+#include "core/memory.h"
+#include "observe/stats.h"
 
 /* What a file does, and a rule may park, on behalf of a sync. */
 #define INNER_OPS \

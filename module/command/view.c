@@ -2,8 +2,8 @@
 /* The commands that look at a store from behind its device. */
 #include <linux/uaccess.h>
 
-#include "handlers.h"
-#include "view.h"
+#include "command/handlers.h"
+#include "command/view.h"
 
 int fickle_view_lock(struct fickle_call *call, struct fickle_store *store,
 		     u32 view)

@@ -5,7 +5,7 @@
 
 #include <linux/fickle.h>
 
-#include "op.h"
+#include "core/op.h"
 
 struct fickle_device;
 

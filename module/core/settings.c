@@ -3,7 +3,7 @@
 #include <linux/log2.h>
 #include <linux/sizes.h>
 
-#include "handlers.h"
+#include "command/handlers.h"
 
 static bool whole_blocks(u64 value)
 {

@@ -3,8 +3,8 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
-#include "memory.h"
-#include "pin.h"
+#include "command/pin.h"
+#include "core/memory.h"
 
 #define PIN_BATCH 32
 

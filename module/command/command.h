@@ -6,8 +6,8 @@
 #include <linux/fickle.h>
 #include <linux/fs.h>
 
-#include "device.h"
-#include "memory.h"
+#include "core/device.h"
+#include "core/memory.h"
 
 struct io_comp_batch;
 struct io_uring_cmd;

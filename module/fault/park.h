@@ -7,7 +7,7 @@
 #include <linux/list.h>
 #include <linux/workqueue.h>
 
-#include "op.h"
+#include "core/op.h"
 
 struct completion;
 struct fickle_device;

@@ -3,7 +3,7 @@
 #ifndef FICKLE_VIEW_H
 #define FICKLE_VIEW_H
 
-#include "command.h"
+#include "command/command.h"
 #include "store/store.h"
 
 /* Takes the store's lock, unless it refuses the view. */

@@ -3,7 +3,7 @@
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
-#include "command.h"
+#include "command/command.h"
 
 static int sleep_until_resumed(struct fickle_call *call,
 			       struct fickle_parked_call *pending)

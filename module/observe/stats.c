@@ -2,7 +2,7 @@
 /* Telling of operations that a limit spoiled. */
 #include <linux/printk.h>
 
-#include "stats.h"
+#include "observe/stats.h"
 
 void fickle_starved(struct fickle_device *dev, const char *limit)
 {

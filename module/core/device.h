@@ -10,9 +10,9 @@
 #include <linux/spinlock.h>
 #include <linux/stringify.h>
 
-#include "park.h"
-#include "rules.h"
-#include "trace.h"
+#include "fault/park.h"
+#include "fault/rules.h"
+#include "observe/trace.h"
 
 #define FICKLE_LIMIT_WHY(limit, things) \
 	"the limit of " __stringify(limit) " " things " is reached"

@@ -4,8 +4,8 @@
 #include <linux/pid.h>
 #include <linux/sched.h>
 
-#include "memory.h"
-#include "stats.h"
+#include "core/memory.h"
+#include "observe/stats.h"
 
 void fickle_trace_add(struct fickle_device *dev, const struct fickle_op *op,
 		      s64 result)

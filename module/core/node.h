@@ -3,7 +3,7 @@
 #ifndef FICKLE_NODE_H
 #define FICKLE_NODE_H
 
-#include "command.h"
+#include "command/command.h"
 
 /**
  * struct fickle_node - one node; embed it in the device

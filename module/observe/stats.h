@@ -3,7 +3,7 @@
 #ifndef FICKLE_STATS_H
 #define FICKLE_STATS_H
 
-#include "device.h"
+#include "core/device.h"
 
 static inline u64 fickle_stat(struct fickle_device *dev, enum fickle_stat stat)
 {

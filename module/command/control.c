@@ -4,8 +4,8 @@
 #include <linux/file.h>
 #include <linux/module.h>
 
-#include "handlers.h"
-#include "stats.h"
+#include "command/handlers.h"
+#include "observe/stats.h"
 #include "store/store.h"
 
 static int owner_release(struct inode *inode, struct file *file)

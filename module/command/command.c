@@ -6,7 +6,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
-#include "handlers.h"
+#include "command/handlers.h"
 
 #define MAX_USER_SIZE 4096
 

@@ -2,7 +2,7 @@
 /* The commands that add and remove rules, and release what rules hold. */
 #include <linux/overflow.h>
 
-#include "handlers.h"
+#include "command/handlers.h"
 #include "store/store.h"
 
 #define KNOWN_OPS (FICKLE_OP_BIT(FICKLE_OP_ACCEPT + 1) - 1)

@@ -6,7 +6,7 @@
 #include <linux/stringhash.h>
 #include <linux/xarray.h>
 
-#include "command.h"
+#include "command/command.h"
 #include "store/store.h"
 
 static const struct fickle_device_type *const types[] = {

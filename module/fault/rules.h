@@ -7,7 +7,7 @@
 #include <linux/list.h>
 #include <linux/minmax.h>
 
-#include "op.h"
+#include "core/op.h"
 
 struct fickle_device;
 

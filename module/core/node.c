@@ -4,8 +4,8 @@
 #include <linux/module.h>
 #include <linux/xarray.h>
 
-#include "node.h"
-#include "stats.h"
+#include "core/node.h"
+#include "observe/stats.h"
 
 #define MINORS (MINORMASK + 1)
 

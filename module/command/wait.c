@@ -2,8 +2,8 @@
 /* The commands that wait for a statistic and cancel parked commands. */
 #include <linux/slab.h>
 
-#include "handlers.h"
-#include "stats.h"
+#include "command/handlers.h"
+#include "observe/stats.h"
 
 struct wait {
 	struct fickle_parked_call pending;
