@@ -3,8 +3,10 @@
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 
 #include "command/handlers.h"
+#include "command/uring.h"
 #include "observe/stats.h"
 #include "store/store.h"
 
@@ -71,9 +73,27 @@ int fickle_cmd_create(struct fickle_call *call)
 	return ret;
 }
 
+static int destroy_later(struct fickle_parked_call *pending, int err)
+{
+	err = err ?: fickle_device_destroy(pending->dev);
+	kfree(pending);
+	return err;
+}
+
 int fickle_cmd_destroy(struct fickle_call *call)
 {
-	return fickle_device_destroy(call->dev);
+	struct fickle_parked_call *pending;
+
+	/* Removing a disk that is in use waits for whatever is mounted on it. */
+	if (!fickle_uring_must_not_wait(call) ||
+	    call->dev->type->type != FICKLE_DISK ||
+	    !fickle_stat(call->dev, FICKLE_STAT_OPEN))
+		return fickle_device_destroy(call->dev);
+	pending = kzalloc(sizeof(*pending), FICKLE_GFP);
+	if (!pending)
+		return -ENOMEM;
+	pending->finish = destroy_later;
+	return fickle_uring_block(call, pending);
 }
 
 int fickle_cmd_find(struct fickle_call *call)

@@ -10,10 +10,6 @@
 #include "core/memory.h"
 #include "observe/stats.h"
 
-/* What a file does, and a rule may park, on behalf of a sync. */
-#define INNER_OPS \
-	(FICKLE_OP_BIT(FICKLE_OP_WRITEBACK) | FICKLE_OP_BIT(FICKLE_OP_FLUSH))
-
 /**
  * struct transfer - a data command that could not finish as it was issued
  * @pending: for the interface
@@ -56,11 +52,6 @@ static bool perform_now(struct fickle_device *dev, struct file *file,
 		*result = perform(dev, file, op, iter);
 		return true;
 	}
-	/* A sync that gave up half-way would write failed pages twice. */
-	if (op->type == FICKLE_OP_SYNC &&
-	    fickle_rules_park(&dev->rules, INNER_OPS))
-		return false;
-
 	op->io |= FICKLE_IO_NOWAIT;
 	*result = perform(dev, file, op, iter);
 	op->io &= ~FICKLE_IO_NOWAIT;

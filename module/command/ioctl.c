@@ -11,9 +11,12 @@ static int sleep_until_resumed(struct fickle_call *call,
 	int err = fickle_park_sleep(pending->dev, &pending->parked,
 				    TASK_INTERRUPTIBLE);
 
-	/* A restart begins a new deadline: a handler's signal must not do so. */
+	/*
+	 * A restart would take a data command past the rule that parked it. It
+	 * only gives a wait a new deadline, but a handler's signal must not do so.
+	 */
 	if (err == -ERESTARTSYS)
-		err = -ERESTARTNOHAND;
+		err = pending->parked.op ? -EINTR : -ERESTARTNOHAND;
 	call->why = pending->parked.refusal;
 	return fickle_call_finish(pending, err);
 }

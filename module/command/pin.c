@@ -10,7 +10,8 @@
 
 static int pin_pages(struct fickle_pin *pin, unsigned long address, size_t left)
 {
-	unsigned int flags = pin->dirty ? FOLL_WRITE : 0;
+	/* A rule may keep the command waiting for minutes. */
+	unsigned int flags = FOLL_LONGTERM | (pin->dirty ? FOLL_WRITE : 0);
 	struct page *pages[PIN_BATCH];
 
 	while (left) {

@@ -293,6 +293,11 @@ int fickle_uring_block(struct fickle_call *call,
 	return -EIOCBQUEUED;
 }
 
+bool fickle_uring_must_not_wait(const struct fickle_call *call)
+{
+	return call->issue_flags & IO_URING_F_NONBLOCK;
+}
+
 bool fickle_uring_has_buffer(const struct fickle_call *call)
 {
 	return call->uring && (call->uring->flags & IORING_URING_CMD_FIXED);

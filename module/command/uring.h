@@ -5,6 +5,9 @@
 
 #include "command/command.h"
 
+/* Is the command being issued by the thread that submits to its ring? */
+bool fickle_uring_must_not_wait(const struct fickle_call *call);
+
 /* Does the command come with a registered buffer? */
 bool fickle_uring_has_buffer(const struct fickle_call *call);
 

@@ -7,6 +7,7 @@
 #include <linux/xarray.h>
 
 #include "command/command.h"
+#include "fault/sleep.h"
 #include "store/store.h"
 
 static const struct fickle_device_type *const types[] = {
@@ -123,8 +124,7 @@ static void release(struct kref *ref)
 	struct fickle_device *dev =
 		container_of(ref, struct fickle_device, ref);
 
-	if (dev->ready && dev->type->free)
-		dev->type->free(dev);
+	fickle_sleepers_exit(dev);
 	fickle_rules_remove(dev, 0);
 	fickle_trace_replace(dev, NULL, 0);
 	fickle_store_destroy(dev->store);

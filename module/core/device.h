@@ -60,12 +60,10 @@ struct fickle_setting_spec {
  * @publish: sets the device up and adds its nodes; undoes its work on failure
  * @unpublish: removes the nodes and fails sleeping and later I/O. The device is
  *	already dead, and nothing is parked.
- * @free: optional; at the last reference, if @publish succeeded
  * @check_rule: optional; refuses an action that it cannot perform
  * @check_errno: optional; refuses an errno that it cannot return
- * @configure: optional; told, under @dev->config_lock, of valid settings that
- *	are about to be stored by FICKLE_CMD_SET. It may refuse them.
- * @configured: optional; likewise, once they are stored
+ * @configured: optional; told, under @dev->config_lock, that FICKLE_CMD_SET has
+ *	stored new settings
  * @refresh: optional; brings lazily kept statistics up to date. May sleep.
  * @step: stream, socket: handles FICKLE_CMD_STEP
  * @cut: with a store: cuts the power, or returns -EALREADY
@@ -90,12 +88,9 @@ struct fickle_device_type {
 
 	int (*publish)(struct fickle_device *dev);
 	void (*unpublish)(struct fickle_device *dev);
-	void (*free)(struct fickle_device *dev);
 	int (*check_rule)(struct fickle_call *call,
 			  const struct fickle_rule *rule);
 	int (*check_errno)(struct fickle_call *call, u32 error);
-	int (*configure)(struct fickle_call *call,
-			 const struct fickle_settings *next);
 	void (*configured)(struct fickle_device *dev);
 	void (*refresh)(struct fickle_device *dev);
 	int (*step)(struct fickle_call *call);

@@ -2,6 +2,7 @@
 /* One range of character devices, whose opens are passed to their nodes. */
 #include <linux/device.h>
 #include <linux/module.h>
+#include <linux/rwsem.h>
 #include <linux/xarray.h>
 
 #include "core/node.h"
@@ -14,6 +15,8 @@ static int major;
 
 /* By minor. Its lock keeps a node's device alive until it is referenced. */
 static DEFINE_XARRAY_ALLOC(nodes);
+/* An open waits for a node that is being added: if that fails, it must not get in. */
+static DECLARE_RWSEM(adding);
 
 static int node_open(struct inode *inode, struct file *file)
 {
@@ -21,11 +24,13 @@ static int node_open(struct inode *inode, struct file *file)
 	struct fickle_node *node;
 	int err;
 
+	down_read(&adding);
 	xa_lock(&nodes);
 	node = xa_load(&nodes, iminor(inode));
 	if (node)
 		dev = fickle_device_get(node->dev);
 	xa_unlock(&nodes);
+	up_read(&adding);
 	if (!dev)
 		return -ENODEV;
 
@@ -41,7 +46,7 @@ static const struct file_operations node_fops = {
 	.open = node_open,
 };
 
-int fickle_node_add(struct fickle_node *node, const char *suffix)
+static int add_locked(struct fickle_node *node, const char *suffix)
 {
 	/* Cyclic, so that a stale node does not soon reach a new device. */
 	static u32 next_minor;
@@ -60,6 +65,16 @@ int fickle_node_add(struct fickle_node *node, const char *suffix)
 	if (IS_ERR(device))
 		xa_erase(&nodes, minor);
 	return PTR_ERR_OR_ZERO(device);
+}
+
+int fickle_node_add(struct fickle_node *node, const char *suffix)
+{
+	int err;
+
+	down_write(&adding);
+	err = add_locked(node, suffix);
+	up_write(&adding);
+	return err;
 }
 
 void fickle_node_remove(struct fickle_node *node)

@@ -3,13 +3,16 @@
 #include "command/handlers.h"
 #include "core/power.h"
 #include "observe/stats.h"
+#include "observe/tracepoints.h"
 #include "store/store.h"
 
 void fickle_power_off(struct fickle_device *dev, u32 keep, u64 seed)
 {
 	struct fickle_op event = { .type = FICKLE_OP_CUT, .detail = keep };
-	int err = fickle_store_cut(dev->store, keep, seed);
+	int err;
 
+	trace_fickle_cut(dev, keep, dev->store->cached_bytes);
+	err = fickle_store_cut(dev->store, keep, seed);
 	if (err)
 		fickle_starved(dev, fickle_memory_why(err));
 	fickle_log_event(&dev->store->log, FICKLE_OP_CUT, NULL, 0);

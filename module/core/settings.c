@@ -127,11 +127,6 @@ static int apply(struct fickle_call *call, struct fickle_device *dev,
 	ring = fickle_trace_alloc(events);
 	if (IS_ERR(ring))
 		return fickle_memory_refusal(call, PTR_ERR(ring));
-	err = dev->ready && type->configure ? type->configure(call, next) : 0;
-	if (err) {
-		fickle_trace_free(ring, events);
-		return err;
-	}
 
 	if (next->value[FICKLE_SET_IGNORE_FLUSH])
 		WRITE_ONCE(dev->off_model, true);

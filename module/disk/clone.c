@@ -35,12 +35,12 @@ static struct fickle_device *get_source(struct fickle_call *call, u32 id)
 	if (!source)
 		return ERR_PTR(fickle_refuse(call, -ENODEV,
 					     "there is no such source"));
-	if (source->type == call->dev->type &&
-	    source->store->size == call->dev->store->size)
+	if (source->store && source->store->size == call->dev->store->size)
 		return source;
 	fickle_device_put(source);
 	return ERR_PTR(fickle_refuse(
-		call, -EINVAL, "the source is not a disk of the same size"));
+		call, -EINVAL,
+		"the source is not a disk or a file of the same size"));
 }
 
 int fickle_cmd_copy(struct fickle_call *call)

@@ -7,6 +7,7 @@
 #include "core/power.h"
 #include "disk/disk.h"
 #include "observe/stats.h"
+#include "observe/tracepoints.h"
 
 /**
  * struct request_step - a read, a write or a flush. A bio with PREFLUSH and
@@ -180,6 +181,8 @@ static __always_inline int complete_step(struct request_step *step, u64 stored,
 	if (step->logged)
 		fickle_log_complete(dev->store, step->index, stored, -err,
 				    step->op.rule);
+	if (step->op.type == FICKLE_OP_FLUSH)
+		trace_fickle_flush(dev, err);
 	fickle_op_done(dev, &step->op, err ?: (s64)step->op.length);
 	return err;
 }
@@ -362,16 +365,16 @@ static void resume_step(struct fickle_parked *resumed, int err)
 	kfree(parked);
 }
 
-/*
- * REQ_NOWAIT needs nothing special: the lock is held only for copies in memory,
- * and delays and holds complete later instead of sleeping here.
- */
+/* Delays and holds complete later, so only the lock can make a submitter wait. */
 void fickle_disk_submit_bio(struct bio *bio)
 {
 	struct fickle_disk *disk = bio->bi_bdev->bd_disk->private_data;
 	int result = 0;
 
-	mutex_lock(&disk->dev.store->lock);
+	if (!fickle_store_lock(disk->dev.store, bio->bi_opf & REQ_NOWAIT)) {
+		bio_wouldblock_error(bio);
+		return;
+	}
 	if (bio->bi_opf & REQ_PREFLUSH)
 		result = submit_step(disk, bio, true);
 	advance_bio(disk, bio, result, true);

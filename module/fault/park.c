@@ -352,6 +352,7 @@ void fickle_parking_init(struct fickle_parking *parking)
 	for (kind = 0; kind < FICKLE_PARK_KINDS; kind++)
 		INIT_LIST_HEAD(&parking->by_age[kind]);
 	INIT_LIST_HEAD(&parking->by_deadline);
+	INIT_LIST_HEAD(&parking->restarting);
 	INIT_WORK(&parking->expire, expire);
 	hrtimer_setup(&parking->timer, timer_fired, CLOCK_MONOTONIC,
 		      HRTIMER_MODE_ABS);

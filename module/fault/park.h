@@ -67,6 +67,8 @@ struct fickle_parking {
 	u64 last_held_id;
 	/* Where the last listing of held operations stopped, or NULL. */
 	struct fickle_parked *listed;
+	/* Calls that a signal has sent away for a moment: see sleep.h. */
+	struct list_head restarting;
 	struct hrtimer timer;
 	struct work_struct expire;
 };

@@ -5,6 +5,7 @@
 
 #include "core/memory.h"
 #include "observe/stats.h"
+#include "observe/tracepoints.h"
 
 /* @last is the last byte of the range of @spec. */
 struct rule {
@@ -140,8 +141,10 @@ int fickle_rules_search(struct fickle_device *dev, struct fickle_op *op,
 	else
 		ret = count_and_fire(dev, op, fault);
 	spin_unlock(&dev->lock);
-	if (ret > 0)
+	if (ret > 0) {
+		trace_fickle_fault(dev, op, fault);
 		fickle_stat_add(dev, FICKLE_STAT_HITS, 1);
+	}
 	return ret;
 }
 

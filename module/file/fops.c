@@ -179,7 +179,9 @@ static ssize_t rw_call(struct kiocb *iocb, struct iov_iter *iter, u32 type)
 	if (iocb->ki_flags & IOCB_NOWAIT)
 		op.io |= FICKLE_IO_NOWAIT;
 
-	fickle_file_lock(opener->file);
+	if (!fickle_store_lock(opener->file->dev.store,
+			       op.io & FICKLE_IO_NOWAIT))
+		return -EAGAIN;
 	ret = check_call(opener, &op, iter, iocb->ki_flags);
 	if (!ret && op.length) {
 		ret = fickle_file_apply_rules(opener, &op, &fault);
@@ -225,8 +227,12 @@ int fickle_file_usable(struct file *filp)
 static bool command_must_wait(struct fickle_file *file,
 			      const struct fickle_op *op, int flags)
 {
+	const u32 inner = FICKLE_OP_BIT(FICKLE_OP_WRITEBACK) |
+			  FICKLE_OP_BIT(FICKLE_OP_FLUSH);
+
 	if (op->type == FICKLE_OP_SYNC)
-		return !list_empty(&file->in_flight);
+		return !list_empty(&file->in_flight) ||
+		       fickle_rules_park(&file->dev.rules, inner);
 	return op->type == FICKLE_OP_WRITE && flags & IOCB_DSYNC &&
 	       fickle_rules_cover(&file->dev.rules,
 				  FICKLE_OP_BIT(FICKLE_OP_SYNC));

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "file/file.h"
 #include "observe/stats.h"
+#include "observe/tracepoints.h"
 
 /* Both cursors move, so that a change of the setting repeats no old error. */
 static int take_error(struct fickle_opener *opener, u64 report)
@@ -34,6 +35,7 @@ static int flush_cache(struct fickle_opener *opener, u32 io)
 		fickle_stat_set(dev, FICKLE_STAT_CACHED_BYTES,
 				dev->store->cached_bytes);
 	}
+	trace_fickle_flush(dev, err);
 	fickle_op_done(dev, &op, err);
 	return err;
 }

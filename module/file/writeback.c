@@ -14,8 +14,6 @@ struct parked_writeback {
 	struct fickle_file *file;
 };
 
-#define PARKED_COST (sizeof(struct parked_writeback) + FICKLE_BLOCK_SIZE)
-
 /* Stores the whole units among the first @bytes, or all if that covers it. */
 int fickle_transfer_store(struct fickle_file *file,
 			  const struct fickle_transfer *transfer, u64 bytes)
@@ -84,10 +82,8 @@ static void writeback_end(struct fickle_file *file,
 
 static void parked_writeback_free(struct parked_writeback *wb)
 {
-	if (wb)
-		kfree(wb->transfer.data);
+	fickle_free((void *)wb->transfer.data, FICKLE_BLOCK_SIZE);
 	kfree(wb);
-	fickle_memory_uncharge(PARKED_COST);
 }
 
 static void writeback_resume(struct fickle_parked *parked, int err)
@@ -106,20 +102,18 @@ static struct parked_writeback *
 parked_writeback_alloc(struct fickle_file *file,
 		       const struct fickle_transfer *transfer)
 {
+	/* Only the copy is charged here. Parking charges for the rest. */
+	void *copy = fickle_alloc(FICKLE_BLOCK_SIZE, FICKLE_GFP_NOIO);
 	struct parked_writeback *wb;
-	int err;
 
-	err = fickle_memory_charge(PARKED_COST);
-	if (err)
-		return ERR_PTR(err);
+	if (IS_ERR(copy))
+		return copy;
 	wb = kzalloc(sizeof(*wb), FICKLE_GFP_NOIO);
-	if (wb)
-		wb->transfer.data = kmemdup(transfer->data, FICKLE_BLOCK_SIZE,
-					    FICKLE_GFP_NOIO);
-	if (!wb || !wb->transfer.data) {
-		parked_writeback_free(wb);
+	if (!wb) {
+		fickle_free(copy, FICKLE_BLOCK_SIZE);
 		return ERR_PTR(-ENOMEM);
 	}
+	wb->transfer.data = memcpy(copy, transfer->data, FICKLE_BLOCK_SIZE);
 	wb->transfer.op = transfer->op;
 	wb->file = file;
 	return wb;

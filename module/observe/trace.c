@@ -7,6 +7,9 @@
 #include "core/memory.h"
 #include "observe/stats.h"
 
+#define CREATE_TRACE_POINTS
+#include "observe/tracepoints.h"
+
 void fickle_trace_add(struct fickle_device *dev, const struct fickle_op *op,
 		      s64 result)
 {
@@ -68,11 +71,6 @@ struct fickle_event *fickle_trace_alloc(u32 size)
 	return size ? fickle_alloc(bytes, FICKLE_GFP) : NULL;
 }
 
-void fickle_trace_free(struct fickle_event *ring, u32 size)
-{
-	fickle_free(ring, array_size(size, sizeof(*ring)));
-}
-
 void fickle_trace_replace(struct fickle_device *dev, struct fickle_event *ring,
 			  u32 size)
 {
@@ -86,5 +84,5 @@ void fickle_trace_replace(struct fickle_device *dev, struct fickle_event *ring,
 	trace->used = 0;
 	trace->head = 0;
 	spin_unlock(&dev->lock);
-	fickle_trace_free(ring, old_size);
+	fickle_free(ring, array_size(old_size, sizeof(*ring)));
 }

@@ -28,7 +28,6 @@ void fickle_trace_add(struct fickle_device *dev, const struct fickle_op *op,
 		      s64 result);
 
 struct fickle_event *fickle_trace_alloc(u32 size);
-void fickle_trace_free(struct fickle_event *ring, u32 size);
 /* Frees the old ring, and takes over @ring. */
 void fickle_trace_replace(struct fickle_device *dev, struct fickle_event *ring,
 			  u32 size);

@@ -3,6 +3,7 @@
 #include <linux/sched/signal.h>
 
 #include "compat.h"
+#include "fault/sleep.h"
 #include "socket/socket.h"
 
 u64 fickle_socket_number(struct fickle_socket *s)
@@ -95,16 +96,20 @@ void fickle_socket_reset(struct fickle_socket *s)
 		sk->sk_prot->diag_destroy(sk, ECONNRESET);
 }
 
-static int park(struct fickle_socket_call *call,
-		const struct fickle_fault *fault, unsigned int state)
+/* The socket outlives its device. */
+static int after_wait(int err)
 {
-	struct fickle_parked parked;
-	int err;
-
-	fickle_parked_init(&parked, &call->op, fault);
-	err = fickle_park_sleep(call->s->dev, &parked, state);
-	/* The socket outlives its device. */
 	return err == -ENODEV ? 0 : err;
+}
+
+/* A debugger's stop must not end this wait, and take the fault away. */
+static int hold_hit(struct fickle_socket_call *call)
+{
+	const struct fickle_fault hold = { .action = FICKLE_ACTION_HOLD };
+	struct fickle_parked parked;
+
+	fickle_parked_init(&parked, &call->op, &hold);
+	return fickle_park_sleep(call->s->dev, &parked, TASK_KILLABLE);
 }
 
 static int inject_errno(struct fickle_socket_call *call, int error)
@@ -124,14 +129,14 @@ static int inject_errno(struct fickle_socket_call *call, int error)
 int fickle_socket_check(struct fickle_socket_call *call, u64 offset,
 			size_t length)
 {
-	static const struct fickle_fault hold = { .action =
-							  FICKLE_ACTION_HOLD };
 	struct fickle_device *dev = call->s->dev;
 	struct fickle_op range = call->op;
 	struct fickle_fault fault;
 	u64 end;
 	int err;
 
+	if (fickle_sleep_again(dev, &call->op, &err))
+		return after_wait(err);
 	range.offset = offset;
 	range.length = length;
 	if (!fickle_device_live(dev) ||
@@ -140,10 +145,9 @@ int fickle_socket_check(struct fickle_socket_call *call, u64 offset,
 	call->op.rule = range.rule;
 	call->action = fault.action;
 	if (fickle_fault_parks(&fault))
-		return park(call, &fault, TASK_INTERRUPTIBLE);
-	/* A debugger's stop must not end this wait, and take the fault away. */
+		return after_wait(fickle_sleep(dev, &call->op, &fault));
 	if (fickle_setting(dev, FICKLE_SET_HOLD_HITS)) {
-		err = park(call, &hold, TASK_KILLABLE);
+		err = after_wait(hold_hit(call));
 		if (err)
 			return err;
 	}

@@ -4,6 +4,7 @@
 #include <net/tcp.h>
 
 #include "compat.h"
+#include "observe/tracepoints.h"
 #include "socket/socket.h"
 
 #define INPUT (EPOLLIN | EPOLLRDNORM)
@@ -43,6 +44,7 @@ static void announce(struct fickle_socket *s, __poll_t events)
 		.connection = READ_ONCE(s->connection),
 	};
 
+	trace_fickle_wake(s->dev, op.detail, false);
 	fickle_trace_add(s->dev, &op, 0);
 	__wake_up(&wq->wait, TASK_INTERRUPTIBLE, 0, poll_to_key(events));
 	kill_fasync(&wq->fasync_list, SIGIO,

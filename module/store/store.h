@@ -45,6 +45,15 @@ struct fickle_store {
 struct fickle_store *fickle_store_create(u64 size, u32 unit);
 void fickle_store_destroy(struct fickle_store *store);
 
+/* With @nowait it may fail, and return false: a flush can hold the lock for long. */
+static inline bool fickle_store_lock(struct fickle_store *store, bool nowait)
+{
+	if (nowait)
+		return mutex_trylock(&store->lock);
+	mutex_lock(&store->lock);
+	return true;
+}
+
 /* Any range within the store. */
 void fickle_store_read(struct fickle_store *store, u64 offset, void *buf,
 		       size_t length);

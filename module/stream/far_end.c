@@ -174,6 +174,22 @@ static ssize_t drain_locked(struct fickle_transfer *t, bool discard)
 	return ret;
 }
 
+static ssize_t peek_output(struct fickle_transfer *t)
+{
+	struct fickle_queue *output = &t->s->output;
+	ssize_t ret = 0;
+
+	mutex_lock(&t->s->lock);
+	while (!ret && t->left && output->used) {
+		size_t bytes = min_t(size_t, t->left, output->used);
+
+		ret = fickle_transfer_count(
+			t, fickle_queue_peek(output, t->iter, bytes), bytes);
+	}
+	mutex_unlock(&t->s->lock);
+	return ret;
+}
+
 int fickle_cmd_drain(struct fickle_call *call)
 {
 	struct fickle_stream *s = fickle_stream(call->dev);
@@ -184,12 +200,14 @@ int fickle_cmd_drain(struct fickle_call *call)
 	struct fickle_transfer t = { s, &iter };
 	ssize_t ret;
 
-	if (drain->flags & ~FICKLE_STEP_LOSE_WAKE)
+	if (drain->flags & ~(FICKLE_STEP_LOSE_WAKE | FICKLE_DRAIN_PEEK))
 		return fickle_refuse(call, -EINVAL, "a flag is unknown");
 	t.left = min(drain->length, FICKLE_MAX_QUEUE);
 	ret = open_buffer(&iter, READ, drain->buf, t.left);
 	if (ret)
 		return ret;
+	if (drain->flags & FICKLE_DRAIN_PEEK)
+		return peek_output(&t);
 
 	mutex_lock(&s->lock);
 	ret = drain_locked(&t, !drain->buf);

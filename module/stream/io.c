@@ -2,6 +2,7 @@
 /* Reads and writes of a stream, and the faults that rules put into them. */
 #include <linux/sched/signal.h>
 
+#include "fault/sleep.h"
 #include "observe/stats.h"
 #include "stream/transfer.h"
 
@@ -106,9 +107,6 @@ static __always_inline ssize_t move_locked(struct fickle_transfer *t,
 static noinline int apply_fault(struct fickle_transfer *t, struct fickle_op *op,
 				const struct fickle_fault *fault)
 {
-	struct fickle_device *dev = &t->s->dev;
-	struct fickle_parked parked;
-
 	switch (fault->action) {
 	case FICKLE_ACTION_ERRNO:
 		return -fault->error;
@@ -116,8 +114,7 @@ static noinline int apply_fault(struct fickle_transfer *t, struct fickle_op *op,
 		t->left = min_t(u64, t->left, fault->bytes);
 		return 0;
 	default:
-		fickle_parked_init(&parked, op, fault);
-		return fickle_park_sleep(dev, &parked, TASK_INTERRUPTIBLE);
+		return fickle_sleep(&t->s->dev, op, fault);
 	}
 }
 
@@ -151,13 +148,16 @@ static __always_inline ssize_t stream_call(struct kiocb *iocb,
 	struct fickle_op op = { .type = type, .length = t.left };
 	bool nowait = iocb->ki_flags & IOCB_NOWAIT;
 	ssize_t ret = 0;
+	int err;
 
 	op.offset = fickle_stat(dev, position);
 	if (nowait || (iocb->ki_filp->f_flags & O_NONBLOCK))
 		op.io = FICKLE_IO_NOWAIT;
 
-	if (fickle_rules_cover(&dev->rules, FICKLE_OP_BIT(type)) &&
-	    fickle_device_live(dev)) {
+	if (!nowait && fickle_sleep_again(dev, &op, &err)) {
+		ret = err;
+	} else if (fickle_rules_cover(&dev->rules, FICKLE_OP_BIT(type)) &&
+		   fickle_device_live(dev)) {
 		struct fickle_fault fault;
 
 		/* O_NONBLOCK is about readiness: such a call can be slow. */

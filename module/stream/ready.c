@@ -3,6 +3,7 @@
 #include <linux/sched/signal.h>
 
 #include "observe/stats.h"
+#include "observe/tracepoints.h"
 #include "stream/stream.h"
 
 #define IN FICKLE_READY_IN
@@ -81,6 +82,7 @@ static noinline void note_lost(struct fickle_stream *s, u32 bits)
 {
 	struct fickle_op op = { .type = FICKLE_OP_LOST_WAKE, .detail = bits };
 
+	trace_fickle_wake(&s->dev, bits, true);
 	fickle_trace_add(&s->dev, &op, 0);
 	fickle_stat_add(&s->dev, FICKLE_STAT_LOST_WAKES, 1);
 }
@@ -89,6 +91,7 @@ static inline void announce(struct fickle_stream *s, u32 bits)
 {
 	u32 copies = fickle_setting(&s->dev, FICKLE_SET_DUPLICATE_WAKES) + 1;
 
+	trace_fickle_wake(&s->dev, bits, false);
 	/* Its full barrier pairs with the one in join_queues(). */
 	fickle_stat_add(&s->dev, FICKLE_STAT_WAKES, copies);
 	if (READ_ONCE(s->heard) || fickle_tracing(&s->dev.trace))

@@ -62,4 +62,20 @@ TEST_F(file, pages_are_counted_until_they_go)
 	EXPECT_GT(before, module_memory_used());
 }
 
+TEST_F(file, a_held_writeback_costs_its_page_and_its_parking)
+{
+	uint64_t before;
+	pid_t syncer;
+
+	ASSERT_EQ(0, put_block(self->fd, 0, NEW));
+	ASSERT_LT(0, subject_inject_write(&self->subject, 0, HOLD_ONCE));
+	before = module_memory_used();
+	syncer = aside_start(sync_result, self->fd);
+	ASSERT_EQ(0, fickle_wait_for(self->dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	EXPECT_EQ(before + BLOCK + 1024, module_memory_used());
+	EXPECT_EQ(1, fickle_release_held(self->dev, 0, 0));
+	EXPECT_EQ(0, aside_result(syncer));
+}
+
 TEST_HARNESS_MAIN

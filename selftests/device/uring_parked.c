@@ -2,6 +2,7 @@
 /* Commands that are delayed, held, or blocked behind something that is. */
 #include "aside.h"
 #include "module.h"
+#include "subject.h"
 #include "uring.h"
 #include "util/clock.h"
 
@@ -404,6 +405,31 @@ TEST_F(tight, held_commands_stop_at_the_memory_limit_by_either_interface)
 	ASSERT_EQ(1, client_start(client, 1, FICKLE_CMD_NOP, NULL));
 	EXPECT_EQ(1, fickle_release_held(client->dev, 0, 0));
 	EXPECT_EQ(0, ring_result(&client->ring, 1));
+}
+
+/* A filesystem cannot write back a page that stays pinned for writing. */
+TEST(a_held_read_refuses_the_pages_that_io_uring_would_not_keep)
+{
+	struct client client = {};
+	struct subject file = {};
+	struct iovec mapped = { .iov_len = BLOCK };
+
+	ASSERT_MADE(subject_make(&file, "ext4"));
+	mapped.iov_base = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE, MAP_SHARED,
+			       file.fd, 0);
+	ASSERT_EQ(0, client_open(&client, FICKLE_FILE, 0));
+	if (io_uring_register_buffers(&client.ring.uring, &mapped, 1) !=
+	    -EFAULT)
+		SKIP(goto out, "this kernel lets such pages stay pinned");
+	EXPECT_EQ(BLOCK, client_call(&client, FICKLE_CMD_READ,
+				     IO(mapped.iov_base, BLOCK)));
+	ASSERT_LT(0, INJECT(&client, READ, DELAY, .time_ns = 1));
+	EXPECT_EQ(-EFAULT, client_call(&client, FICKLE_CMD_READ,
+				       IO(mapped.iov_base, BLOCK)));
+out:
+	munmap(mapped.iov_base, BLOCK);
+	client_close(&client);
+	subject_free(&file);
 }
 
 TEST_HARNESS_MAIN

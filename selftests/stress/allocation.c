@@ -2,7 +2,10 @@
 /* Fails each allocation and user copy in the life of a device in turn. */
 /* test-tags: debug-kernel */
 #include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 
+#include "channel.h"
 #include "contract.h"
 #include "module.h"
 #include "raw_disk.h"
@@ -124,6 +127,64 @@ TEST_F_TIMEOUT(each, failed_allocation_loses_and_leaks_nothing, STRESS_TIMEOUT)
 	}
 	TH_LOG("failed each of %d allocations", nth - 2);
 	EXPECT_LT(10, nth);
+}
+
+/* Minors are handed out in turn, so an old node can reach a device being made. */
+static __attribute__((noreturn)) void write_through_stale_nodes(dev_t *next)
+{
+	char path[] = "/dev/fickle-stale";
+
+	for (;;) {
+		dev_t wanted = __atomic_load_n(next, __ATOMIC_RELAXED);
+
+		unlink(path);
+		mknod(path, S_IFCHR | 0600, wanted);
+		while (wanted == __atomic_load_n(next, __ATOMIC_RELAXED)) {
+			int fd = open(path, O_WRONLY | O_NONBLOCK);
+
+			put(fd, 1);
+			close(fd);
+		}
+	}
+}
+
+static dev_t next_node(void)
+{
+	struct fickle_dev *dev;
+	struct stat status;
+
+	if (fickle_create(&dev, FICKLE_STREAM, NULL, NULL, 0) ||
+	    stat(fickle_path(dev), &status))
+		abort();
+	fickle_close(dev);
+	return makedev(major(status.st_rdev), minor(status.st_rdev) + 1);
+}
+
+TEST_F_TIMEOUT(each, failed_creation_lets_no_opener_in, STRESS_TIMEOUT)
+{
+	dev_t *next = mmap(NULL, sizeof(*next), PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	uint64_t used = module_memory_used();
+	pid_t opener = fork();
+	char left[16] = "0";
+
+	if (!opener)
+		write_through_stale_nodes(next);
+	for (int nth = 1; left[0] == '0'; nth++) {
+		struct fickle_dev *dev = NULL;
+
+		*next = next_node();
+		dprintf(self->knob, "%d", nth);
+		fickle_create(&dev, variant->type, NULL, NULL, 0);
+		if (pread(self->knob, left, sizeof(left), 0) < 0)
+			left[0] = '1';
+		dprintf(self->knob, "0");
+		fickle_close(dev);
+	}
+	kill(opener, SIGKILL);
+	waitpid(opener, NULL, 0);
+	unlink("/dev/fickle-stale");
+	EXPECT_TRUE(module_memory_returns_to(used));
 }
 
 TEST_HARNESS_MAIN

@@ -725,7 +725,7 @@ struct fickle_extent {
 /**
  * struct fickle_copy - makes a disk a copy-on-write clone of another
  * @dev: the disk to overwrite. It loses its cache and regains power.
- * @source: a disk of the same size; it may be @dev
+ * @source: a disk or a file of the same size; it may be @dev
  * @view: enum fickle_view of @source
  * @pad: zero
  *
@@ -977,7 +977,7 @@ struct fickle_step {
 /**
  * struct fickle_drain - takes from the output; returns how many bytes, maybe 0
  * @dev: the stream
- * @flags: FICKLE_STEP_LOSE_WAKE, or zero
+ * @flags: FICKLE_STEP_LOSE_WAKE, FICKLE_DRAIN_PEEK, or zero
  * @buf: address to read to; 0 to discard the bytes
  * @length: the most to take
  * @pad: zero
@@ -989,6 +989,9 @@ struct fickle_drain {
 	__u32 length;
 	__u32 pad;
 };
+
+/* Copy the bytes, and leave them in the output. */
+#define FICKLE_DRAIN_PEEK (1U << 5)
 
 /*
  * The file device
