@@ -100,6 +100,31 @@ the_log_makes_clones_and_exports()
 	expect_blocks "$dev" ABC
 }
 
+# The image goes to a filesystem whose first write is held, and meanwhile both ends change.
+an_export_is_of_one_moment()
+{
+	local target exporter
+
+	device disk target --size 16m
+	target=$dev
+	mkfs.ext4 -q "$target"
+	mkdir "$scratch/mount"
+	mount -o sync "$target" "$scratch/mount"
+	mounted=$scratch/mount
+	device "$1" d --size 1m
+	put A 0
+	put A 2
+	fickle inject target --op write --io file --hold --count 1
+	fickle export d "$mounted/image" --view current &
+	exporter=$!
+	fickle wait target held
+	put B 0
+	put B 2
+	fickle release target
+	wait $exporter
+	expect_blocks "$mounted/image" A0A
+}
+
 a_stored_part_that_is_not_whole_units_is_warned_of()
 {
 	device disk d --size 1m --unit 1k
@@ -142,6 +167,8 @@ tap_test a_full_trace_says_how_much_it_dropped
 tap_test a_held_write_waits_for_its_release
 tap_test a_rule_aims_at_a_range_of_a_file_and_restore_names_the_mount
 tap_test the_log_makes_clones_and_exports
+tap_test an_export_is_of_one_moment disk
+tap_test an_export_is_of_one_moment file
 tap_test a_stored_part_that_is_not_whole_units_is_warned_of
 tap_test a_new_disk_is_filled_though_udev_opens_it create disk filled --image image
 tap_test a_new_disk_is_filled_though_udev_opens_it clone d filled --apply 0-4095

@@ -20,6 +20,17 @@ a_program_is_fed_drained_and_hung_up_on()
 	refused "limit of 64MiB" feed s --reopen --file /dev/zero
 }
 
+a_drain_whose_output_fails_leaves_the_rest_in_the_stream()
+{
+	device stream s
+	printf '%01024d%s' 0 rest >"$dev"
+	expect_status 2 bash -c 'fickle drain s >/dev/full'
+	expect_contains "$err" "1028 bytes stay in the stream"
+	# shellcheck disable=SC2016
+	expect_status 2 bash -c 'ulimit -f 1; fickle drain s >"$0"' "$scratch/part"
+	expect_equal "$(wc -c <"$scratch/part") $(fickle drain s)" "1024 rest"
+}
+
 # The listing is larger than a pipe, so the second write comes while it is being printed.
 a_trace_does_not_chase_a_busy_program()
 {
@@ -48,6 +59,7 @@ a_failed_writeback_is_lost_at_eviction()
 }
 
 tap_test a_program_is_fed_drained_and_hung_up_on
+tap_test a_drain_whose_output_fails_leaves_the_rest_in_the_stream
 tap_test a_trace_does_not_chase_a_busy_program
 tap_test a_failed_writeback_is_lost_at_eviction
 tap_done

@@ -1,13 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* fickle export: saves a device's content as an image. */
+#include <errno.h>
+
 #include "cli/commands.h"
 #include "device/image.h"
 
 static unsigned int view = FICKLE_VIEW_DURABLE;
 
+/* Saving takes many reads, and a clone is of one moment. */
 static int save(struct device *device, char **operands)
 {
-	return image_save(device, view, operands[0]);
+	struct device still = *device;
+	int status = fickle_clone(&still.handle, device->handle, view, NULL, 0);
+
+	/* At the module's limits there may be no room for one. */
+	if (status == -ENOSPC && !device->info.stats[FICKLE_STAT_OPEN])
+		return image_save(device, view, operands[0]);
+	if (status)
+		return device_result(device->info.name, status);
+	status = image_save(&still, FICKLE_VIEW_DURABLE, operands[0]);
+	fickle_close(still.handle);
+	return status;
 }
 
 static int run(int argc, char **argv)
@@ -26,7 +39,7 @@ const struct command export_command = {
 	.summary = "save a file or a disk as an image",
 	.operands = "NAME FILE",
 	.description =
-		"Save a device's content to a new sparse file, whatever its rules and its power. 'fickle create --image' reads it back.",
+		"Save a device's content to a new sparse file, whatever its rules and its power. The image is of one moment, even if the device is in use. 'fickle create --image' reads it back.",
 	.example = "fickle export disk0 crashed.img",
 	.options = options,
 	.min_operands = 2,

@@ -217,7 +217,7 @@ int fickle_next_extent(struct fickle_dev *dev, enum fickle_view view,
 
 /* Clones: disk. A disk that is changed must be closed and not recording. */
 
-/* Makes a new disk with the size, the unit and a view of @source. */
+/* Makes a new disk with the size, the unit and a view of the disk or file @source. */
 int fickle_clone(struct fickle_dev **clone, struct fickle_dev *source,
 		 enum fickle_view view, const char *name, unsigned int flags);
 

@@ -78,8 +78,9 @@ int fickle_clone(struct fickle_dev **clone, struct fickle_dev *source,
 	err = fickle_get_info(source, &info);
 	if (err)
 		return err;
-	if (info.type != FICKLE_DISK)
-		return libfickle_fail(EOPNOTSUPP, "only a disk can be cloned");
+	if (info.type != FICKLE_DISK && info.type != FICKLE_FILE)
+		return libfickle_fail(EOPNOTSUPP,
+				      "only a disk or a file can be cloned");
 	fickle_settings_put(&settings, FICKLE_SET_SIZE,
 			    info.settings.value[FICKLE_SET_SIZE]);
 	fickle_settings_put(&settings, FICKLE_SET_UNIT,
