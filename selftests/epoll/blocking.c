@@ -81,7 +81,7 @@ TEST_F(ready, o_nonblock_is_shared_by_dup)
 	PROMISE("dup(2)");
 	set_blocking(self->c.in, true);
 	ASSERT_EQ(0, stop_blocking(copy));
-	ASSERT_FALSE(blocks(self->c.in));
+	EXPECT_FALSE(blocks(self->c.in));
 	EXPECT_EQ(-EAGAIN, take(self->c.in, 1));
 }
 
@@ -92,7 +92,7 @@ TEST_F(ready, o_nonblock_is_shared_by_fork)
 	PROMISE("fork(2)");
 	set_blocking(self->c.in, true);
 	ASSERT_EQ(0, aside_result(aside_start(stop_blocking, fd)));
-	ASSERT_FALSE(blocks(self->c.in));
+	EXPECT_FALSE(blocks(self->c.in));
 	EXPECT_EQ(-EAGAIN, take(self->c.in, 1));
 }
 

@@ -59,7 +59,7 @@ TEST_F(ready, del_drops_an_event_that_was_due)
 
 	PROMISE("epoll_ctl(2)");
 	channel_arrive(&self->c, 1);
-	ASSERT_EQ(0, epoll_change(epoll, PREMISE(EPOLL_CTL_DEL, EPOLL_CTL_MOD),
+	EXPECT_EQ(0, epoll_change(epoll, PREMISE(EPOLL_CTL_DEL, EPOLL_CTL_MOD),
 				  self->c.in, EPOLLIN));
 	EXPECT_EQ(NO_EVENT, event_now(epoll));
 }
@@ -132,7 +132,7 @@ TEST_F(ready, small_maxevents_gives_each_item_its_turn)
 	for (int i = 0; i < CROWD; i++) {
 		struct epoll_event events[2];
 
-		ASSERT_EQ(2, epoll_wait(epoll, events, 2, 0));
+		EXPECT_EQ(2, epoll_wait(epoll, events, 2, 0));
 		turns[events[0].data.fd]++;
 		turns[events[1].data.fd]++;
 	}

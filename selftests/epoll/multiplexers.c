@@ -93,7 +93,7 @@ TEST_F(ready, arrival_ends_a_wait_without_timeout)
 
 		ASSERT_TRUE(await_sleep(waiter));
 		ARRIVE_UNLESS_BROKEN(&self->c, 1);
-		ASSERT_EQ(1, aside_result(waiter));
+		EXPECT_EQ(1, aside_result(waiter));
 		ASSERT_EQ(1, take(self->c.in, 1));
 	}
 }
@@ -143,7 +143,7 @@ TEST_F(ready, signal_interrupts_a_wait_despite_sa_restart)
 
 		ASSERT_TRUE(await_sleep(waiter));
 		kill(waiter, SIGUSR1);
-		ASSERT_EQ(-EINTR, aside_result(waiter));
+		EXPECT_EQ(-EINTR, aside_result(waiter));
 	}
 }
 

@@ -97,7 +97,7 @@ TEST_F(ready, oneshot_is_silent_until_mod_rearms_it)
 	EXPECT_EQ(NO_EVENT, event_now(epoll));
 	EXPECT_EQ(-EEXIST,
 		  epoll_change(epoll, EPOLL_CTL_ADD, self->c.in, events));
-	ASSERT_EQ(0, epoll_change(epoll, EPOLL_CTL_MOD, self->c.in, events));
+	EXPECT_EQ(0, epoll_change(epoll, EPOLL_CTL_MOD, self->c.in, events));
 	EXPECT_EQ(EPOLLIN, event_now(epoll));
 	EXPECT_EQ(NO_EVENT, event_now(epoll));
 }

@@ -97,7 +97,7 @@ TEST_F(disk, aio_direct_reads_complete_in_any_order)
 	ASSERT_EQ(1, PREMISE(hold_first_block(self->dev), 1));
 	ASSERT_EQ(1, aio_submit(self->context, &self->requests[0]));
 	ASSERT_EQ(1, aio_submit(self->context, &self->requests[1]));
-	ASSERT_EQ(1, aio_next(self->context, timeout_ms).data);
+	EXPECT_EQ(1, aio_next(self->context, timeout_ms).data);
 	ASSERT_EQ(1, fickle_release_held(self->dev, 0, 0));
 	EXPECT_EQ(BLOCK, aio_next(self->context, timeout_ms).res);
 }
@@ -117,10 +117,10 @@ TEST_F(disk, aio_and_io_uring_signal_one_eventfd)
 	ring_nop(&self->ring, 1);
 	ASSERT_EQ(1, ring_submit(&self->ring));
 	ASSERT_EQ(sizeof(count), read(signal_fd, &count, sizeof(count)));
-	ASSERT_EQ(0, poll(&signalled, 1, 0));
+	EXPECT_EQ(0, poll(&signalled, 1, 0));
 
 	ASSERT_EQ(1, fickle_release_held(self->dev, 0, 0));
-	ASSERT_EQ(1, poll(&signalled, 1, contract_timeout_ms()));
+	EXPECT_EQ(1, poll(&signalled, 1, contract_timeout_ms()));
 	EXPECT_EQ(BLOCK, aio_next(self->context, 0).res);
 }
 

@@ -14,8 +14,8 @@ TEST_F(cancel, waiting_read_ends_and_takes_no_data)
 	ring_read(&self->ring, 1, self->source.fd, self->buf, 1, 0);
 	ring_cancel(&self->ring, 2, PREMISE(1, 9));
 	ASSERT_EQ(2, ring_submit(&self->ring));
-	ASSERT_EQ(0, ring_result(&self->ring, 2));
-	ASSERT_EQ(-ECANCELED, ring_result(&self->ring, 1));
+	EXPECT_EQ(0, ring_result(&self->ring, 2));
+	EXPECT_EQ(-ECANCELED, ring_result(&self->ring, 1));
 
 	ASSERT_EQ(0, source_feed(&self->source, "ab"));
 	EXPECT_EQ(0, ring_ready(&self->ring));
@@ -29,7 +29,7 @@ TEST_F(cancel, completed_read_is_not_found)
 	ASSERT_EQ(1, ring_submit(&self->ring));
 	if (PREMISE(true, false)) {
 		ASSERT_EQ(0, source_feed(&self->source, "a"));
-		ASSERT_EQ(1, ring_result(&self->ring, 1));
+		EXPECT_EQ(1, ring_result(&self->ring, 1));
 	}
 	ring_cancel(&self->ring, 2, 1);
 	ASSERT_EQ(1, ring_submit(&self->ring));
@@ -51,7 +51,7 @@ TEST_F(cancel, all_on_one_descriptor_spares_the_others)
 	sqe->cancel_flags = IORING_ASYNC_CANCEL_FD |
 			    PREMISE(IORING_ASYNC_CANCEL_ALL, 0);
 	ASSERT_EQ(4, ring_submit(&self->ring));
-	ASSERT_EQ(2, ring_result(&self->ring, 4));
+	EXPECT_EQ(2, ring_result(&self->ring, 4));
 	EXPECT_EQ(-ECANCELED, ring_result(&self->ring, 1));
 	EXPECT_EQ(-ECANCELED, ring_result(&self->ring, 2));
 

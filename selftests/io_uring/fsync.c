@@ -71,11 +71,11 @@ TEST_F(write_and_fsync, linked_fsync_covers_the_write)
 	PROMISE("io_uring_enter(2)");
 	OPEN_RING(&ring, 0);
 	start_both(_metadata, subject, &ring, PREMISE(IOSQE_IO_LINK, 0));
-	ASSERT_EQ(0, PREMISE(0, ring_result(&ring, 2)));
-	ASSERT_EQ(0, ring_ready(&ring));
+	EXPECT_EQ(0, PREMISE(0, ring_result(&ring, 2)));
+	EXPECT_EQ(0, ring_ready(&ring));
 	ASSERT_EQ(1, fickle_release_held(subject->dev, 0, 0));
-	ASSERT_EQ(BLOCK, ring_result(&ring, 1));
-	ASSERT_EQ(0, PREMISE(ring_result(&ring, 2), 0));
+	EXPECT_EQ(BLOCK, ring_result(&ring, 1));
+	EXPECT_EQ(0, PREMISE(ring_result(&ring, 2), 0));
 	EXPECT_TRUE(write_is_durable(subject->dev));
 }
 
@@ -128,7 +128,7 @@ TEST_F(failed_fsync, cuts_a_soft_link)
 		PREMISE(IOSQE_IO_LINK, IOSQE_IO_HARDLINK);
 	ring_nop(&self->ring, 2);
 	ASSERT_EQ(2, ring_submit(&self->ring));
-	ASSERT_EQ(-self->error, ring_result(&self->ring, 1));
+	EXPECT_EQ(-self->error, ring_result(&self->ring, 1));
 	next = ring_result(&self->ring, 2);
 	OBSERVE("linked_request", "%s", next ? contract_result(next) : "runs");
 	EXPECT_EQ(-ECANCELED, next);
@@ -145,10 +145,10 @@ TEST_F(failed_fsync, is_posted_despite_skip_success)
 		->flags = IOSQE_IO_HARDLINK | IOSQE_CQE_SKIP_SUCCESS;
 	ring_nop(&self->ring, 2);
 	ASSERT_EQ(2, ring_submit(&self->ring));
-	ASSERT_EQ(0, ring_result(&self->ring, 2));
+	EXPECT_EQ(0, ring_result(&self->ring, 2));
 	posted = ring_ready(&self->ring);
 	OBSERVE("error", "%s", posted ? "posted" : "lost");
-	ASSERT_TRUE(posted);
+	EXPECT_TRUE(posted);
 	EXPECT_EQ(-self->error, ring_result(&self->ring, 1));
 }
 

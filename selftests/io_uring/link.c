@@ -13,8 +13,8 @@ TEST_F(link, next_request_waits_for_the_one_before)
 	ring_nop(&self->ring, 2);
 	ring_nop(&self->ring, 3);
 	ASSERT_EQ(3, ring_submit(&self->ring));
-	ASSERT_EQ(3, ring_next(&self->ring).user_data);
-	ASSERT_EQ(0, ring_ready(&self->ring));
+	EXPECT_EQ(3, ring_next(&self->ring).user_data);
+	EXPECT_EQ(0, ring_ready(&self->ring));
 
 	ASSERT_EQ(0, source_feed(&self->source, "ab"));
 	EXPECT_EQ(2, ring_next(&self->ring).res);
@@ -92,7 +92,7 @@ TEST_F(link, timeout_cancels_a_read_that_waits)
 {
 	PROMISE("io_uring_enter(2)");
 	ASSERT_EQ(2, submit_timed_read(self, PREMISE(SOON, NEVER)));
-	ASSERT_EQ(-ECANCELED, ring_result(&self->ring, 1));
+	EXPECT_EQ(-ECANCELED, ring_result(&self->ring, 1));
 	EXPECT_EQ(-ETIME, ring_result(&self->ring, 2));
 }
 
@@ -101,7 +101,7 @@ TEST_F(link, read_that_completes_cancels_its_timeout)
 	PROMISE("io_uring_enter(2)");
 	ASSERT_EQ(2, submit_timed_read(self, NEVER));
 	ASSERT_EQ(0, PREMISE(source_feed(&self->source, "a"), 0));
-	ASSERT_EQ(1, ring_result(&self->ring, 1));
+	EXPECT_EQ(1, ring_result(&self->ring, 1));
 	EXPECT_EQ(-ECANCELED, ring_result(&self->ring, 2));
 }
 

@@ -64,7 +64,7 @@ TEST_F(sqpoll, busy_thread_needs_no_enter)
 	ASSERT_FALSE(sq_flag(&self->ring, IORING_SQ_NEED_WAKEUP));
 	ring_read(&self->ring, 1, self->source.fd, self->buf, 1, 0);
 	ring_publish(&self->ring);
-	ASSERT_TRUE(cqe_arrives(&self->ring));
+	EXPECT_TRUE(cqe_arrives(&self->ring));
 	EXPECT_EQ(1, ring_result(&self->ring, 1));
 }
 
@@ -73,11 +73,11 @@ TEST_F(sqpoll, idle_thread_asks_for_a_wake_up_and_obeys_it)
 	PROMISE("io_uring_setup(2)");
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
 	ASSERT_EQ(0, restart(&self->ring, IORING_SETUP_SQPOLL, 1));
-	ASSERT_TRUE(thread_falls_asleep(&self->ring));
+	EXPECT_TRUE(thread_falls_asleep(&self->ring));
 	ring_read(&self->ring, 1, self->source.fd, self->buf, 1, 0);
 	ring_publish(&self->ring);
 	ASSERT_EQ(0, enter(&self->ring, 0, PREMISE(IORING_ENTER_SQ_WAKEUP, 0)));
-	ASSERT_TRUE(cqe_arrives(&self->ring));
+	EXPECT_TRUE(cqe_arrives(&self->ring));
 	EXPECT_EQ(1, ring_result(&self->ring, 1));
 }
 
@@ -119,12 +119,12 @@ TEST(iopoll_completion_appears_only_when_polled_for)
 	ASSERT_EQ(1, fickle_inject(source.dev, &hold));
 	ring_command(&ring, 1, source.fd, FICKLE_CMD_NOP, NULL, 0);
 	ASSERT_EQ(1, ring_submit(&ring));
-	ASSERT_EQ(0, ring_ready(&ring));
+	EXPECT_EQ(0, ring_ready(&ring));
 
 	ASSERT_EQ(1, fickle_release_held(source.dev, 0, 0));
-	ASSERT_EQ(0, io_uring_cq_ready(&ring.uring));
+	EXPECT_EQ(0, io_uring_cq_ready(&ring.uring));
 	ASSERT_EQ(0, enter(&ring, 0, IORING_ENTER_GETEVENTS));
-	ASSERT_EQ(1, io_uring_cq_ready(&ring.uring));
+	EXPECT_EQ(1, io_uring_cq_ready(&ring.uring));
 	EXPECT_EQ(0, ring_result(&ring, 1));
 }
 
@@ -144,7 +144,7 @@ TEST_F(taskrun, coop_completes_at_any_return_from_the_kernel)
 	OPEN_RING(&self->ring, PREMISE(IORING_SETUP_COOP_TASKRUN, DEFERRED) |
 				       IORING_SETUP_TASKRUN_FLAG);
 	ASSERT_EQ(0, submit_read_then_feed(self));
-	ASSERT_EQ(1, io_uring_cq_ready(&self->ring.uring));
+	EXPECT_EQ(1, io_uring_cq_ready(&self->ring.uring));
 	EXPECT_FALSE(sq_flag(&self->ring, IORING_SQ_TASKRUN));
 	EXPECT_STREQ("a", self->buf);
 }
@@ -156,7 +156,7 @@ TEST_F(taskrun, deferred_work_waits_for_getevents)
 				       IORING_SETUP_TASKRUN_FLAG);
 	ASSERT_EQ(0, submit_read_then_feed(self));
 	ASSERT_EQ(0, enter(&self->ring, 0, 0));
-	ASSERT_EQ(0, io_uring_cq_ready(&self->ring.uring));
+	EXPECT_EQ(0, io_uring_cq_ready(&self->ring.uring));
 	EXPECT_TRUE(sq_flag(&self->ring, IORING_SQ_TASKRUN));
 	EXPECT_STREQ("", self->buf);
 
@@ -184,7 +184,7 @@ TEST(single_issuer_refuses_another_thread)
 	OPEN_RING(&ring, PREMISE(DEFERRED, 0));
 	ASSERT_EQ(0, pthread_create(&thread, NULL, submit_nop, &ring));
 	ASSERT_EQ(0, pthread_join(thread, &result));
-	ASSERT_EQ(-EEXIST, *(int *)result);
+	EXPECT_EQ(-EEXIST, *(int *)result);
 	ASSERT_EQ(1, ring_submit(&ring));
 	EXPECT_EQ(0, ring_result(&ring, 1));
 }

@@ -19,8 +19,8 @@ TEST_F(multishot_poll, reports_each_arrival_until_cancelled)
 	for (int i = 0; i < 3; i++) {
 		ASSERT_EQ(0, source_feed(&self->source, "a"));
 		cqe = ring_await(&self->ring, 1);
-		ASSERT_TRUE(cqe.res > 0 && cqe.res & POLLIN);
-		ASSERT_TRUE(cqe.flags & IORING_CQE_F_MORE);
+		EXPECT_TRUE(cqe.res > 0 && cqe.res & POLLIN);
+		EXPECT_TRUE(cqe.flags & IORING_CQE_F_MORE);
 		ASSERT_EQ(1, read(self->source.fd, self->buf, 1));
 	}
 
@@ -78,9 +78,9 @@ TEST_F(multishot_read, fills_a_buffer_for_each_arrival)
 
 		ASSERT_EQ(0, source_feed(&self->source, texts[i]));
 		cqe = ring_await(&self->ring, 1);
-		ASSERT_EQ(strlen(texts[i]), cqe.res);
-		ASSERT_STREQ(texts[i], pool_text(&pool, cqe));
-		ASSERT_TRUE(cqe.flags & IORING_CQE_F_MORE);
+		EXPECT_EQ(strlen(texts[i]), cqe.res);
+		EXPECT_STREQ(texts[i], pool_text(&pool, cqe));
+		EXPECT_TRUE(cqe.flags & IORING_CQE_F_MORE);
 	}
 }
 
@@ -127,10 +127,10 @@ TEST_F(epoll_wait, completes_with_the_events_once_there_are_some)
 	ring_prep(&self->ring, 1, RING_OP_EPOLL_WAIT, epoll, events,
 		  ARRAY_SIZE(events), 0);
 	ASSERT_EQ(1, ring_submit(&self->ring));
-	ASSERT_EQ(0, ring_ready(&self->ring));
+	EXPECT_EQ(0, ring_ready(&self->ring));
 
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
-	ASSERT_EQ(1, ring_result(&self->ring, 1));
+	EXPECT_EQ(1, ring_result(&self->ring, 1));
 	EXPECT_EQ(EPOLLIN, events[0].events);
 	EXPECT_EQ(42, events[0].data.u64);
 }
@@ -146,11 +146,11 @@ TEST_F(epoll_wait, poll_of_the_epoll_descriptor_completes)
 	ASSERT_EQ(0, epoll_ctl(epoll, EPOLL_CTL_ADD, self->source.fd, &watch));
 	ring_poll(&self->ring, 1, epoll, POLLIN);
 	ASSERT_EQ(1, ring_submit(&self->ring));
-	ASSERT_EQ(0, ring_ready(&self->ring));
+	EXPECT_EQ(0, ring_ready(&self->ring));
 
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
 	events = ring_result(&self->ring, 1);
-	ASSERT_TRUE(events > 0 && events & POLLIN);
+	EXPECT_TRUE(events > 0 && events & POLLIN);
 	EXPECT_EQ(1, epoll_wait(epoll, &watch, 1, 0));
 }
 

@@ -41,7 +41,7 @@ TEST_F(path, waiting_read_is_polled_and_needs_no_worker)
 	ring_read(&self->ring, 1, self->source.fd, self->buf, 1, 0)->flags =
 		PREMISE(0, IOSQE_ASYNC);
 	ASSERT_EQ(1, ring_submit(&self->ring));
-	ASSERT_EQ(0, ring_ready(&self->ring));
+	EXPECT_EQ(0, ring_ready(&self->ring));
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
 	EXPECT_EQ(1, ring_result(&self->ring, 1));
 	EXPECT_EQ(0, count_workers());

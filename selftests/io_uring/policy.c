@@ -63,7 +63,7 @@ TEST_F(restrictions, disabled_ring_takes_nothing_until_enabled)
 	PROMISE("io_uring_enter(2)");
 	ASSERT_EQ(0, PREMISE(0, enable(&self->ring)));
 	ring_nop(&self->ring, 1);
-	ASSERT_EQ(-EBADFD, ring_submit(&self->ring));
+	EXPECT_EQ(-EBADFD, ring_submit(&self->ring));
 	ASSERT_EQ(0, enable(&self->ring));
 	ASSERT_EQ(1, ring_submit(&self->ring));
 	EXPECT_EQ(0, ring_result(&self->ring, 1));
@@ -138,7 +138,7 @@ TEST_F(io_uring_disabled, two_refuses_new_rings_but_not_earlier_ones)
 	ASSERT_EQ(0, set_disabled(PREMISE('2', '0')));
 	EXPECT_EQ(-EPERM, ring_open(&ring, 0));
 	ring_nop(&self->earlier, 1);
-	ASSERT_EQ(1, ring_submit(&self->earlier));
+	EXPECT_EQ(1, ring_submit(&self->earlier));
 	EXPECT_EQ(0, ring_result(&self->earlier, 1));
 }
 
@@ -148,7 +148,7 @@ TEST_F(io_uring_disabled, one_refuses_only_the_unprivileged)
 
 	PROMISE("io_uring_setup(2)");
 	ASSERT_EQ(0, set_disabled(PREMISE('1', '0')));
-	ASSERT_EQ(0, ring_open(&ring, 0));
+	EXPECT_EQ(0, ring_open(&ring, 0));
 	ring_close(&ring);
 	ASSERT_EQ(0, become_nobody());
 	EXPECT_EQ(-EPERM, ring_open(&ring, 0));

@@ -64,8 +64,8 @@ TEST_F(provided, exhaustion_gives_enobufs_and_loses_no_data)
 	ASSERT_EQ(0, pool_provide(&self->pool, 0));
 	ASSERT_EQ(0, PREMISE(0, pool_provide(&self->pool, 1)));
 	ASSERT_EQ(0, source_feed(&self->source, "12345678rest"));
-	ASSERT_EQ(POOL_BUFFER_SIZE, read_once(self, self->source.fd).res);
-	ASSERT_EQ(-ENOBUFS, read_once(self, self->source.fd).res);
+	EXPECT_EQ(POOL_BUFFER_SIZE, read_once(self, self->source.fd).res);
+	EXPECT_EQ(-ENOBUFS, read_once(self, self->source.fd).res);
 
 	ASSERT_EQ(0, pool_provide(&self->pool, 0));
 	EXPECT_STREQ("rest",

@@ -25,7 +25,7 @@ TEST_F(registered_file, outlives_its_descriptor_until_unregistered)
 		  PREMISE(io_uring_register_files(uring, &self->source.fd, 1),
 			  0));
 	ASSERT_EQ(0, close(self->source.fd));
-	ASSERT_EQ(1, read_slot(self));
+	EXPECT_EQ(1, read_slot(self));
 	EXPECT_STREQ("a", self->buf);
 
 	ASSERT_EQ(0, io_uring_unregister_files(uring));
@@ -41,7 +41,7 @@ TEST_F(registered_file, update_fills_an_empty_slot)
 	PROMISE("io_uring_register(2)");
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
 	ASSERT_EQ(0, io_uring_register_files(uring, &empty, 1));
-	ASSERT_EQ(-EBADF, read_slot(self));
+	EXPECT_EQ(-EBADF, read_slot(self));
 	ASSERT_EQ(1, io_uring_register_files_update(
 			     uring, 0, PREMISE(&self->source.fd, &empty), 1));
 	EXPECT_EQ(1, read_slot(self));
@@ -65,8 +65,8 @@ TEST_F(registered_buffer, any_part_of_it_can_be_used_and_no_more)
 	PROMISE("io_uring_register(2)");
 	ASSERT_EQ(0, source_feed(&self->source, "abcdefgh"));
 	ASSERT_EQ(0, io_uring_register_buffers(&self->ring.uring, &buffer, 1));
-	ASSERT_EQ(-EFAULT, read_fixed(self, self->buf + 6, 3));
-	ASSERT_EQ(2, read_fixed(self, self->buf + 6, 2));
+	EXPECT_EQ(-EFAULT, read_fixed(self, self->buf + 6, 3));
+	EXPECT_EQ(2, read_fixed(self, self->buf + 6, 2));
 	EXPECT_STREQ("ab", self->buf + 6);
 }
 

@@ -27,10 +27,10 @@ TEST_F(batch, one_enter_submits_many_requests)
 	for (int i = 0; i < BATCH; i++)
 		ring_nop(&self->ring, i);
 	ring_publish(&self->ring);
-	ASSERT_EQ(BATCH, io_uring_enter(self->ring.uring.ring_fd,
+	EXPECT_EQ(BATCH, io_uring_enter(self->ring.uring.ring_fd,
 					PREMISE(BATCH, 1), 0, 0, NULL));
 	for (int i = 0; i < BATCH; i++)
-		ASSERT_EQ(0, ring_result(&self->ring, i));
+		EXPECT_EQ(0, ring_result(&self->ring, i));
 	EXPECT_EQ(0, ring_ready(&self->ring));
 }
 
@@ -46,7 +46,7 @@ TEST_F(batch, bad_request_ends_the_batch)
 {
 	PROMISE("io_uring_setup(2)");
 	OPEN_RING(&self->ring, PREMISE(0, IORING_SETUP_SUBMIT_ALL));
-	ASSERT_EQ(2, submit_around_a_bad_request(&self->ring));
+	EXPECT_EQ(2, submit_around_a_bad_request(&self->ring));
 	EXPECT_EQ(0, ring_result(&self->ring, 1));
 	EXPECT_EQ(-EINVAL, ring_result(&self->ring, 2));
 	EXPECT_EQ(0, ring_ready(&self->ring));
@@ -59,7 +59,7 @@ TEST_F(batch, submit_all_goes_on_after_a_bad_request)
 {
 	PROMISE("io_uring_setup(2)");
 	OPEN_RING(&self->ring, PREMISE(IORING_SETUP_SUBMIT_ALL, 0));
-	ASSERT_EQ(3, submit_around_a_bad_request(&self->ring));
+	EXPECT_EQ(3, submit_around_a_bad_request(&self->ring));
 	EXPECT_EQ(0, ring_result(&self->ring, 1));
 	EXPECT_EQ(-EINVAL, ring_result(&self->ring, 2));
 	EXPECT_EQ(0, ring_result(&self->ring, 3));
@@ -89,10 +89,10 @@ TEST_F(batch, full_cq_raises_a_flag_and_drops_nothing)
 	REQUIRE(uring->features & IORING_FEAT_NODROP, "no IORING_FEAT_NODROP");
 	ASSERT_EQ(0, submit_nops(&self->ring, count));
 	EXPECT_EQ(uring->cq.ring_entries, io_uring_cq_ready(uring));
-	ASSERT_TRUE(io_uring_cq_has_overflow(uring));
+	EXPECT_TRUE(io_uring_cq_has_overflow(uring));
 
 	for (unsigned int i = 0; i < count; i++)
-		ASSERT_EQ(0, ring_result(&self->ring, i));
+		EXPECT_EQ(0, ring_result(&self->ring, i));
 	EXPECT_FALSE(io_uring_cq_has_overflow(uring));
 	EXPECT_EQ(0, *uring->cq.koverflow);
 }
@@ -130,7 +130,7 @@ TEST_F(order, later_request_completes_first_with_its_user_data)
 
 	ASSERT_EQ(0, source_feed(&other, "b"));
 	cqe = ring_next(&self->ring);
-	ASSERT_EQ(second, cqe.user_data);
+	EXPECT_EQ(second, cqe.user_data);
 	EXPECT_EQ(1, cqe.res);
 	EXPECT_EQ('b', byte);
 
@@ -148,7 +148,7 @@ TEST_F(order, drain_and_what_follows_wait_for_earlier_requests)
 	ring_nop(&self->ring, 2)->flags = PREMISE(IOSQE_IO_DRAIN, 0);
 	ring_nop(&self->ring, 3);
 	ASSERT_EQ(3, ring_submit(&self->ring));
-	ASSERT_EQ(0, ring_ready(&self->ring));
+	EXPECT_EQ(0, ring_ready(&self->ring));
 
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
 	EXPECT_EQ(1, ring_next(&self->ring).user_data);

@@ -16,7 +16,13 @@
  *	# contract: observation
  *	# contract: value cached_page=new
  *	# contract: premise broken
+ *	# contract: set-up failed
  */
+
+/* An EXPECT states the behaviour. An ASSERT is set-up, and says so as it fails. */
+#define __bail(fatal, test)                                  \
+	((fatal) ? contract_line("set-up failed") : (void)0, \
+	 __bail(fatal, test))
 
 /* The manual page @page, such as "epoll(7)", states this behaviour. */
 #define PROMISE(page) contract_line("promise %s", page)

@@ -70,7 +70,7 @@ TEST_F(pipe, a_tee_is_whole_whatever_befalls_the_original)
 	PROMISE("tee(2)");
 	ASSERT_EQ(0, pipe2(twin, O_NONBLOCK));
 	ASSERT_EQ(LENGTH, write(e->pipe[1], e->data, LENGTH));
-	ASSERT_EQ(LENGTH,
+	EXPECT_EQ(LENGTH,
 		  PREMISE(tee(e->pipe[0], twin[1], LENGTH, 0),
 			  splice(e->pipe[0], NULL, twin[1], NULL, LENGTH, 0)));
 	ASSERT_EQ(0, sink_fills_up(e, 5000));

@@ -44,6 +44,7 @@ broken_promise_fails_in_every_format()
 	expect_status 1 contracts break --out "$scratch/out"
 	expect_contains "$out" "The promise of sample(7) is broken."
 	expect_contains "$(cat "$scratch/out/junit.xml")" 'tests="4" failures="1" errors="0"'
+	expect_status 1 contracts break-and-stop
 	expect_status 1 contracts break --json
 	expect_contains "$out" '"verdict": "fail"'
 }
@@ -206,13 +207,14 @@ kernels_are_compared_in_every_format()
 	expect_contains "$err" "it has several kernels, and none is 7.3-debug"
 }
 
-dead_vm_is_not_a_pass()
+# lost_kernel_costs_one_contract WORD CONTRACT REASON [ARGUMENT...]
+lost_kernel_costs_one_contract()
 {
 	make_suite
-	SAMPLE=power-off expect_status 3 fickle contracts --suite "$scratch/suite" \
-		--kernel "$FICKLE_KERNEL" --baseline "$fixture"
-	expect_contains "$out" "the VM died"
-	expect_contains "$out" "it did not run"
+	SAMPLE=$1 expect_status 3 fickle contracts --suite "$scratch/suite" \
+		--kernel "$FICKLE_KERNEL" --json "${@:4}"
+	expect_equal "$(jq -r '.extra.contracts[] | select(.outcomes[0].result != "pass") |
+		"\(.name): \(.outcomes[0].reason)"' <<<"$out")" "demo/sample.$2: the VM $3 while it ran alone"
 }
 
 wrong_kernel_is_refused()
@@ -231,6 +233,7 @@ tap_test is_not_judged crash "it crashed"
 tap_test is_not_judged kill-harness "demo/sample ended with status 137"
 tap_test is_not_judged undeclared "it has neither PROMISE() nor OBSERVATION()"
 tap_test is_not_judged bad-set-up "its set-up failed"
+tap_test is_not_judged bad-promise-set-up "its set-up failed"
 tap_test is_not_judged silent "it observed nothing"
 tap_test is_not_judged twice "it recorded one key twice"
 tap_test is_not_judged unstable "but run 2" --repeat 2
@@ -253,6 +256,8 @@ tap_test baseline_with_gaps_is_not_an_all_clear
 tap_test bad_baseline_is_refused
 tap_test table_keeps_values_as_text
 tap_test kernels_are_compared_in_every_format
-tap_test dead_vm_is_not_a_pass
+tap_test lost_kernel_costs_one_contract power-off promise died
+tap_test lost_kernel_costs_one_contract panic observation died --repeat 2 --prove
+tap_test lost_kernel_costs_one_contract hang observation hung --hang 6s
 tap_test wrong_kernel_is_refused
 tap_done

@@ -15,6 +15,8 @@
 #include "util/file.h"
 
 #define ROUND_TIMEOUT (1800 * NSEC_PER_SEC)
+/* The harness ends any of our contracts after 30 s, if the kernel lets it. */
+#define HANG_LIMIT (120 * NSEC_PER_SEC)
 
 /* What "git bisect run" takes for "cannot be tested" and for "stop". */
 #define BISECT_SKIP 125
@@ -130,6 +132,8 @@ static int compare(const struct suite *suite, struct matrix *matrix,
 
 	if (!machine.timeout)
 		machine.timeout = ROUND_TIMEOUT * (repeat + prove);
+	if (!machine.silence && suite->own)
+		machine.silence = HANG_LIMIT;
 	/* A mistyped kernel must not cost the runs on those before it. */
 	for (size_t k = 1; k < matrix->nr_kernels && !here && !status; k++)
 		status = check_kernel(&machine, matrix->kernels[k].name);
@@ -188,7 +192,7 @@ static int run(int argc, char **argv)
 		report_clear_folder(out, baseline.path);
 
 	if (!status && worker_number())
-		suite_run(&suite, &matrix, STDOUT_FILENO);
+		run_as_worker(&suite, &matrix);
 	else if (!status && list)
 		print_names(&matrix);
 	else if (!status)
@@ -231,6 +235,9 @@ static const struct opt options[] = {
 	  .min = 1, .max = VM_MAX_CPUS },
 	{ "timeout", "T", "limit for each VM (default 30 minutes for each run)",
 	  .duration = &machine.timeout, .min = 1 },
+	{ "hang", "T",
+	  "a VM that is silent for this long has hung (default 2 minutes; none with --suite)",
+	  .duration = &machine.silence, .min = 1 },
 	{},
 };
 

@@ -36,6 +36,7 @@ struct outcome {
 	struct strlist values; /* "key=value", as they were recorded */
 	char *log; /* what else the test printed */
 	bool premise_broken;
+	bool ended; /* the kernel outlived it */
 	bool completed; /* it came to a result, without a skip or a crash */
 };
 
@@ -45,6 +46,7 @@ struct contract {
 	char *test; /* the harness's name for it */
 	enum kind kind;
 	char *page; /* of a promise */
+	bool pending; /* it is still to be run on the kernel in hand */
 	struct outcome on[MAX_KERNELS];
 };
 

@@ -17,4 +17,7 @@ int check_kernel(const struct vm_spec *machine, const char *name);
 int run_on_kernel(const struct suite *suite, const struct vm_spec *machine,
 		  struct matrix *matrix, size_t kernel, struct report *report);
 
+/* The worker's side of that: prints a transcript. */
+void run_as_worker(const struct suite *suite, struct matrix *matrix);
+
 #endif

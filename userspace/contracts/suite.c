@@ -336,12 +336,17 @@ static size_t run_contracts(const struct suite *suite,
 	for (; next < matrix->nr_contracts &&
 	       !strcmp(matrix->contracts[next].program, program);
 	     next++) {
+		if (!matrix->contracts[next].pending)
+			continue;
 		strlist_add(&argv, "-r");
 		strlist_add(&argv, matrix->contracts[next].test);
 	}
-	dprintf(fd, MARK_PROGRAM "%s\n", program);
-	status = run_program(suite, program, argv.items, break_premises, fd);
-	dprintf(fd, "\n" MARK_EXIT "%d\n", status);
+	if (argv.count > 1) {
+		dprintf(fd, MARK_PROGRAM "%s\n", program);
+		status = run_program(suite, program, argv.items, break_premises,
+				     fd);
+		dprintf(fd, "\n" MARK_EXIT "%d\n", status);
+	}
 	strlist_free(&argv);
 	return next - first;
 }

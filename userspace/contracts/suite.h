@@ -28,7 +28,7 @@ bool suite_selects(const struct suite *suite, const char *name);
 /* Adds the selected contracts. Returns 0, or an exit status after a message. */
 int suite_list(const struct suite *suite, struct matrix *matrix);
 
-/* Runs them on this kernel, and writes their transcript to @fd. */
+/* Runs the pending ones on this kernel, and writes their transcript to @fd. */
 void suite_run(const struct suite *suite, const struct matrix *matrix, int fd);
 
 #endif

@@ -23,7 +23,8 @@ struct round {
 	const char *program;
 	struct contract *running;
 	bool stated; /* the running contract has said which kind it is */
-	bool unmet; /* one of its expectations has failed */
+	int unmet; /* how many of its EXPECTs have failed */
+	bool set_up_failed;
 	bool crashed;
 	const char *trouble; /* why it cannot be judged, whatever its result */
 	struct strlist log;
@@ -45,7 +46,8 @@ static struct outcome *outcome_of(const struct round *round,
 static bool in_program(const struct round *round,
 		       const struct contract *contract)
 {
-	return round->program && !strcmp(contract->program, round->program);
+	return contract->pending && round->program &&
+	       !strcmp(contract->program, round->program);
 }
 
 static bool is_word(const char *text, const char *word)
@@ -66,7 +68,8 @@ static void end_test(struct round *round)
 	strlist_free(&round->log);
 	round->running = NULL;
 	round->stated = false;
-	round->unmet = false;
+	round->unmet = 0;
+	round->set_up_failed = false;
 	round->crashed = false;
 	round->trouble = NULL;
 }
@@ -115,6 +118,9 @@ static void read_contract_line(struct round *round, const char *text)
 		add_value(round, value);
 	} else if (!strcmp(text, "premise broken")) {
 		outcome_of(round, contract)->premise_broken = true;
+	} else if (!strcmp(text, "set-up failed")) {
+		round->set_up_failed = true;
+		round->unmet--;
 	}
 }
 
@@ -130,6 +136,8 @@ static const char *trouble_with(const struct round *round, bool ok)
 	if (!round->stated)
 		return ok ? "it has neither PROMISE() nor OBSERVATION()" :
 			    "its set-up failed";
+	if (round->set_up_failed && round->unmet <= 0)
+		return "its set-up failed";
 	/* The harness reports a helper's abort() or exit(1) as any failure. */
 	if (contract->kind == KIND_PROMISE)
 		return ok || round->unmet ?
@@ -157,6 +165,7 @@ static void read_result(struct round *round, const char *text, bool ok)
 	if (after(rest, " # X"))
 		trouble = "it is marked as an expected failure";
 
+	outcome->ended = true;
 	outcome->completed = !skip && !round->crashed;
 	free(outcome->reason);
 	outcome->reason = skip ? xstrdup(skip) : NULL;
@@ -184,7 +193,7 @@ static void read_test_line(struct round *round, const char *line)
 		read_result(round, after(line, "not ok "), false);
 	} else if (*line && !after(line, HARNESS_PROGRESS)) {
 		if (strstr(line, HARNESS_UNMET))
-			round->unmet = true;
+			round->unmet++;
 		if (strstr(line, HARNESS_KILLED))
 			round->crashed = true;
 		if (strstr(line, HARNESS_TIMEOUT))
@@ -208,6 +217,7 @@ static void end_program(struct round *round, const char *status)
 	for (size_t i = 0; i < matrix->nr_contracts && !explained; i++) {
 		if (!in_program(round, &matrix->contracts[i]))
 			continue;
+		round->outcomes[i].ended = true;
 		round->outcomes[i].completed = false;
 		outcome_set_error(&round->outcomes[i],
 				  "%s ended with status %s", round->program,
@@ -284,33 +294,51 @@ static void check_proof(struct outcome *sound, const struct outcome *broken)
 	}
 }
 
-void transcript_read(const char *text, size_t size, const struct suite *suite,
-		     struct matrix *matrix, size_t kernel)
+static void merge(struct outcome *kept, struct outcome *next,
+		  const struct suite *suite, unsigned int round)
 {
+	if (!round) {
+		outcome_clear(kept);
+		*kept = *next;
+		*next = (struct outcome){};
+	} else if (round < suite->rounds) {
+		check_repeat(kept, next, round);
+	} else {
+		check_proof(kept, next);
+	}
+}
+
+struct contract *transcript_read(const char *text, size_t size,
+				 const struct suite *suite,
+				 struct matrix *matrix, size_t kernel)
+{
+	unsigned int rounds = suite->rounds + suite->prove;
 	char *clean = text_block(text, size);
+	struct contract *unfinished = NULL;
 	struct strlist lines = {};
 	char **line;
 
 	strlist_split(&lines, clean, "\n");
 	line = lines.items;
-	for (unsigned int n = 0; n < suite->rounds + suite->prove; n++) {
+	for (unsigned int n = 0; n < rounds; n++) {
 		struct outcome *outcomes = read_round(matrix, &line);
 
 		for (size_t i = 0; i < matrix->nr_contracts; i++) {
-			struct outcome *kept = &matrix->contracts[i].on[kernel];
+			struct contract *contract = &matrix->contracts[i];
+			struct outcome *kept = &contract->on[kernel];
+			bool ended = outcomes[i].ended;
 
-			if (!n) {
-				*kept = outcomes[i];
-				continue;
+			if (contract->pending) {
+				merge(kept, &outcomes[i], suite, n);
+				contract->pending = !ended || n + 1 < rounds;
+				if (!ended && !unfinished)
+					unfinished = contract;
 			}
-			if (n < suite->rounds)
-				check_repeat(kept, &outcomes[i], n);
-			else
-				check_proof(kept, &outcomes[i]);
 			outcome_clear(&outcomes[i]);
 		}
 		free(outcomes);
 	}
 	strlist_free(&lines);
 	free(clean);
+	return unfinished;
 }

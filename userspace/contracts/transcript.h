@@ -6,10 +6,13 @@
 #include "contracts/suite.h"
 
 /*
- * Sets each contract's outcome on @kernel. It is an error unless every round
- * of @suite is there and gave the same.
+ * Sets each pending contract's outcome on @kernel. It is an error unless every
+ * round of @suite is there and gave the same. Those that came to their end in
+ * the last round are pending no more. Returns the first that a round left
+ * without an end, or NULL.
  */
-void transcript_read(const char *text, size_t size, const struct suite *suite,
-		     struct matrix *matrix, size_t kernel);
+struct contract *transcript_read(const char *text, size_t size,
+				 const struct suite *suite,
+				 struct matrix *matrix, size_t kernel);
 
 #endif

@@ -86,6 +86,9 @@ static void explain(struct attempt *attempt, const struct vm_spec *spec,
 	else if (end == VM_TIMED_OUT)
 		message("the VM timed out after %s%s",
 			format_duration(spec->timeout).text, log);
+	else if (end == VM_HUNG)
+		message("the VM was silent for %s%s",
+			format_duration(spec->silence).text, log);
 	else if (console->panic)
 		message("kernel %s panicked in the VM%s", release, log);
 	else if (end == VM_DIED)
@@ -173,6 +176,8 @@ const char *vm_trouble(const struct vm_result *result)
 		return "the kernel reported a bug";
 	case VM_TIMED_OUT:
 		return "the VM ran out of time";
+	case VM_HUNG:
+		return "the VM hung";
 	case VM_DIED:
 		return "the VM died";
 	default:

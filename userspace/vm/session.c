@@ -39,6 +39,7 @@ struct session {
 	size_t inbox_size;
 	struct winsize window;
 	uint64_t deadline;
+	uint64_t last_output;
 	bool input_ended;
 	bool console_spoke;
 	bool over; /* the guest has said how the job ended */
@@ -58,6 +59,7 @@ static void on_started(struct session *s)
 {
 	uint64_t timeout = s->spec->timeout;
 
+	s->last_output = clock_now();
 	s->attempt->started = true;
 	s->attempt->result.end = VM_DIED;
 	if (!s->attempt->console.bug)
@@ -82,6 +84,7 @@ static void on_over(struct session *s, enum vm_end end)
 
 static void on_output(struct session *s, int fd, const char *data, size_t size)
 {
+	s->last_output = clock_now();
 	if (!write_all(fd, data, size) || s->over)
 		return;
 	s->attempt->failure = xasprintf("cannot write its output: %m");
@@ -225,6 +228,12 @@ static bool is_finished(const struct session *s)
 		s->watched[QEMU_OUTPUT].fd < 0);
 }
 
+static bool has_hung(const struct session *s)
+{
+	return s->spec->silence && s->attempt->started && !s->over &&
+	       clock_now() - s->last_output > s->spec->silence;
+}
+
 static void follow(struct session *s)
 {
 	while (!is_finished(s)) {
@@ -234,6 +243,10 @@ static void follow(struct session *s)
 		if (clock_now() > s->deadline) {
 			if (s->attempt->started && !s->over)
 				s->attempt->result.end = VM_TIMED_OUT;
+			return;
+		}
+		if (has_hung(s)) {
+			s->attempt->result.end = VM_HUNG;
 			return;
 		}
 		s->watched[PORT].events = POLLIN |

@@ -31,6 +31,7 @@ struct vm_spec {
 	uint64_t cpus; /* default 1 */
 	uint64_t memory; /* bytes; default 2 GiB */
 	uint64_t timeout; /* nanoseconds from the command's start */
+	uint64_t silence; /* nanoseconds without output, after which it has hung */
 	struct strlist rw; /* existing folders; writes to them reach the host */
 	struct strlist env; /* NAME=VALUE, over our own */
 	char *const *argv; /* default: a shell */
@@ -44,6 +45,7 @@ enum vm_end {
 	VM_EXITED, /* the command ended, and the kernel log is clean */
 	VM_WARNED, /* the command ended, but the kernel reported a bug */
 	VM_TIMED_OUT,
+	VM_HUNG,
 	VM_DIED, /* a panic, an oops, or QEMU ended */
 	VM_NOT_STARTED,
 	VM_BAD_SPEC, /* the user's mistake: no such kernel or folder */

@@ -5,6 +5,7 @@
 #include <sys/utsname.h>
 
 #include "contract.h"
+#include "module.h"
 
 /* "broken-WORD" means WORD, but only while premises are broken. */
 static bool told(const char *word)
@@ -35,8 +36,11 @@ TEST(promise)
 	}
 	if (told("power-off") && getenv("FICKLE_VM"))
 		reboot(RB_POWER_OFF);
+	ASSERT_FALSE(told("bad-promise-set-up"));
 	EXPECT_FALSE(PREMISE(told("break"), !told("vacuous")));
 	REQUIRE(!told("break"), "a skip must not hide the failure");
+	EXPECT_FALSE(told("break-and-stop"));
+	ASSERT_FALSE(told("break-and-stop"));
 }
 
 TEST(observation)
@@ -45,6 +49,11 @@ TEST(observation)
 		return;
 	OBSERVATION();
 	ASSERT_FALSE(told("bad-set-up"));
+	if (told("panic") && getenv("FICKLE_VM"))
+		knob_set("/proc/sysrq-trigger", "c");
+	/* The harness can no longer end it, as if it were stuck in the kernel. */
+	if (told("hang") && getenv("FICKLE_VM"))
+		kill(getppid(), SIGSTOP);
 	if (told("unstable"))
 		OBSERVE("pid", "%d", getpid());
 	if (told("unfinished-line")) {
