@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The page cache as the device under it sees it: hits, readahead and advice. */
 #include <fcntl.h>
+#include <sys/uio.h>
 
+#include "aside.h"
+#include "channel.h"
 #include "contract.h"
 #include "subject.h"
 
@@ -136,6 +139,34 @@ TEST_F(cache, fadv_dontneed_starts_writeback_but_no_flush)
 				      contract_timeout_ms()));
 	OBSERVE_RESULT("flushes",
 		       fickle_stat(s->dev, FICKLE_STAT_FLUSHES) - flushes);
+}
+
+static int first_block(int fd)
+{
+	return get_block(fd, 0);
+}
+
+TEST_F(fs_cache, a_direct_read_waits_for_a_dirty_page)
+{
+	struct subject *s = &self->subject;
+	int direct = subject_open(s, PREMISE(O_DIRECT, 0));
+	char block[BLOCK] __attribute__((aligned(BLOCK)));
+	pid_t reader;
+
+	OBSERVATION();
+	ASSERT_LT(0, subject_inject_write(s, 0, HOLD_ONCE));
+	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
+	OBSERVE_RESULT("with_nowait",
+		       contract_errno(preadv2(direct,
+					      &(struct iovec){ block, BLOCK },
+					      1, 0, RWF_NOWAIT)));
+	reader = aside_start(first_block, direct);
+	OBSERVE_BOOL("writes_it_back",
+		     !fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
+				      contract_timeout_ms()));
+	OBSERVE_BOOL("waits", await_disk_sleep(reader));
+	fickle_release_held(s->dev, 0, 0);
+	OBSERVE_BOOL("reads_the_new_data", aside_result(reader) == NEW);
 }
 
 TEST_HARNESS_MAIN

@@ -203,4 +203,65 @@ TEST_F(fs_error, sync_file_range_takes_the_error_from_fsync)
 	OBSERVE_RESULT("later_fsync", sync_result(s->fd));
 }
 
+TEST_F(error, a_failure_from_before_the_open_is_reported)
+{
+	struct subject *s = &self->subject;
+
+	PROMISE("fsync(2)");
+	FAIL_WRITEBACK(1);
+	if (PREMISE(false, true))
+		sync_result(s->fd);
+	close(s->fd);
+	ASSERT_EQ(0, subject_write_back(s));
+	AFTER_FAULT();
+	s->fd = subject_open(s, 0);
+	EXPECT_EQ(-EIO, sync_result(s->fd));
+}
+
+TEST_F(error, each_new_failure_is_reported_with_its_own_errno)
+{
+	static const int errors[] = { ENOSPC, EIO, EIO, ENOSPC };
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
+		const char key[] = { '1' + i, '\0' };
+		int other = subject_open(s, 0);
+
+		ASSERT_LT(0, subject_inject_write(
+				     s, 1, FAIL_ONCE(PREMISE(errors[i], EIO))));
+		ASSERT_EQ(0, PREMISE(put_block(s->fd, 1, NEW),
+				     i ? 0 : put_block(s->fd, 1, NEW)));
+		sync_result(other);
+		AFTER_FAULT();
+		OBSERVE_RESULT(key, sync_result(s->fd));
+	}
+}
+
+/* Direct I/O first writes the cached page back, and has to say if it could not. */
+TEST_F(fs_error, a_direct_read_behind_a_failed_write)
+{
+	static const int errors[] = { EIO, ENOSPC };
+	struct subject *s = &self->subject;
+	int direct = subject_open(s, PREMISE(O_DIRECT, 0));
+
+	OBSERVATION();
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(errors); i++) {
+		bool told = i >= ARRAY_SIZE(errors);
+		char key[32];
+
+		snprintf(key, sizeof(key), "%s%s",
+			 contract_result(-errors[i % 2]), told ? "_told" : "");
+		ASSERT_LT(0,
+			  subject_inject_write(s, 1, FAIL_ONCE(errors[i % 2])));
+		ASSERT_EQ(0, put_block(s->fd, 1, NEW));
+		if (told)
+			sync_result(s->fd);
+		OBSERVE(key, "%s", block_content(direct, 1));
+		ASSERT_EQ(0, subject_write_back(s));
+		ASSERT_EQ(i + 1, fickle_stat(s->dev, FICKLE_STAT_HITS));
+		sync_result(s->fd);
+	}
+}
+
 TEST_HARNESS_MAIN

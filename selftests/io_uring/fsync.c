@@ -152,4 +152,49 @@ TEST_F(failed_fsync, is_posted_despite_skip_success)
 	EXPECT_EQ(-self->error, ring_result(&self->ring, 1));
 }
 
+/* The file device shows what it was asked for. */
+TEST(fsync_passes_on_its_range_and_its_flag)
+{
+	struct fickle_event event = {};
+	struct subject file;
+	struct ring ring = {};
+	uint64_t cursor = 0;
+
+	PROMISE("io_uring_enter(2)");
+	OPEN_RING(&ring, 0);
+	ASSERT_EQ(0, subject_make(&file, "file"));
+	ASSERT_EQ(0, fickle_set(file.dev, FICKLE_SET_TRACE_EVENTS, 1));
+	ring_prep(&ring, 1, IORING_OP_FSYNC, file.fd, NULL, BLOCK, BLOCK)
+		->fsync_flags = PREMISE(IORING_FSYNC_DATASYNC, 0);
+	ring_fsync(&ring, 2, file.fd)->fsync_flags = 1 << 20;
+	ring_submit(&ring);
+	EXPECT_EQ(0, ring_result(&ring, 1));
+	EXPECT_EQ(-EINVAL, ring_result(&ring, 2));
+	ASSERT_EQ(1, fickle_trace(file.dev, &cursor, &event, 1));
+	EXPECT_EQ(BLOCK, event.offset);
+	EXPECT_EQ(1, event.detail);
+}
+
+SUBJECT_FIXTURE(sync_file_range)
+SUBJECT_VARIANT(sync_file_range, ext4);
+
+TEST_F(sync_file_range, waits_in_a_worker_and_gives_the_error)
+{
+	struct subject *subject = &self->subject;
+	struct ring ring = {};
+
+	PROMISE("io_uring_enter(2)");
+	OPEN_RING(&ring, 0);
+	ASSERT_LT(0, subject_inject_write(subject, 0, HOLD_ONCE));
+	ASSERT_EQ(0, put_block(subject->fd, 0, NEW));
+	ring_prep(&ring, 1, IORING_OP_SYNC_FILE_RANGE, subject->fd, NULL, 0, 0)
+		->sync_range_flags = SYNC_FILE_RANGE_WRITE |
+				     SYNC_FILE_RANGE_WAIT_AFTER;
+	ASSERT_EQ(1, ring_submit(&ring));
+	EXPECT_EQ(0, fickle_wait_for(subject->dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	fickle_release_held(subject->dev, 0, PREMISE(EIO, 0));
+	EXPECT_EQ(-EIO, ring_result(&ring, 1));
+}
+
 TEST_HARNESS_MAIN

@@ -112,6 +112,81 @@ TEST_F(multishot_read, at_the_end_of_input)
 	observe_cqe("cqe", ring_await(&self->ring, 1));
 }
 
+TEST_F(multishot_read, that_runs_out_of_buffers_cuts_its_link)
+{
+	struct pool pool;
+
+	OBSERVATION();
+	REQUIRE(ring_has_op(&self->ring, RING_OP_READ_MULTISHOT),
+		"no IORING_OP_READ_MULTISHOT");
+	ASSERT_EQ(0, pool_open(&pool, &self->ring, false));
+	ASSERT_EQ(0, pool_provide(&pool, 0));
+	ASSERT_EQ(0, pool_provide(&pool, 1));
+	ASSERT_EQ(0, source_feed(&self->source, "a"));
+	pool_read(&pool, 1, RING_OP_READ_MULTISHOT, self->source.fd)->flags |=
+		PREMISE(IOSQE_IO_LINK, 0);
+	ring_nop(&self->ring, 2);
+	ASSERT_EQ(2, ring_submit(&self->ring));
+	observe_cqe("ready", ring_await(&self->ring, 1));
+	ASSERT_EQ(0, source_feed(&self->source, "12345678rest"));
+	observe_cqe("later", ring_await(&self->ring, 1));
+	observe_cqe("last", ring_await(&self->ring, 1));
+	OBSERVE_RESULT("link", ring_result(&self->ring, 2));
+}
+
+/* The ring runs no task work until asked, so the data's wake-up and the end's merge. */
+FIXTURE(merged){};
+
+FIXTURE_VARIANT(merged)
+{
+	int opcode;
+	bool closes;
+};
+
+FIXTURE_VARIANT_ADD(merged, recv_shutdown){ IORING_OP_RECV, false };
+FIXTURE_VARIANT_ADD(merged, recv_close){ IORING_OP_RECV, true };
+FIXTURE_VARIANT_ADD(merged, read_shutdown){ RING_OP_READ_MULTISHOT, false };
+FIXTURE_VARIANT_ADD(merged, read_close){ RING_OP_READ_MULTISHOT, true };
+
+FIXTURE_SETUP(merged)
+{
+}
+
+FIXTURE_TEARDOWN(merged)
+{
+}
+
+TEST_F(merged, wake_ups_do_not_lose_the_end_of_the_stream)
+{
+	struct io_uring_sqe *sqe;
+	struct source socket;
+	struct ring ring = {};
+	struct ring_cqe cqe;
+	struct pool pool;
+
+	PROMISE("io_uring_prep_recv(3)");
+	OPEN_RING(&ring,
+		  IORING_SETUP_SINGLE_ISSUER | IORING_SETUP_DEFER_TASKRUN);
+	REQUIRE(ring_has_op(&ring, variant->opcode),
+		"no IORING_OP_READ_MULTISHOT");
+	ASSERT_EQ(0, source_open(&socket, SOURCE_SOCKET));
+	ASSERT_EQ(0, pool_open(&pool, &ring, true));
+	for (int id = 0; id < POOL_BUFFERS; id++)
+		ASSERT_EQ(0, pool_provide(&pool, id));
+	sqe = pool_read(&pool, 1, variant->opcode, socket.fd);
+	if (variant->opcode == IORING_OP_RECV)
+		sqe->ioprio = IORING_RECV_MULTISHOT;
+	ASSERT_EQ(1, ring_submit(&ring));
+	ASSERT_EQ(0, source_feed(&socket, "last"));
+	ASSERT_EQ(0, PREMISE(variant->closes ? source_end(&socket) :
+					       shutdown(socket.far_fd, SHUT_WR),
+			     0));
+	EXPECT_STREQ("last", pool_text(&pool, ring_await(&ring, 1)));
+	cqe = ring_await(&ring, 1);
+	EXPECT_EQ(0, cqe.res);
+	EXPECT_FALSE(cqe.flags & IORING_CQE_F_MORE);
+}
+
 SOURCE_FIXTURE(epoll_wait);
 
 TEST_F(epoll_wait, completes_with_the_events_once_there_are_some)

@@ -263,15 +263,25 @@ static bool proc_has(pid_t pid, const char *name, const char *part)
 }
 
 /* No event tells of it, but the other process runs whenever this one yields. */
-bool await_sleep(pid_t pid)
+static bool await_state(pid_t pid, const char *state)
 {
 	uint64_t deadline = clock_now() + contract_timeout_ms() * NSEC_PER_MSEC;
 
-	while (!proc_has(pid, "stat", ") S ") ||
+	while (!proc_has(pid, "stat", state) ||
 	       proc_has(pid, "syscall", "running")) {
 		if (proc_has(pid, "stat", ") Z ") || clock_now() > deadline)
 			return false;
 		sched_yield();
 	}
 	return true;
+}
+
+bool await_sleep(pid_t pid)
+{
+	return await_state(pid, ") S ");
+}
+
+bool await_disk_sleep(pid_t pid)
+{
+	return await_state(pid, ") D ");
 }

@@ -59,5 +59,7 @@ int event_soon(int epoll);
 
 /* Waits until the process sleeps in a system call. */
 bool await_sleep(pid_t pid);
+/* Likewise, where no signal can wake it. */
+bool await_disk_sleep(pid_t pid);
 
 #endif

@@ -25,17 +25,24 @@
 #define NOT_FOUND_STATUS 127
 
 static const struct fs_type {
-	const char *name;
+	const char *name, *driver;
 	/* The disk's path is added. */
 	const char *mkfs[12];
 	const char *options;
 } types[] = {
 	{ "ext4",
+	  "ext4",
 	  { "mkfs.ext4", "-q", "-F", "-b4096", "-N1024", "-Jsize=4",
 	    "-Elazy_itable_init=0,lazy_journal_init=0,nodiscard" },
 	  "noinit_itable,nodiscard,commit=600" },
-	{ "xfs", { "mkfs.xfs", "-q", "-f", "-K" }, "nouuid" },
+	{ "ext4_no_journal",
+	  "ext4",
+	  { "mkfs.ext4", "-q", "-F", "-b4096", "-N1024", "-O^has_journal",
+	    "-Elazy_itable_init=0,nodiscard" },
+	  "noinit_itable,nodiscard" },
+	{ "xfs", "xfs", { "mkfs.xfs", "-q", "-f", "-K" }, "nouuid" },
 	{ "btrfs",
+	  "btrfs",
 	  { "mkfs.btrfs", "-q", "-f", "-K", "-msingle" },
 	  "nodiscard,commit=600" },
 };
@@ -322,8 +329,8 @@ int fs_mount(struct test_fs *fs)
 		 find_type(fs->type)->options, fs->options ?: "");
 	if (!strcmp(fs->type, "btrfs"))
 		btrfs_forget_disks();
-	if (mount(fickle_path(fs->disk), fs->dir, fs->type, MS_NOATIME,
-		  options))
+	if (mount(fickle_path(fs->disk), fs->dir, find_type(fs->type)->driver,
+		  MS_NOATIME, options))
 		return complain(errno == ENODEV ? -ENOPKG : -errno, "mounting",
 				fs->type);
 	fs->mounted = true;

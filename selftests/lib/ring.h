@@ -14,6 +14,11 @@
 /* No CQE came in time. It is not an errno, so no expected result equals it. */
 #define RING_NO_CQE (-9999)
 
+static inline bool ring_failed(int result)
+{
+	return result < 0 && result != RING_NO_CQE;
+}
+
 #define RING_ENTRIES 64
 
 struct ring_cqe {

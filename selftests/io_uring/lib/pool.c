@@ -42,7 +42,8 @@ int pool_provide(struct pool *pool, unsigned int id)
 	return ring_result(pool->ring, PROVIDE_TAG);
 }
 
-void pool_read(struct pool *pool, uint64_t tag, int opcode, int fd)
+struct io_uring_sqe *pool_read(struct pool *pool, uint64_t tag, int opcode,
+			       int fd)
 {
 	unsigned int length = opcode == IORING_OP_READ ? POOL_BUFFER_SIZE : 0;
 	struct io_uring_sqe *sqe =
@@ -50,6 +51,7 @@ void pool_read(struct pool *pool, uint64_t tag, int opcode, int fd)
 
 	sqe->flags = IOSQE_BUFFER_SELECT;
 	sqe->buf_group = POOL_GROUP;
+	return sqe;
 }
 
 const char *pool_text(const struct pool *pool, struct ring_cqe cqe)

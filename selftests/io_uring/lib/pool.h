@@ -19,8 +19,9 @@ struct pool {
 int pool_open(struct pool *pool, struct ring *ring, bool mapped);
 int pool_provide(struct pool *pool, unsigned int id);
 
-/* Queues IORING_OP_READ or RING_OP_READ_MULTISHOT into the pool. */
-void pool_read(struct pool *pool, uint64_t tag, int opcode, int fd);
+/* Queues IORING_OP_READ, or a multishot read or receive, into the pool. */
+struct io_uring_sqe *pool_read(struct pool *pool, uint64_t tag, int opcode,
+			       int fd);
 
 /* What the buffer that @cqe names holds, or "(no buffer)". */
 const char *pool_text(const struct pool *pool, struct ring_cqe cqe);

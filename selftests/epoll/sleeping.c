@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* How a wait sleeps: its time limit, its signal mask, and what it leaves behind. */
+#include <pthread.h>
+#include <signal.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "aside.h"
+#include "channel.h"
+#include "contract.h"
+#include "util/clock.h"
+
+#define MASK_SIZE 8
+
+/* These are the system calls, since the C library hides what they write to @time. */
+typedef long wait_fn(int fd, struct timespec *time, const sigset_t *mask);
+
+static long by_ppoll(int fd, struct timespec *time, const sigset_t *mask)
+{
+	return syscall(SYS_ppoll, &(struct pollfd){ fd, POLLIN, 0 }, 1, time,
+		       mask, MASK_SIZE);
+}
+
+static long by_pselect(int fd, struct timespec *time, const sigset_t *mask)
+{
+	fd_set set;
+
+	FD_ZERO(&set);
+	FD_SET(fd, &set);
+	return syscall(SYS_pselect6, fd + 1, &set, NULL, NULL, time,
+		       (long[]){ (long)mask, MASK_SIZE });
+}
+
+static long by_epoll_pwait2(int fd, struct timespec *time, const sigset_t *mask)
+{
+	struct epoll_event event;
+	int epoll = epoll_on(fd, EPOLLIN);
+	long result = syscall(SYS_epoll_pwait2, epoll, &event, 1, time, mask,
+			      MASK_SIZE);
+
+	close(epoll);
+	return result;
+}
+
+FIXTURE(wait)
+{
+	struct channel c;
+};
+
+FIXTURE_VARIANT(wait)
+{
+	wait_fn *call;
+};
+
+FIXTURE_VARIANT_ADD(wait, ppoll){ by_ppoll };
+FIXTURE_VARIANT_ADD(wait, pselect){ by_pselect };
+FIXTURE_VARIANT_ADD(wait, epoll_pwait2){ by_epoll_pwait2 };
+
+static wait_fn *call;
+
+FIXTURE_SETUP(wait)
+{
+	call = variant->call;
+	channel_open(&self->c, CHANNEL_PIPE, false);
+}
+
+FIXTURE_TEARDOWN(wait)
+{
+	channel_close(&self->c);
+}
+
+static long wait_ns(int fd, long ns, const sigset_t *mask)
+{
+	struct timespec time = { ns / NSEC_PER_SEC, ns % NSEC_PER_SEC };
+
+	return contract_errno(call(fd, &time, mask));
+}
+
+/* The shortest have run out by the time that the kernel would go to sleep. */
+static int wait_briefly(int fd)
+{
+	long events = 0;
+
+	for (long ns = 1; ns <= 1000000; ns *= 10)
+		events += wait_ns(fd, ns, NULL);
+	return (int)events;
+}
+
+TEST_F(wait, the_shortest_time_limits_end_it)
+{
+	PROMISE("epoll_wait(2), poll(2) and select(2)");
+	if (PREMISE(false, true))
+		channel_arrive(&self->c, 1);
+	EXPECT_EQ(0, aside_result(aside_start(wait_briefly, self->c.in)));
+}
+
+static int wait_long(int fd)
+{
+	return (int)wait_ns(fd, 60 * NSEC_PER_SEC, NULL);
+}
+
+TEST_F(wait, it_sleeps_and_does_not_look_again_until_woken)
+{
+	pid_t waiter = aside_start(wait_long, self->c.in);
+	int64_t polls;
+
+	OBSERVATION();
+	OBSERVE_BOOL("sleeps", await_sleep(waiter));
+	polls = fickle_stat(self->c.dev, FICKLE_STAT_POLLS);
+	ASSERT_EQ(0,
+		  fickle_take_step(self->c.dev,
+				   &(struct fickle_step){
+					   .wake = PREMISE(POLLOUT, POLLIN) }));
+	await_sleep(waiter);
+	OBSERVE_BOOL("looks_when_woken_for_room",
+		     fickle_stat(self->c.dev, FICKLE_STAT_POLLS) > polls);
+	channel_arrive(&self->c, 1);
+	OBSERVE_RESULT("result", aside_result(waiter));
+}
+
+TEST_F(wait, the_time_limit_afterwards)
+{
+	struct timespec time = { 60, 0 };
+
+	OBSERVATION();
+	channel_arrive(&self->c, 1);
+	OBSERVE_RESULT("bad_limit",
+		       contract_errno(call(
+			       self->c.in,
+			       &(struct timespec){ 0, PREMISE(-1, 0) }, NULL)));
+	ASSERT_EQ(1, call(self->c.in, &time, NULL));
+	OBSERVE("left", "%s",
+		time.tv_sec == 60		     ? "all" :
+		time.tv_sec > 30 && time.tv_sec < 60 ? "most" :
+						       "neither");
+}
+
+static volatile sig_atomic_t handled;
+
+static void note(int number)
+{
+	handled++;
+}
+
+static bool is_blocked(int number)
+{
+	sigset_t now;
+
+	sigprocmask(SIG_BLOCK, NULL, &now);
+	return sigismember(&now, number);
+}
+
+TEST_F(wait, its_signal_mask_lasts_as_long_as_it_does)
+{
+	sigset_t open, closed;
+
+	PROMISE("epoll_wait(2), poll(2) and select(2)");
+	signal(SIGUSR1, note);
+	sigemptyset(&open);
+	sigemptyset(&closed);
+	sigaddset(&closed, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &closed, NULL);
+	EXPECT_EQ(0, wait_ns(self->c.in, 1, &open));
+	EXPECT_TRUE(is_blocked(SIGUSR1));
+	raise(SIGUSR1);
+	EXPECT_EQ(-EINTR, wait_ns(self->c.in, contract_timeout_ms() * 1000000L,
+				  PREMISE(&open, &closed)));
+	EXPECT_EQ(1, handled);
+
+	/* With an event to report, the signal has to go on waiting. */
+	raise(SIGUSR1);
+	channel_arrive(&self->c, 1);
+	EXPECT_EQ(1, wait_ns(self->c.in, 0, &open));
+	EXPECT_EQ(1, handled);
+	EXPECT_TRUE(is_blocked(SIGUSR1));
+}
+
+static void *stay(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+/* Only between threads does a call count its references to a file. */
+TEST_F(wait, it_keeps_no_hold_on_the_file)
+{
+	pthread_t thread;
+
+	PROMISE("close(2)");
+	ASSERT_EQ(0, pthread_create(&thread, NULL, stay, NULL));
+	ASSERT_EQ(0, wait_ns(self->c.in, 1000000, NULL));
+	EXPECT_EQ(0, fickle_stat(self->c.dev, FICKLE_STAT_POLLERS));
+	if (PREMISE(true, false)) {
+		close(self->c.in);
+		close(self->c.out);
+	}
+	EXPECT_EQ(0, fickle_stat(self->c.dev, FICKLE_STAT_OPEN));
+}
+
+static int poll_limit_ms;
+
+static int poll_input(int fd)
+{
+	return contract_errno(
+		poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, poll_limit_ms));
+}
+
+static bool stop_and_continue(pid_t pid)
+{
+	await_sleep(pid);
+	return !kill(pid, SIGSTOP) &&
+	       !waitid(P_PID, pid, &(siginfo_t){},
+		       WSTOPPED | WEXITED | WNOWAIT) &&
+	       !kill(pid, SIGCONT);
+}
+
+TEST(poll_goes_on_after_a_stop_with_the_limit_that_it_had)
+{
+	static const int limits[] = { -1, 60000, 300 };
+	struct channel pipe;
+
+	PROMISE("restart_syscall(2)");
+	channel_open(&pipe, CHANNEL_PIPE, true);
+	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
+		bool is_short = limits[i] == 300;
+		pid_t waiter;
+
+		poll_limit_ms = limits[i];
+		waiter = aside_start(poll_input, pipe.in);
+		ASSERT_TRUE(stop_and_continue(waiter));
+		ASSERT_TRUE(stop_and_continue(waiter));
+		await_sleep(waiter);
+		if (!is_short && PREMISE(true, false))
+			channel_arrive(&pipe, 1);
+		EXPECT_EQ(!is_short, aside_result(waiter));
+		take(pipe.in, 1);
+	}
+}
+
+/* The C library's select() is made with pselect6, but other runtimes' is not. */
+TEST(the_old_select_call_keeps_and_reports_its_time)
+{
+#ifdef SYS_select
+	struct timeval time = { 0, 20000 };
+	uint64_t start = clock_now();
+	struct channel pipe;
+	fd_set set;
+
+	PROMISE("select(2)");
+	EXPECT_EQ(0, syscall(SYS_select, 0, NULL, NULL, NULL, &time));
+	EXPECT_LE(20 * NSEC_PER_MSEC, clock_now() - start);
+	EXPECT_EQ(0, time.tv_usec);
+	channel_open(&pipe, CHANNEL_PIPE, true);
+	FD_ZERO(&set);
+	FD_SET(pipe.out, &set);
+	time.tv_sec = PREMISE(60, 1);
+	EXPECT_EQ(1,
+		  syscall(SYS_select, pipe.out + 1, NULL, &set, NULL, &time));
+	EXPECT_TRUE(time.tv_sec > 30 && time.tv_sec < 60);
+	time.tv_sec = -1;
+	EXPECT_EQ(-EINVAL, contract_errno(syscall(SYS_select, 0, NULL, NULL,
+						  NULL, &time)));
+#else
+	REQUIRE(false, "this machine has no such call");
+#endif
+}
+
+static int select_for_room(int fd)
+{
+	fd_set set;
+
+	FD_ZERO(&set);
+	FD_SET(fd, &set);
+	return contract_errno(select(fd + 1, NULL, &set, NULL, NULL));
+}
+
+TEST(room_wakes_select)
+{
+	struct channel pipe;
+	pid_t waiter;
+
+	PROMISE("select(2)");
+	channel_open(&pipe, CHANNEL_PIPE, true);
+	channel_fill(&pipe);
+	waiter = aside_start(select_for_room, pipe.out);
+	ASSERT_TRUE(await_sleep(waiter));
+	if (PREMISE(true, false))
+		channel_empty(&pipe);
+	EXPECT_EQ(1, aside_result(waiter));
+}
+
+TEST_HARNESS_MAIN

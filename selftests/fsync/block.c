@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Syncs of a block device. A loop device has a request queue and no FUA, so the
+ * block layer must order its flushes; the disk under it shows whether it did.
+ */
+#include <fcntl.h>
+#include <linux/loop.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+
+#include "aside.h"
+#include "channel.h"
+#include "contract.h"
+#include "raw_disk.h"
+#include "subject.h"
+
+#define DURABLE(block) \
+	raw_peek(self->raw.dev, FICKLE_VIEW_DURABLE, (block)*RAW_BLOCK, BLOCK)
+
+static const struct fickle_rule hold_a_flush = {
+	.ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH),
+	.action = FICKLE_ACTION_HOLD,
+	.count = 1,
+};
+
+/* Returns a descriptor; the loop device goes with its last opener. */
+static int loop_over(struct fickle_dev *disk, char *path, size_t size)
+{
+	struct loop_config config = {
+		.fd = fickle_open(disk, O_RDWR),
+		.info.lo_flags = LO_FLAGS_AUTOCLEAR | LO_FLAGS_DIRECT_IO,
+	};
+	int control = open("/dev/loop-control", O_RDWR), fd;
+
+	if (control < 0 && !system("PATH=$PATH:/sbin modprobe -q loop"))
+		control = open("/dev/loop-control", O_RDWR);
+	snprintf(path, size, "/dev/loop%d", ioctl(control, LOOP_CTL_GET_FREE));
+	fd = open(path, O_RDWR);
+	if (ioctl(fd, LOOP_CONFIGURE, &config))
+		fd = -1;
+	close(config.fd);
+	close(control);
+	return fd;
+}
+
+FIXTURE(device)
+{
+	struct raw_disk raw;
+	char path[64];
+	int fd;
+};
+
+FIXTURE_VARIANT(device)
+{
+	bool loop;
+};
+
+FIXTURE_VARIANT_ADD(device, disk){ false };
+FIXTURE_VARIANT_ADD(device, loop){ true };
+
+FIXTURE_SETUP(device)
+{
+	ASSERT_EQ(0, raw_make(&self->raw, 1 << 20, BLOCK));
+	snprintf(self->path, sizeof(self->path), "%s",
+		 fickle_path(self->raw.dev));
+	self->fd = variant->loop ? loop_over(self->raw.dev, self->path,
+					     sizeof(self->path)) :
+				   open(self->path, O_RDWR);
+	REQUIRE(self->fd >= 0 || !variant->loop, "no loop device");
+	ASSERT_LE(0, self->fd);
+}
+
+FIXTURE_TEARDOWN(device)
+{
+	raw_free(&self->raw);
+}
+
+TEST_F(device, each_fsync_makes_a_write_durable)
+{
+	PROMISE("fsync(2)");
+	for (int block = 0; block < 3; block++) {
+		ASSERT_EQ(0, put_block(self->fd, block, NEW));
+		EXPECT_EQ(0, PREMISE(fsync(self->fd), 0));
+		EXPECT_EQ(NEW, DURABLE(block));
+	}
+}
+
+TEST_F(device, a_direct_write_is_durable_with_o_dsync)
+{
+	int fd = open(self->path, O_RDWR | O_DIRECT | PREMISE(O_DSYNC, 0));
+
+	PROMISE("open(2)");
+	for (int block = 0; block < 3; block++) {
+		EXPECT_EQ(0, put_block(fd, block, NEW));
+		EXPECT_EQ(NEW, DURABLE(block));
+	}
+}
+
+static void observe_write(FIXTURE_DATA(device) * self, const char *key,
+			  int flags)
+{
+	struct fickle_event event;
+	uint64_t cursor = 0;
+	unsigned int io = 0, flushes = 0;
+
+	fickle_set(self->raw.dev, FICKLE_SET_TRACE_EVENTS, 16);
+	put_block(open(self->path, O_RDWR | O_DIRECT | flags), 0, NEW);
+	while (fickle_trace(self->raw.dev, &cursor, &event, 1) == 1) {
+		io |= event.io;
+		flushes += event.op == FICKLE_OP_FLUSH;
+	}
+	OBSERVE(key, "%s%s and %u flushes",
+		io & FICKLE_IO_DIRECT ? "direct" : "plain",
+		io & FICKLE_IO_FUA ? " FUA" : "", flushes);
+}
+
+TEST_F(device, requests_of_a_direct_write)
+{
+	OBSERVATION();
+	observe_write(self, "alone", 0);
+	observe_write(self, "o_dsync", PREMISE(O_DSYNC, 0));
+}
+
+TEST_F(device, sync_writes_its_dirty_pages)
+{
+	OBSERVATION();
+	ASSERT_EQ(0, put_block(self->fd, 0, NEW));
+	if (PREMISE(true, false))
+		sync();
+	OBSERVE_BOOL("reached_the_drive",
+		     raw_peek(self->raw.dev, FICKLE_VIEW_CURRENT, 0, BLOCK) ==
+			     NEW);
+	OBSERVE_BOOL("durable", DURABLE(0) == NEW);
+}
+
+TEST_F(device, fsync_fails_once_for_a_failed_write_or_flush)
+{
+	PROMISE("fsync(2)");
+	for (int op = FICKLE_OP_WRITE; op <= FICKLE_OP_FLUSH; op++) {
+		struct fickle_rule rule = FAIL_ONCE(EIO);
+
+		rule.ops = FICKLE_OP_BIT(op);
+		ASSERT_EQ(0, put_block(self->fd, 0, NEW));
+		ASSERT_LT(0, PREMISE(fickle_inject(self->raw.dev, &rule), 1));
+		EXPECT_EQ(-EIO, sync_result(self->fd));
+		ASSERT_EQ(0, put_block(self->fd, op, NEW));
+		/* Under a loop device, the disk's own file may remember it too. */
+		sync_result(self->fd);
+		EXPECT_EQ(0, sync_result(self->fd));
+		EXPECT_EQ(NEW, DURABLE(op));
+	}
+}
+
+/* A flush that began before the write was made cannot stand in for its own. */
+TEST_F(device, an_fsync_behind_a_running_flush_gets_its_own)
+{
+	pid_t first, second;
+
+	PROMISE("fsync(2)");
+	ASSERT_LT(0, fickle_inject(self->raw.dev, &hold_a_flush));
+	first = aside_start(sync_result, self->fd);
+	ASSERT_EQ(0, fickle_wait_for(self->raw.dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	ASSERT_EQ(0, raw_write(&self->raw, 0, BLOCK, NEW));
+	second = aside_start(sync_result, PREMISE(self->fd, -1));
+	await_disk_sleep(second);
+	ASSERT_EQ(1, fickle_release_held(self->raw.dev, 0, 0));
+	EXPECT_EQ(0, aside_result(first));
+	EXPECT_EQ(0, aside_result(second));
+	EXPECT_EQ(NEW, DURABLE(0));
+}
+
+SUBJECT_FIXTURE(on_loop)
+SUBJECT_VARIANT(on_loop, ext4);
+SUBJECT_VARIANT(on_loop, xfs);
+
+/* A commit asks for a flush, a write and FUA in one request. */
+TEST_F(on_loop, a_commit_is_flushed_before_and_after)
+{
+	struct subject *s = &self->subject;
+	int64_t flushes;
+	char path[64];
+	int loop;
+
+	PROMISE("fsync(2)");
+	close(s->fd);
+	ASSERT_EQ(0, fs_unmount(&s->fs));
+	loop = loop_over(s->dev, path, sizeof(path));
+	REQUIRE(loop >= 0, "no loop device");
+	ASSERT_EQ(0, mount(path, s->fs.dir, s->fs.type, 0,
+			   strcmp(s->fs.type, "xfs") ? "noinit_itable" :
+						       "nouuid"));
+	s->fs.mounted = true;
+	close(loop);
+	s->fd = subject_open(s, 0);
+	ASSERT_EQ(0, put_block(s->fd, SUBJECT_BLOCKS, NEW));
+	flushes = fickle_stat(s->dev, FICKLE_STAT_FLUSHES);
+	EXPECT_EQ(0, PREMISE(fsync(s->fd), 0));
+	EXPECT_LE(flushes + 2, fickle_stat(s->dev, FICKLE_STAT_FLUSHES));
+	ASSERT_EQ(0, subject_crash(s));
+	EXPECT_EQ(NEW, get_block(s->fd, SUBJECT_BLOCKS));
+}
+
+TEST_HARNESS_MAIN

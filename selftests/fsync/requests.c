@@ -1,0 +1,244 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What each way to sync asks of the drive, and what it waits for. */
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "aside.h"
+#include "channel.h"
+#include "contract.h"
+#include "subject.h"
+
+/* Btrfs is left out of these: its workers order its requests. */
+SUBJECT_FIXTURE(requests)
+SUBJECT_VARIANT(requests, ext4);
+SUBJECT_VARIANT(requests, ext4_no_journal);
+SUBJECT_VARIANT(requests, xfs);
+
+SUBJECT_FIXTURE(whole)
+FILESYSTEM_VARIANTS(whole);
+
+/* Or the clock would decide whether the next write changes the inode. */
+static const struct timespec long_ago[2];
+
+static const char *kind_of(const struct fickle_event *event)
+{
+	if (event->op == FICKLE_OP_FLUSH)
+		return " flush";
+	if (event->op != FICKLE_OP_WRITE)
+		return "";
+	if (event->io & FICKLE_IO_FUA)
+		return " fua";
+	return event->io & FICKLE_IO_FILE ? " data" :
+	       event->io & FICKLE_IO_META ? " meta" :
+					    " other";
+}
+
+/* Makes @call, and records its requests. A run of plain writes counts as one. */
+static void observe(struct subject *s, const char *key, int (*call)(int fd))
+{
+	struct fickle_event event;
+	const char *last = "";
+	uint64_t cursor = 0;
+	char all[256] = "";
+	long result;
+
+	fickle_set(s->dev, FICKLE_SET_TRACE_EVENTS, 32);
+	result = contract_errno(call(s->fd));
+	while (fickle_trace(s->dev, &cursor, &event, 1) == 1) {
+		const char *kind = kind_of(&event);
+
+		if (strcmp(kind, last) || event.op == FICKLE_OP_FLUSH)
+			strcat(all, kind);
+		last = *kind ? kind : last;
+	}
+	OBSERVE(key, "%s after%s", contract_result(result),
+		*all ? all : " nothing");
+}
+
+static void observe_cases(struct __test_metadata *_metadata, struct subject *s,
+			  int (*call)(int fd))
+{
+	ASSERT_EQ(0, put_block(s->fd, PREMISE(SUBJECT_BLOCKS, 0), NEW));
+	ASSERT_EQ(0, PREMISE(futimens(s->fd, long_ago), fsync(s->fd)));
+	observe(s, "append", call);
+	observe(s, "again", call);
+	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
+	observe(s, "overwrite", call);
+	ASSERT_EQ(0, fchmod(s->fd, 0600));
+	observe(s, "chmod", call);
+}
+
+TEST_F(requests, of_fsync)
+{
+	OBSERVATION();
+	observe_cases(_metadata, &self->subject, fsync);
+}
+
+TEST_F(requests, of_fdatasync)
+{
+	OBSERVATION();
+	observe_cases(_metadata, &self->subject, fdatasync);
+}
+
+TEST_F(requests, of_syncfs)
+{
+	OBSERVATION();
+	observe_cases(_metadata, &self->subject, syncfs);
+}
+
+TEST_F(requests, a_new_file_after_its_own_fsync)
+{
+	struct subject *s = &self->subject;
+	int fd = fs_open(&s->fs, "new", O_RDWR | O_CREAT);
+
+	OBSERVATION();
+	ASSERT_EQ(0, put_block(fd, 0, NEW));
+	ASSERT_EQ(0, PREMISE(fsync(fd), 0));
+	close(fd);
+	ASSERT_EQ(0, subject_crash(s));
+	OBSERVE("after_cut", "%s",
+		block_content(fs_open(&s->fs, "new", O_RDONLY), 0));
+}
+
+TEST_F(requests, syncfs_when_the_flush_fails)
+{
+	struct fickle_rule rule = FAIL_ALWAYS(EIO);
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	rule.ops = FICKLE_OP_BIT(PREMISE(FICKLE_OP_FLUSH, FICKLE_OP_READ));
+	ASSERT_EQ(0, fchmod(s->fd, 0600));
+	ASSERT_LT(0, fickle_inject(s->dev, &rule));
+	OBSERVE_RESULT("with_a_change", contract_errno(syncfs(s->fd)));
+	OBSERVE_BOOL("fired", fickle_stat(s->dev, FICKLE_STAT_HITS));
+	OBSERVE_RESULT("again", contract_errno(syncfs(s->fd)));
+	OBSERVE_RESULT("fsync", sync_result(s->fd));
+}
+
+static int sync_all(int fd)
+{
+	sync();
+	return 0;
+}
+
+static int sync_filesystem(int fd)
+{
+	return contract_errno(syncfs(fd));
+}
+
+static int do_nothing(int fd)
+{
+	return 0;
+}
+
+/* The write is under way before @call begins, so only a wait can cover it. */
+static void expect_to_cover(struct __test_metadata *_metadata,
+			    struct subject *s, int (*call)(int fd))
+{
+	pid_t syncer;
+
+	ASSERT_LT(0, subject_inject_write(s, SUBJECT_BLOCKS, HOLD_ONCE));
+	ASSERT_EQ(0, put_block(s->fd, SUBJECT_BLOCKS, NEW));
+	ASSERT_EQ(0, sync_file_range(s->fd, 0, 0, SYNC_FILE_RANGE_WRITE));
+	ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
+	syncer = aside_start(PREMISE(call, do_nothing), s->fd);
+	EXPECT_TRUE(await_disk_sleep(syncer));
+	ASSERT_EQ(1, fickle_release_held(s->dev, 0, 0));
+	EXPECT_EQ(0, aside_result(syncer));
+	ASSERT_EQ(0, subject_crash(s));
+	EXPECT_EQ(NEW, get_block(s->fd, 0));
+	EXPECT_EQ(NEW, get_block(s->fd, SUBJECT_BLOCKS));
+}
+
+TEST_F(whole, sync_covers_what_is_dirty_or_in_flight)
+{
+	PROMISE("sync(2)");
+	expect_to_cover(_metadata, &self->subject, sync_all);
+}
+
+TEST_F(whole, syncfs_covers_what_is_dirty_or_in_flight)
+{
+	PROMISE("sync(2)");
+	expect_to_cover(_metadata, &self->subject, sync_filesystem);
+}
+
+TEST_F(whole, fsync_makes_a_lazy_time_durable)
+{
+	struct subject *s = &self->subject;
+	struct stat status;
+
+	PROMISE("mount(2)");
+	ASSERT_EQ(0, futimens(s->fd, long_ago));
+	ASSERT_EQ(0, syncfs(s->fd));
+	ASSERT_EQ(0, mount(NULL, s->fs.dir, NULL,
+			   MS_REMOUNT | MS_NOATIME | MS_LAZYTIME, NULL));
+	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
+	ASSERT_EQ(0, PREMISE(fsync(s->fd), 0));
+	ASSERT_EQ(0, subject_crash(s));
+	ASSERT_EQ(0, fstat(s->fd, &status));
+	EXPECT_NE(0, status.st_mtime);
+}
+
+TEST_F(whole, a_frozen_filesystem_is_durable)
+{
+	struct subject *s = &self->subject;
+
+	PROMISE("fsfreeze(8)");
+	ASSERT_EQ(0, put_block(s->fd, SUBJECT_BLOCKS, NEW));
+	ASSERT_EQ(0, PREMISE(ioctl(s->fd, FIFREEZE, 0), 0));
+	ASSERT_EQ(0, fickle_cut_power(s->dev, FICKLE_KEEP_NONE, 0));
+	ioctl(s->fd, FITHAW, 0);
+	close(s->fd);
+	ASSERT_EQ(0, fs_recover(&s->fs));
+	s->fd = subject_open(s, 0);
+	EXPECT_EQ(NEW, get_block(s->fd, SUBJECT_BLOCKS));
+}
+
+static int wait_before(int fd)
+{
+	return contract_errno(
+		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE));
+}
+
+TEST_F(whole, sync_file_range_writes_its_range_and_waits_when_asked)
+{
+	struct subject *s = &self->subject;
+	int outside = subject_inject_write(s, 2, FAIL_ONCE(EIO));
+	pid_t waiter;
+
+	PROMISE("sync_file_range(2)");
+	ASSERT_LT(0, subject_inject_write(s, 0, HOLD_ONCE));
+	ASSERT_EQ(0, subject_evict(s));
+	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
+	ASSERT_EQ(0, put_block(s->fd, 2, NEW));
+	EXPECT_EQ(0, sync_file_range(s->fd, 0, PREMISE(BLOCK, 0),
+				     SYNC_FILE_RANGE_WRITE));
+	EXPECT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	waiter = aside_start(wait_before, s->fd);
+	EXPECT_TRUE(await_disk_sleep(waiter));
+	fickle_release_held(s->dev, 0, EIO);
+	EXPECT_EQ(-EIO, aside_result(waiter));
+	EXPECT_EQ(0, fickle_hits(s->dev, outside));
+}
+
+TEST(sync_calls_refuse_what_they_cannot_sync)
+{
+	int file = fileno(tmpfile()), ends[2];
+
+	PROMISE("fsync(2) and sync_file_range(2)");
+	ASSERT_EQ(0, pipe(ends));
+	EXPECT_EQ(-EINVAL, sync_result(PREMISE(ends[1], file)));
+	EXPECT_EQ(-EBADF, sync_result(-1));
+	EXPECT_EQ(-EBADF, sync_filesystem(-1));
+	EXPECT_EQ(-ESPIPE, wait_before(ends[1]));
+	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, -1, 0, 0)));
+	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, 0, 0, ~0U)));
+}
+
+TEST_HARNESS_MAIN

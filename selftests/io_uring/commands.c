@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What io_uring does for a driver's own commands. */
+#include <fcntl.h>
+
+#include "contract.h"
+#include "lib/source.h"
+
+FIXTURE(command)
+{
+	struct ring ring;
+	struct source source;
+};
+
+FIXTURE_VARIANT(command)
+{
+	unsigned int flags;
+};
+
+#define BIG (IORING_SETUP_SQE128 | IORING_SETUP_CQE32)
+
+FIXTURE_VARIANT_ADD(command, plain){ BIG };
+FIXTURE_VARIANT_ADD(command, iopoll){ BIG | IORING_SETUP_IOPOLL };
+
+FIXTURE_SETUP(command)
+{
+	OPEN_RING(&self->ring, variant->flags);
+	ASSERT_EQ(0, source_open(&self->source, SOURCE_STREAM));
+}
+
+FIXTURE_TEARDOWN(command)
+{
+	ring_close(&self->ring);
+}
+
+static int hold_nops(struct source *source)
+{
+	return fickle_inject(
+		source->dev,
+		&(struct fickle_rule){ .ops = FICKLE_OP_BIT(FICKLE_OP_NOP),
+				       .action = FICKLE_ACTION_HOLD });
+}
+
+static struct io_uring_sqe *nop(FIXTURE_DATA(command) * self, uint64_t tag)
+{
+	return ring_command(&self->ring, tag, self->source.fd, FICKLE_CMD_NOP,
+			    NULL, 0);
+}
+
+TEST_F(command, late_failure_has_both_results_and_cuts_its_link)
+{
+	int rule = hold_nops(&self->source);
+	struct ring_cqe cqe;
+
+	PROMISE("io_uring_setup(2)");
+	nop(self, 1)->flags = IOSQE_IO_LINK;
+	nop(self, 2)->flags = IOSQE_IO_LINK;
+	nop(self, 3);
+	ASSERT_EQ(3, ring_submit(&self->ring));
+	EXPECT_EQ(0, ring_ready(&self->ring));
+	ASSERT_EQ(1, fickle_release_held(self->source.dev, 0, 0));
+	EXPECT_EQ(0, ring_result(&self->ring, 1));
+	EXPECT_EQ(0, fickle_wait_for(self->source.dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	fickle_release_held(self->source.dev, 0, PREMISE(EIO, 0));
+	cqe = ring_await(&self->ring, 2);
+	EXPECT_EQ(-EIO, cqe.res);
+	EXPECT_EQ(rule, cqe.extra[0]);
+	EXPECT_EQ(-ECANCELED, ring_result(&self->ring, 3));
+}
+
+TEST_F(command, reaches_a_long_payload_and_a_registered_buffer)
+{
+	char buffer[8] = "";
+	struct iovec all = { buffer, sizeof(buffer) };
+	struct fickle_io io = { .buf = (uintptr_t)buffer, .length = 2 };
+
+	PROMISE("io_uring_setup(2)");
+	ASSERT_EQ(0, io_uring_register_buffers(&self->ring.uring, &all, 1));
+	ASSERT_EQ(0, source_feed(&self->source, PREMISE("ab", "ba")));
+	for (int index = 1; index >= 0; index--) {
+		struct io_uring_sqe *sqe = nop(self, 0);
+
+		ASSERT_EQ(0,
+			  fickle_prep_sqe128(sqe, self->source.fd,
+					     FICKLE_CMD_READ, &io, sizeof(io)));
+		fickle_sqe_use_buffer(sqe, index);
+		ASSERT_EQ(1, ring_submit(&self->ring));
+		EXPECT_EQ(index ? -EFAULT : 2, ring_result(&self->ring, 0));
+	}
+	EXPECT_STREQ("ab", buffer);
+}
+
+/* One has ended by then, and the ring must have forgotten it. */
+TEST_F(command, ends_when_its_ring_is_closed)
+{
+	OBSERVATION();
+	ASSERT_LT(0, hold_nops(&self->source));
+	for (int tag = 1; tag <= 3; tag++)
+		nop(self, tag);
+	ASSERT_EQ(3, ring_submit(&self->ring));
+	ASSERT_EQ(1, fickle_release_held(self->source.dev, 2, 0));
+	ASSERT_EQ(0, ring_result(&self->ring, 2));
+	ASSERT_EQ(0, close(self->source.fd));
+	if (PREMISE(true, false))
+		ring_close(&self->ring);
+	OBSERVE_BOOL("file_released", !source_wait_closed(&self->source));
+}
+
+TEST_F(command, without_a_driver_or_with_an_unknown_flag)
+{
+	OBSERVATION();
+	nop(self, 1)->fd = PREMISE(fileno(tmpfile()), self->source.fd);
+	nop(self, 2)->uring_cmd_flags = 1 << 20;
+	ring_submit(&self->ring);
+	OBSERVE_RESULT("regular_file", ring_result(&self->ring, 1));
+	OBSERVE_RESULT("unknown_flag", ring_result(&self->ring, 2));
+}
+
+TEST_HARNESS_MAIN
