@@ -172,7 +172,7 @@ bool fickle_gap_meet(struct fickle_gap *gap)
 	return open;
 }
 
-static bool has_work(struct fickle_gap *gap)
+bool fickle_gap_has_work(struct fickle_gap *gap)
 {
 	struct fickle_socket *s = gap->socket;
 
@@ -189,7 +189,7 @@ int fickle_gap_wait(struct fickle_gap *gap, long timeout)
 	add_wait_queue(queue, &wait);
 	/* Pairs with the barrier in the protocol's skwq_has_sleeper(). */
 	smp_mb();
-	while (!err && (fickle_gap_meet(gap) || !has_work(gap))) {
+	while (!err && (fickle_gap_meet(gap) || !fickle_gap_has_work(gap))) {
 		if (!timeout)
 			err = -EAGAIN;
 		else if (signal_pending(current))

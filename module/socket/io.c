@@ -51,8 +51,10 @@ static int admit_input(struct fickle_socket_call *call, size_t least)
 {
 	struct fickle_socket *s = call->s;
 	size_t shown = READ_ONCE(s->shown);
-	size_t there = min(call->limit, fickle_socket_queued(s));
-	bool at_end = !there &&
+	/* In this order, or input could come after the count and yet be read. */
+	bool idle = !may_block(call) && !fickle_gap_has_work(&s->in);
+	size_t there = idle ? 0 : min(call->limit, fickle_socket_queued(s));
+	bool at_end = !there && !idle &&
 		      (READ_ONCE(s->sock->sk->sk_shutdown) & RCV_SHUTDOWN);
 	int err;
 
@@ -63,8 +65,12 @@ static int admit_input(struct fickle_socket_call *call, size_t least)
 			call->limit = min(call->limit, shown);
 		return 0;
 	}
-	if (READ_ONCE(s->end) == FICKLE_END_SHOWN ||
-	    (there <= shown && !at_end))
+	if (READ_ONCE(s->end) == FICKLE_END_SHOWN)
+		return 0;
+	/* What arrives from now on waits for the next call, and for the rules. */
+	if (there || idle)
+		call->limit = may_block(call) ? max(there, least) : there;
+	if (there <= shown && !at_end)
 		return 0;
 
 	err = fickle_socket_check(call, call->op.offset + shown,

@@ -117,6 +117,8 @@ void fickle_gap_open(struct fickle_gap *gap);
 void fickle_gap_end(struct fickle_gap *gap);
 /* Whether a call must respect @gap. The program has then met it. */
 bool fickle_gap_meet(struct fickle_gap *gap);
+/* Whether the protocol has anything to tell a call, were it not for @gap. */
+bool fickle_gap_has_work(struct fickle_gap *gap);
 /* Sleeps as a blocking call would, past @gap and until it has work. */
 int fickle_gap_wait(struct fickle_gap *gap, long timeout);
 /* Input that is really queued. */

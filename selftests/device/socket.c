@@ -376,4 +376,37 @@ TEST_F(sock, what_cannot_be_served_is_refused_by_name)
 	EXPECT_EQ(-1, setsockopt(self->fd, IPPROTO_TCP, TCP_ULP, "tls", 4));
 }
 
+#define ROUNDS 200
+
+/* Its timer takes the CPU from the reader, wherever in its call that may be. */
+static int send_pairs_late(int fd)
+{
+	for (int round = 0; round < ROUNDS; round++)
+		if (usleep(100) || put(fd, 2) != 2 || take(fd, 1) != 1)
+			return -1;
+	return 0;
+}
+
+TEST_F(sock, input_that_arrives_during_a_read_does_not_slip_past_the_rules)
+{
+	pid_t writer = aside_start(send_pairs_late, self->far);
+	int unruled = 0;
+
+	SET(GAP, 0);
+	ASSERT_LT(0, TRY(.ops = READS, SHORT(1)));
+	for (int total = 0; total < 2 * ROUNDS;) {
+		int got = take(self->fd, 100);
+
+		if (got == -EAGAIN)
+			continue;
+		ASSERT_LT(0, got);
+		unruled += got > 1;
+		total += got;
+		if (total % 2 == 0)
+			ASSERT_EQ(1, put(self->fd, 1));
+	}
+	EXPECT_EQ(0, unruled);
+	EXPECT_EQ(0, aside_result(writer));
+}
+
 TEST_HARNESS_MAIN
