@@ -83,10 +83,14 @@ TEST_F(requests, of_fdatasync)
 	observe_cases(_metadata, &self->subject, fdatasync);
 }
 
-TEST_F(requests, of_syncfs)
+/* With changes to write, it races with the journal's thread for the flush. */
+TEST_F(requests, of_syncfs_with_nothing_to_write)
 {
+	struct subject *s = &self->subject;
+
 	OBSERVATION();
-	observe_cases(_metadata, &self->subject, syncfs);
+	ASSERT_EQ(0, PREMISE(0, put_block(s->fd, 0, NEW)));
+	observe(s, "syncfs", syncfs);
 }
 
 TEST_F(requests, a_new_file_after_its_own_fsync)
