@@ -14,9 +14,9 @@ DKMSDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),/usr,$(PREFIX))/src
 dkms_source = $(DESTDIR)$(DKMSDIR)/fickle-$(VERSION)
 
 runtime_scripts := $(addprefix scripts/,bare-qemu build-module debug-kernel kernel prepare-vm server)
-runtime_data := $(addprefix scripts/,archive.sh lib.sh machines.sh debug.config) \
+runtime_data := $(addprefix scripts/,archive.sh lib.sh machines.sh debug.config guest.config) \
 	templates/command templates/server
-module_sources := $(call find,module,\( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c')
+module_sources := $(call find,module,\( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c' ! -name probed.h)
 
 all: $(if $(CROSS),,$(B)/generated/fickle.1)
 
@@ -34,7 +34,7 @@ install: all
 	$(Q)install -D -t '$(prefix)/lib/fickle' $(DATA)/vm-init
 	$(Q)$(call copy,.,$(prefix)/lib/fickle,$(runtime_scripts) $(runtime_data) $(module_sources))
 	$(Q)$(call copy,$(B),$(prefix)/lib/fickle,examples selftests)
-	$(Q)$(call copy,.,$(dkms_source),dkms.conf $(module_sources))
+	$(Q)$(call copy,.,$(dkms_source),dkms.conf Kbuild $(module_sources))
 	$(Q)install -d '$(prefix)/share/fickle' '$(libdir)/pkgconfig'
 	$(Q)ln -sfn ../../lib/fickle/examples '$(prefix)/share/fickle/examples'
 	$(Q)install -D -m 644 -t '$(prefix)/share/man/man1' $(B)/generated/*.1

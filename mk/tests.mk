@@ -118,10 +118,19 @@ contract-table: fickle selftests
 	@$(B)/bin/fickle contracts $(addprefix --kernel ,$(TABLE_KERNELS)) \
 		--table Documentation/contract-table.inc; [ $$? -le 1 ]
 
+SEED ?= 2
+COUNT ?= 100
+mutants: fickle selftests
+	@scripts/setup test-all
+	@results=$$(tests/mutants/run $(SEED) $(COUNT)) && \
+		tests/mutants/table "$$results" "seed $(SEED)" >build/mutants/table.inc && \
+		cat build/mutants/table.inc
+
 lint:
 	@scripts/lint $(FILES)
 
 format:
 	@scripts/lint --fix $(FILES)
 
-.PHONY: setup-test setup-test-all selftests selftest-tree test-build test test-all contract-table lint format
+.PHONY: setup-test setup-test-all selftests selftest-tree test-build test test-all contract-table \
+	mutants lint format

@@ -88,10 +88,19 @@ completes()
 	done
 }
 
+dkms_refuses_kernels_before_6_1()
+{
+	local pattern
+
+	pattern=$(sed -n 's/^BUILD_EXCLUSIVE_KERNEL="\(.*\)"$/\1/p' dkms.conf)
+	expect_equal "$(printf '%s\n' 5.15.0-1-generic 6.0.12 6.1.0-9-amd64 6.10.3 7.0.1 10.2.0 |
+		grep -E "$pattern" | xargs)" "6.1.0-9-amd64 6.10.3 7.0.1 10.2.0"
+}
+
 module_source_is_where_dkms_looks()
 {
 	make install DESTDIR="$scratch"
-	ls "$scratch/usr/src/fickle-$version"/{dkms.conf,module/Kbuild} "$prefix/src/fickle-$version/dkms.conf"
+	ls "$scratch/usr/src/fickle-$version"/{dkms.conf,Kbuild,module/Kbuild} "$prefix/src/fickle-$version/dkms.conf"
 	make uninstall DESTDIR="$scratch"
 	expect_equal "$(find "$scratch" ! -type d)" ""
 }
@@ -123,6 +132,7 @@ tap_test completes "check-loop --case burst" "check-loop --case burs"
 tap_test completes "vm --kernel host" "vm --kernel ho"
 tap_test completes "check --baseline Makefile" "check --baseline Makef"
 tap_test completes "vm -- ls --mem" "vm -- ls --mem"
+tap_test dkms_refuses_kernels_before_6_1
 tap_test module_source_is_where_dkms_looks
 tap_test versions_agree
 tap_test uninstall_leaves_no_file
