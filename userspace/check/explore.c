@@ -200,6 +200,23 @@ static bool can_aim(struct session *session)
 	return !doubt;
 }
 
+/* Each job starts with another timing, and finds the rest already recorded. */
+static void stagger_timings(struct exploration *all)
+{
+	struct queue *end = all->queues + all->count, *first = end;
+
+	while (first > all->queues && first[-1].row->family == FAMILY_POWER &&
+	       first[-1].row->timing != TIMING_UNDISTURBED)
+		first--;
+	for (uint64_t job = 1; job < all->session->config->job && first < end;
+	     job++) {
+		struct queue moved = *first;
+
+		memmove(first, first + 1, (end - first - 1) * sizeof(*first));
+		end[-1] = moved;
+	}
+}
+
 static void spend_budget(struct session *session)
 {
 	const struct source_ops *ops = session->source.ops;
@@ -217,6 +234,7 @@ static void spend_budget(struct session *session)
 				queue->row->ops->close(queue);
 		return;
 	}
+	stagger_timings(&all);
 	if (!ops->room || (all.count + 2) * session->clean.size < ops->room())
 		take_turns(&all, all.queues, all.count);
 	else
