@@ -121,7 +121,7 @@ an_export_is_of_one_moment()
 	put B 0
 	put B 2
 	fickle release target
-	wait $exporter
+	wait "$exporter"
 	expect_blocks "$mounted/image" A0A
 }
 

@@ -127,7 +127,7 @@ static int select_all(const int *fds, int count, fd_set sets[3])
 
 TEST(select_fills_and_clears_each_set_in_every_word)
 {
-	static const int fds[] = { 40, 70, 200, -1 };
+	static const int fds[] = { 40, 70, 900, -1 };
 	struct fickle_step step = { .flags = FICKLE_STEP_MASK,
 				    .raise = POLLIN | PREMISE(POLLPRI, 0) };
 	struct channel stream;
@@ -139,7 +139,7 @@ TEST(select_fills_and_clears_each_set_in_every_word)
 		ASSERT_EQ(fds[i], dup2(stream.in, fds[i]));
 	for (int ready = 1; ready >= 0; ready--) {
 		ASSERT_EQ(0, fickle_take_step(stream.dev, &step));
-		EXPECT_EQ(9 * ready, select_all(fds, 201, sets));
+		EXPECT_EQ(9 * ready, select_all(fds, 901, sets));
 		for (int i = 0; i < 9; i++)
 			EXPECT_EQ(ready, FD_ISSET(fds[i % 3], &sets[i / 3]));
 		step.raise = 0;
@@ -148,7 +148,7 @@ TEST(select_fills_and_clears_each_set_in_every_word)
 	EXPECT_EQ(0, select_all(fds, FD_SETSIZE, sets));
 	EXPECT_EQ(-EINVAL, select_all(fds, -1, sets));
 	close(fds[0]);
-	EXPECT_EQ(-EBADF, select_all(fds, 201, sets));
+	EXPECT_EQ(-EBADF, select_all(fds, 901, sets));
 }
 
 TEST_HARNESS_MAIN

@@ -194,4 +194,20 @@ TEST_F(ready, arrival_while_a_wait_is_reporting_is_not_lost)
 	EXPECT_EQ(EPOLLIN, event_now(wait.epoll));
 }
 
+TEST_F(ready, waits_that_timed_out_leave_the_wake_up_to_the_next)
+{
+	int epoll = epoll_on(self->c.in, EPOLLIN | EPOLLET);
+	struct epoll_event event;
+	pid_t waiter;
+
+	PROMISE("epoll_wait(2)");
+	waiter = aside_start(event_soon, epoll);
+	ASSERT_TRUE(await_sleep(waiter));
+	for (int i = 0; i < 2; i++)
+		EXPECT_EQ(0, epoll_wait(epoll, &event, 1, 1));
+	ARRIVE_UNLESS_BROKEN(&self->c, 1);
+	EXPECT_FALSE(await_sleep(waiter));
+	EXPECT_EQ(EPOLLIN, aside_result(waiter));
+}
+
 TEST_HARNESS_MAIN

@@ -93,18 +93,20 @@ TEST_F(requests, of_syncfs_with_nothing_to_write)
 	observe(s, "syncfs", syncfs);
 }
 
-TEST_F(requests, a_new_file_after_its_own_fsync)
+TEST_F(requests, a_file_in_a_new_folder_after_its_own_fsync)
 {
 	struct subject *s = &self->subject;
-	int fd = fs_open(&s->fs, "new", O_RDWR | O_CREAT);
+	int fd;
 
 	OBSERVATION();
+	ASSERT_EQ(0, mkdir(fs_path(&s->fs, "new"), 0700));
+	fd = fs_open(&s->fs, "new/new", O_RDWR | O_CREAT);
 	ASSERT_EQ(0, put_block(fd, 0, NEW));
 	ASSERT_EQ(0, PREMISE(fsync(fd), 0));
 	close(fd);
 	ASSERT_EQ(0, subject_crash(s));
 	OBSERVE("after_cut", "%s",
-		block_content(fs_open(&s->fs, "new", O_RDONLY), 0));
+		block_content(fs_open(&s->fs, "new/new", O_RDONLY), 0));
 }
 
 TEST_F(requests, syncfs_when_the_flush_fails)
@@ -133,29 +135,23 @@ static int sync_filesystem(int fd)
 	return contract_errno(syncfs(fd));
 }
 
-static int do_nothing(int fd)
-{
-	return 0;
-}
-
-/* The write is under way before @call begins, so only a wait can cover it. */
+/* A slow write is under way before @call begins, so only a wait can cover it. */
 static void expect_to_cover(struct __test_metadata *_metadata,
 			    struct subject *s, int (*call)(int fd))
 {
-	pid_t syncer;
+	const struct fickle_rule slow = { .action = FICKLE_ACTION_DELAY,
+					  .time_ns = 200000000,
+					  .count = 1 };
 
-	ASSERT_LT(0, subject_inject_write(s, SUBJECT_BLOCKS, HOLD_ONCE));
-	ASSERT_EQ(0, put_block(s->fd, SUBJECT_BLOCKS, NEW));
+	ASSERT_LT(0, subject_inject_write(s, 1, slow));
+	ASSERT_EQ(0, put_block(s->fd, 1, NEW));
 	ASSERT_EQ(0, sync_file_range(s->fd, 0, 0, SYNC_FILE_RANGE_WRITE));
-	ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
+	ASSERT_EQ(0, put_block(s->fd, SUBJECT_BLOCKS, NEW));
+	EXPECT_EQ(0, PREMISE(call(s->fd), 0));
+	ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HITS, 1, 1,
 				     contract_timeout_ms()));
-	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
-	syncer = aside_start(PREMISE(call, do_nothing), s->fd);
-	EXPECT_TRUE(await_disk_sleep(syncer));
-	ASSERT_EQ(1, fickle_release_held(s->dev, 0, 0));
-	EXPECT_EQ(0, aside_result(syncer));
 	ASSERT_EQ(0, subject_crash(s));
-	EXPECT_EQ(NEW, get_block(s->fd, 0));
+	EXPECT_EQ(NEW, get_block(s->fd, 1));
 	EXPECT_EQ(NEW, get_block(s->fd, SUBJECT_BLOCKS));
 }
 

@@ -21,7 +21,7 @@ the_tutorial_finds_a_planted_change()
 
 	commands=$(sed -n "/^   git bisect start/,/'$/p" Documentation/tutorial/contracts.rst)
 	kernel=$(tests/mutants/build)
-	number=$(awk -v name=$fault '$2 == name { print $1 }' "$kernel/mutants")
+	number=$(awk -v name="$fault" '$2 == name { print $1 }' "$kernel/mutants")
 	# The next build of the mutants writes the file anew.
 	exec 9>>"$kernel.lock"
 	flock 9
