@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The ioctl interface: a parked command sleeps in the caller. */
-#include <linux/sched.h>
+#include <linux/sched/signal.h>
 #include <linux/uaccess.h>
 
 #include "command/command.h"
@@ -16,7 +16,9 @@ static int sleep_until_resumed(struct fickle_call *call,
 	 * only gives a wait a new deadline, but a handler's signal must not do so.
 	 */
 	if (err == -ERESTARTSYS)
-		err = pending->parked.op ? -EINTR : -ERESTARTNOHAND;
+		err = pending->parked.op && task_sigpending(current) ?
+			      -EINTR :
+			      -ERESTARTNOHAND;
 	call->why = pending->parked.refusal;
 	return fickle_call_finish(pending, err);
 }

@@ -57,10 +57,10 @@ static bool ends_a_call(int signal)
 	       !(action->sa_flags & SA_RESTART);
 }
 
-/* io_uring interrupts its worker only to cancel the request. */
+/* Without a signal it is io_uring that interrupts, and it ends its requests for that. */
 static bool will_restart(void)
 {
-	bool ends = current->flags & PF_IO_WORKER;
+	bool ends = !task_sigpending(current) || current->flags & PF_IO_WORKER;
 	int signal;
 
 	spin_lock_irq(&current->sighand->siglock);
