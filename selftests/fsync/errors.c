@@ -207,7 +207,7 @@ TEST_F(error, a_failure_from_before_the_open_is_reported)
 {
 	struct subject *s = &self->subject;
 
-	PROMISE("fsync(2)");
+	PROMISE("the kernel's errseq_sample()");
 	FAIL_WRITEBACK(1);
 	if (PREMISE(false, true))
 		sync_result(s->fd);

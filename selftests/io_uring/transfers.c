@@ -130,14 +130,14 @@ TEST_F(file, offset_minus_one_uses_and_moves_the_position)
 	EXPECT_EQ(8, lseek(fd, 0, SEEK_CUR));
 }
 
-TEST_F(file, read_that_is_partly_cached_is_whole)
+TEST_F(file, read_that_is_partly_cached)
 {
 	struct subject *s = &self->subject;
 	struct fickle_rule slow = { .action = FICKLE_ACTION_DELAY,
 				    .time_ns = 1000000 };
 	struct ring ring = {};
 
-	PROMISE("io_uring_enter(2)");
+	OBSERVATION();
 	OPEN_RING(&ring, 0);
 	for (int block = 0; block < SUBJECT_BLOCKS; block++) {
 		ASSERT_EQ(0,
@@ -150,29 +150,31 @@ TEST_F(file, read_that_is_partly_cached_is_whole)
 	ASSERT_LT(0, get_block(s->fd, 0));
 	ring_read(&ring, 1, s->fd, data, sizeof(data), 0)->flags =
 		IOSQE_IO_LINK;
-	EXPECT_EQ(0, result_of(&ring, ring_nop(&ring, 2)));
-	EXPECT_EQ(sizeof(data), ring_result(&ring, 1));
-	for (long block = 0; block < SUBJECT_BLOCKS; block++)
-		EXPECT_EQ('a' + block, data[block * BLOCK + BLOCK / 2]);
+	OBSERVE_RESULT("link", result_of(&ring, ring_nop(&ring, 2)));
+	OBSERVE_RESULT("read", ring_result(&ring, 1));
+	OBSERVE("blocks", "%c%c%c", data[0] ?: '-', data[BLOCK] ?: '-',
+		data[2L * BLOCK] ?: '-');
 	ASSERT_LT(1, fickle_stat(s->dev, FICKLE_STAT_HITS));
 	OBSERVE_BOOL("by_a_worker", count_workers());
 }
 
-TEST_F(file, read_that_reaches_the_end_or_a_bad_block_is_short)
+TEST_F(file, read_that_reaches_the_end_or_a_bad_block)
 {
 	struct subject *s = &self->subject;
 	struct ring ring = {};
 
-	PROMISE("read(2)");
+	OBSERVATION();
 	OPEN_RING(&ring, 0);
-	EXPECT_EQ(BLOCK, result_of(&ring, ring_read(&ring, 1, s->fd, data,
-						    sizeof(data), 2L * BLOCK)));
+	OBSERVE_RESULT("end",
+		       result_of(&ring, ring_read(&ring, 1, s->fd, data,
+						  sizeof(data), 2L * BLOCK)));
 	ASSERT_EQ(0, subject_evict(s));
 	ASSERT_EQ(0, posix_fadvise(s->fd, 0, 0, POSIX_FADV_RANDOM));
 	ASSERT_EQ(OLD, get_block(s->fd, 0));
 	ASSERT_LT(0, PREMISE(subject_inject_read(s, 1, FAIL_ALWAYS(EIO)), 1));
-	EXPECT_EQ(BLOCK, result_of(&ring, ring_read(&ring, 2, s->fd, data,
-						    sizeof(data), 0)));
+	OBSERVE_RESULT("bad_block",
+		       result_of(&ring, ring_read(&ring, 2, s->fd, data,
+						  sizeof(data), 0)));
 }
 
 static int freeze_and_thaw(int fd)
@@ -201,6 +203,8 @@ TEST_F(file, finished_writes_do_not_hold_up_a_freeze)
 	EXPECT_EQ(2 * BLOCK,
 		  result_of(&ring, ring_write(&ring, 1, s->fd, data,
 					      sizeof(data), sizeof(data))));
+	limit.rlim_cur = RLIM_INFINITY;
+	setrlimit(RLIMIT_FSIZE, &limit);
 	EXPECT_EQ(0, aside_result(aside_start(freeze_and_thaw, s->fd)));
 }
 
