@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -39,7 +40,7 @@ struct session {
 	size_t inbox_size;
 	struct winsize window;
 	uint64_t deadline;
-	uint64_t last_output;
+	uint64_t silence; /* counted in ticks, so that a stop of ours adds nothing */
 	bool input_ended;
 	bool console_spoke;
 	bool over; /* the guest has said how the job ended */
@@ -59,7 +60,7 @@ static void on_started(struct session *s)
 {
 	uint64_t timeout = s->spec->timeout;
 
-	s->last_output = clock_now();
+	s->silence = 0;
 	s->attempt->started = true;
 	s->attempt->result.end = VM_DIED;
 	if (!s->attempt->console.bug)
@@ -84,7 +85,7 @@ static void on_over(struct session *s, enum vm_end end)
 
 static void on_output(struct session *s, int fd, const char *data, size_t size)
 {
-	s->last_output = clock_now();
+	s->silence = 0;
 	if (!write_all(fd, data, size) || s->over)
 		return;
 	s->attempt->failure = xasprintf("cannot write its output: %m");
@@ -231,7 +232,7 @@ static bool is_finished(const struct session *s)
 static bool has_hung(const struct session *s)
 {
 	return s->spec->silence && s->attempt->started && !s->over &&
-	       clock_now() - s->last_output > s->spec->silence;
+	       s->silence > s->spec->silence;
 }
 
 static void follow(struct session *s)
@@ -239,6 +240,7 @@ static void follow(struct session *s)
 	while (!is_finished(s)) {
 		bool wants_input = s->attempt->started && !s->input_ended &&
 				   !s->outbox.size && terminal_lets_us_read();
+		uint64_t before;
 
 		if (clock_now() > s->deadline) {
 			if (s->attempt->started && !s->over)
@@ -252,8 +254,11 @@ static void follow(struct session *s)
 		s->watched[PORT].events = POLLIN |
 					  (s->outbox.size ? POLLOUT : 0);
 		s->watched[INPUT].fd = wants_input ? 0 : -1;
+		before = clock_now();
 		if (poll(s->watched, WATCHED, TICK_MS) < 0)
 			continue;
+		s->silence +=
+			MIN(clock_now() - before, TICK_MS * NSEC_PER_MSEC);
 		read_logs(s);
 		write_port(s);
 		read_port(s);
