@@ -15,6 +15,7 @@ struct exploration {
 	struct session *session;
 	struct queue queues[MAX_QUEUES];
 	size_t count;
+	uint64_t opening_time, stepping_time;
 };
 
 static uint64_t left_in(const struct queue *queue, bool urgent)
@@ -43,7 +44,7 @@ static void open_queue(struct queue *queue)
 		queue->over = !queue->row->ops->open(queue);
 }
 
-static void take_step(struct queue *queue)
+static void take_step(struct exploration *all, struct queue *queue)
 {
 	struct session *session = queue->session;
 	uint64_t start = clock_now(), tried = session->tried, opened;
@@ -51,6 +52,8 @@ static void take_step(struct queue *queue)
 	open_queue(queue);
 	opened = clock_now();
 	queue->over = queue->over || !queue->row->ops->step(queue);
+	all->opening_time += opened - start;
+	all->stepping_time += clock_now() - opened;
 	queue->pace = MIN(clock_now() - opened,
 			  queue->pace ? 2 * queue->pace : UINT64_MAX);
 	/* Counted in states, the same ones are tried on any machine. */
@@ -110,10 +113,22 @@ static bool has_time(const struct queue *queue)
 	return session_time_left(session) > needed + NSEC_PER_SEC / 2;
 }
 
-static bool goes_before(const struct queue *a, const struct queue *b)
+/* Or a long run would be recorded with every timing, and no state tried. */
+static bool must_wait(const struct exploration *all, const struct queue *queue)
+{
+	return !queue->own && queue->row->family == FAMILY_POWER &&
+	       queue->row->timing != TIMING_UNDISTURBED &&
+	       !all->session->config->max_states &&
+	       all->opening_time > all->stepping_time;
+}
+
+static bool goes_before(const struct exploration *all, const struct queue *a,
+			const struct queue *b)
 {
 	if (is_urgent(a) != is_urgent(b))
 		return is_urgent(a);
+	if (must_wait(all, a) != must_wait(all, b))
+		return must_wait(all, b);
 	return a->spent * b->row->weight < b->spent * a->row->weight;
 }
 
@@ -127,11 +142,11 @@ static void take_turns(struct exploration *all, struct queue *first,
 		for (struct queue *queue = first; queue < first + count;
 		     queue++)
 			if (!queue->over && has_time(queue) &&
-			    (!next || goes_before(queue, next)))
+			    (!next || goes_before(all, queue, next)))
 				next = queue;
 		if (!next)
 			break;
-		take_step(next);
+		take_step(all, next);
 		show_progress(all);
 	}
 	for (size_t i = 0; i < count; i++)
