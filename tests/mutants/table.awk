@@ -3,7 +3,7 @@
 
 function percent(part, whole)
 {
-	return whole ? sprintf("%d%%", 100 * part / whole) : "-"
+	return whole ? sprintf("%.0f%%", 100 * part / whole) : "-"
 }
 
 function start(columns)
