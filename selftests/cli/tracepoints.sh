@@ -16,7 +16,8 @@ faults_flushes_cuts_and_wake_ups_are_traced()
 	mounted=$tracing
 	device disk d --size 1m
 	echo 1 >"$tracing/events/fickle/enable"
-	put A 0 sync
+	put A 0
+	sync "$dev"
 	put B 1
 	fickle inject d --op write --errno EIO --count 1
 	expect_status 1 put C 2
