@@ -11,7 +11,7 @@
 #include "contract.h"
 #include "subject.h"
 
-/* Btrfs is left out of these: its workers order its requests. */
+/* Btrfs is left out of these: its workers order its requests and report its errors. */
 SUBJECT_FIXTURE(requests)
 SUBJECT_VARIANT(requests, ext4);
 SUBJECT_VARIANT(requests, ext4_no_journal);
@@ -205,7 +205,7 @@ static int wait_before(int fd)
 		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE));
 }
 
-TEST_F(whole, sync_file_range_writes_its_range_and_waits_when_asked)
+TEST_F(requests, sync_file_range_writes_its_range_and_waits_when_asked)
 {
 	struct subject *s = &self->subject;
 	int outside = subject_inject_write(s, 2, FAIL_ONCE(EIO));
