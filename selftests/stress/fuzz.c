@@ -178,7 +178,9 @@ static int open_ring_32(SELF)
 		return -1;
 	for (unsigned int i = 0; i < params->sq_entries; i++)
 		self->ring.uring.sq.array[i] = i;
+	self->ring.uring.flags = params->flags;
 	self->ring.uring.features = params->features;
+	self->ring.uring.ring_fd = fd;
 	self->ring.uring.enter_ring_fd = fd;
 	self->ring.open = true;
 	return 0;
