@@ -73,7 +73,7 @@ leveldb_leaves_its_old_log_unsynced()
 {
 	cc -g -o "$scratch/leveldb" "$sources/leveldb.c" -lleveldb
 	power 1 --setup "exec '$scratch/leveldb' 0" --run "exec '$scratch/leveldb' 3" \
-		--verify "exec '$scratch/leveldb'" --max-states 150
+		--verify "exec '$scratch/leveldb'" --max-states 1000
 	query '.findings[].diagnosis' | grep -E 'db/[0-9]+\.log was never synced|no sync of db/[0-9]+\.log' ||
 		fail "$out"
 }
