@@ -33,7 +33,7 @@ the_tutorial_finds_a_planted_change()
 	git init -q
 	git config user.name test
 	git config user.email test@localhost
-	git add "$file"
+	git add -f "$file"
 	git commit -qm "The start"
 	git tag good
 	commit "A remark" '1s|$| one|'
