@@ -38,9 +38,10 @@ the_tutorial_finds_a_planted_change()
 	git tag good
 	commit "A remark" '1s|$| one|'
 	commit "The fault" "s/mutant($number)/1/"
-	commit "Another remark" '1s|$| two|'
+	# In the middle, where git looks first.
 	commit "A typing error" '1s/^/typo /'
 	commit "Its repair" '1s/^typo //'
+	commit "Another remark" '1s|$| two|'
 	commit "A third remark" '1s|$| three|'
 	commit "A last remark" '1s|$| four|'
 
