@@ -25,6 +25,8 @@ use_machine()
 		emulated_cpu=Nehalem,level=13,check=off,+smep,+smap,+rdrand,+rdseed,+xsave,+xsaveopt,+avx,+avx2
 		emulated_cpu+=,+fma,+f16c,+bmi1,+bmi2,+abm,+movbe,+adx,+aes,+pclmulqdq,+vaes,+sha-ni
 		boot_arguments='console=ttyS0 reboot=t no_timer_check 8250.nr_uarts=1 i8042.nokbd i8042.noaux'
+		# QEMU computes the crc32 instruction bit by bit, and a table is quicker.
+		emulated_arguments=modprobe.blacklist=crc32c_intel
 		early_console=earlyprintk=serial
 		;;
 	arm64)
@@ -36,6 +38,7 @@ use_machine()
 		# Armv8.2 with crypto and atomics. Later ones sign pointers, which is slow to emulate.
 		emulated_cpu=neoverse-n1
 		boot_arguments=console=ttyAMA0
+		emulated_arguments=
 		early_console=earlycon=pl011,0x9000000
 		;;
 	*)
