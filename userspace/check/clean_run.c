@@ -6,6 +6,7 @@
 #include <sys/utsname.h>
 
 #include "check/formats/recording_file.h"
+#include "check/plan/repeats.h"
 #include "check/recording.h"
 #include "check/run/workdir.h"
 #include "check/sources.h"
@@ -13,10 +14,13 @@
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/units.h"
+#include "vm/nearby.h"
 
 #define MIN_RUN_LIMIT (10 * NSEC_PER_SEC)
 #define MIN_VERIFY_LIMIT (10 * NSEC_PER_SEC)
 #define STDIO_BLOCK 1024
+#define SLOW_RUNS_IN_A_BUDGET 32
+#define MIN_REPEATED_CALLS 256
 
 static void set_limits(struct session *session, uint64_t run, uint64_t oracle)
 {
@@ -29,6 +33,25 @@ static void set_limits(struct session *session, uint64_t run, uint64_t oracle)
 	limits[PHASE_RUN] = given[PHASE_RUN] ?: MAX(MIN_RUN_LIMIT, 5 * run);
 	limits[PHASE_VERIFY] = given[PHASE_VERIFY] ?:
 				       MAX(MIN_VERIFY_LIMIT, 10 * oracle);
+}
+
+/* The start that is kept has every call site, and more states than can be tried. */
+void clean_run_shorten_others(struct session *session)
+{
+	const struct check_config *config = session->config;
+	const struct trace *trace = &session->clean.trace;
+	uint64_t states = session_time_left(session) /
+			  MAX(session->judge.oracle_time, 1) * config->jobs *
+			  config->shards;
+	size_t calls;
+
+	if (session->run_time < config->budget / SLOW_RUNS_IN_A_BUDGET ||
+	    config->max_states || config->keeps_recording ||
+	    session->span.from_line || session->span.until_line)
+		return;
+	calls = repeats_start(trace) + MAX(MIN_REPEATED_CALLS, states / 4);
+	if (calls < trace->nr_calls / 2)
+		session->short_run = calls;
 }
 
 static void make(struct recording *recording)
@@ -196,8 +219,12 @@ bool clean_run_first(struct session *session)
 	if (!phase_succeeded(&clean->run))
 		phase_broken(source->scenario, PHASE_RUN,
 			     " with no fault injected", &clean->run);
-	if (!ops->learn)
+	if (!ops->learn) {
+		int watch = nearby_watch();
+
 		verify_all(session, &verify);
+		nearby_copy(watch);
+	}
 	if (!phase_succeeded(&verify))
 		phase_broken(source->scenario, PHASE_VERIFY,
 			     " after a run with no fault injected", &verify);
@@ -220,10 +247,13 @@ bool clean_run_first(struct session *session)
 	return true;
 }
 
-static const char *find_flaw(const struct phase_result *run)
+static const char *find_flaw(const struct recording *recording)
 {
+	const struct phase_result *run = &recording->run;
 	g_autofree char *ending = phase_ending(run), *flaw = NULL;
 
+	if (recording->shortened)
+		return "was slow and only repeated itself, so only its start was explored";
 	if (phase_succeeded(run))
 		return NULL;
 	if (run->end == PHASE_TIMED_OUT)
@@ -239,7 +269,7 @@ bool clean_run_other(struct session *session, struct recording *recording)
 	if (!load(session, recording)) {
 		make(recording);
 		session->source.ops->leave(&session->source);
-		recording->flaw = find_flaw(&recording->run);
+		recording->flaw = find_flaw(recording);
 		share(session, recording);
 	}
 	gap = recording_gap(recording);

@@ -78,6 +78,7 @@ void recording_clear(struct recording *recording)
 					 .round = old.round,
 					 .extras = old.extras,
 					 .limit = old.limit,
+					 .enough = old.enough,
 					 .faulted = old.faulted,
 					 .fault = old.fault,
 					 .origin = old.origin };

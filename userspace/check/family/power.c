@@ -43,7 +43,8 @@ static bool open_power(struct queue *queue)
 	power->other = (struct recording){ .source = &session->source,
 					   .timing = queue->row->timing,
 					   .round = queue->row->round,
-					   .limit = recording_limit(session) };
+					   .limit = recording_limit(session),
+					   .enough = session->short_run };
 	if (queue->row->timing != TIMING_UNDISTURBED) {
 		recording = &power->other;
 		usable = clean_run_other(session, recording);

@@ -14,6 +14,7 @@
 struct group {
 	uint64_t key;
 	unsigned int weight;
+	bool repeats; /* another stands for it, so it need not have an early turn */
 	bool urgent; /* it is finished before any other is begun */
 };
 
