@@ -43,15 +43,19 @@ void clean_run_shorten_others(struct session *session)
 	uint64_t states = session_time_left(session) /
 			  MAX(session->judge.oracle_time, 1) * config->jobs *
 			  config->shards;
-	size_t calls;
+	size_t start, repeats = MAX(MIN_REPEATED_CALLS, states / 4);
 
 	if (session->run_time < config->budget / SLOW_RUNS_IN_A_BUDGET ||
 	    config->max_states || config->keeps_recording ||
 	    session->span.from_line || session->span.until_line)
 		return;
-	calls = repeats_start(trace) + MAX(MIN_REPEATED_CALLS, states / 4);
-	if (calls < trace->nr_calls / 2)
-		session->short_run = calls;
+	start = repeats_start(trace);
+	if (start + repeats >= trace->nr_calls / 2)
+		return;
+	session->short_run = start + repeats;
+	/* To the other oracles, the exit is the acknowledgement. */
+	if (config->scenario.oracle == ORACLE_VERIFY)
+		session->short_fault_run = start + repeats / 4;
 }
 
 static void make(struct recording *recording)

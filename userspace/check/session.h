@@ -17,8 +17,8 @@ struct session {
 	uint64_t deadline;
 	uint64_t tried;
 	uint64_t run_time; /* of the clean run */
-	/* If that is slow and repetitive, the calls that others keep; else 0. */
-	size_t short_run;
+	/* If that is slow and repetitive, how many calls the others make; else 0. */
+	size_t short_run, short_fault_run;
 	uint64_t compared; /* when the oracle last saw a run without faults */
 	bool acks_are_timely; /* a run went on working after one */
 	GHashTable *groups; /* from findings_group() to the finding */

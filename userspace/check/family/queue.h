@@ -48,12 +48,7 @@ struct queue {
 /* The calls after which its runs are stopped, or 0. */
 static inline size_t queue_short_run(const struct queue *queue)
 {
-	/* To the other oracles, the exit is the acknowledgement. */
-	return queue->row->is_shortened &&
-			       queue->session->source.scenario->oracle ==
-				       ORACLE_VERIFY ?
-		       queue->session->short_run :
-		       0;
+	return queue->row->is_shortened ? queue->session->short_fault_run : 0;
 }
 
 #endif

@@ -16,6 +16,9 @@ size_t repeats_start(const struct trace *trace)
 		const struct call *call = &trace->calls[i];
 		uint64_t key;
 
+		/* Output has no site if it was read before its call had ended. */
+		if (call->kind == CALL_OUTPUT && !call->stack)
+			continue;
 		if (call->path != path)
 			pattern = name_pattern(call->path);
 		path = call->path;
