@@ -157,7 +157,7 @@ static bool run_until_sure(struct attempt *attempt)
 	}
 	report_note(
 		attempt->session->report,
-		"run is slow and repeats itself, so it was stopped some time after each fault");
+		"run is slow and repeats itself, so it was stopped soon after most faults");
 	return true;
 }
 

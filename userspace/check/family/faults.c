@@ -58,7 +58,7 @@ static GHashTable *find_late_syncs(const struct trace *trace)
 	return paths;
 }
 
-/* A late fault's run goes on to its end, where a loss may first show. */
+/* Its run is long anyway, so it is not stopped early. */
 static bool is_late(const struct queue *queue, const struct target *target)
 {
 	return queue_short_run(queue) &&
@@ -229,6 +229,17 @@ static void add_later_cuts(struct faults *faults, struct errand errand)
 	g_queue_push_tail(&faults->sequels, g_memdup2(&errand, sizeof(errand)));
 }
 
+/* A loss may show only at the end, so the first run gets there if it can. */
+static struct errand_result attempt(const struct queue *queue,
+				    struct errand errand)
+{
+	struct session *session = queue->session;
+
+	if (!queue->spent && session->run_time < session_time_left(session) / 4)
+		errand.enough = 0;
+	return attempt_errand(session, &errand);
+}
+
 /* New faults take turns with the sequels of earlier ones. */
 static bool step(struct queue *queue)
 {
@@ -247,7 +258,7 @@ static bool step(struct queue *queue)
 			return false;
 		errand = *sequel;
 	}
-	result = attempt_errand(session, &errand);
+	result = attempt(queue, errand);
 	if (result.skipped) {
 		report_skip(session->report,
 			    sequel ? 1 : __builtin_popcount(caches_of(queue)),

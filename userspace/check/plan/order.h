@@ -14,8 +14,8 @@
 struct group {
 	uint64_t key;
 	unsigned int weight;
-	bool repeats; /* another stands for it, so it need not have an early turn */
 	bool urgent; /* it is finished before any other is begun */
+	bool repeats; /* another stands for it, so it need not have an early turn */
 };
 
 struct pick {
