@@ -6,7 +6,6 @@
 #include <kselftest_harness.h>
 #include "check/block/targets.h"
 #include "check/plan/order.h"
-#include "check/plan/repeats.h"
 #include "made_run.h"
 #include "util/prng.h"
 
@@ -167,8 +166,7 @@ static struct order *random_order(uint64_t seed, uint64_t urgent,
 		for (size_t sort = 0; sort < SORTS; sort++)
 			counts[place][sort] = !sort + prng_below(&prng, 4);
 		order_add(order, place,
-			  (struct group){ key, 1 + key * key, key < urgent,
-					  false },
+			  (struct group){ key, 1 + key * key, key < urgent },
 			  counts[place]);
 	}
 	return order;
@@ -217,42 +215,6 @@ TEST(urgent_groups_come_first_and_then_one_from_each_before_a_second_from_any)
 		ASSERT_EQ((1U << GROUPS) - (1U << urgent), seen);
 		order_free(order);
 	}
-}
-
-TEST(a_group_that_repeats_another_waits_for_its_share)
-{
-	struct order *order = order_new((unsigned int[]){ 1 }, 1, 1);
-	const uint64_t count = 100;
-	struct pick pick;
-
-	order_add(order, 0, (struct group){ .weight = 10 }, &count);
-	order_add(order, 1, (struct group){ .weight = 1, .repeats = true },
-		  &count);
-	for (int turn = 1; turn <= 11; turn++) {
-		ASSERT_TRUE(order_next(order, &pick));
-		EXPECT_EQ(turn == 11, pick.place);
-	}
-	order_free(order);
-}
-
-TEST(a_run_repeats_itself_until_a_site_a_kind_or_a_name_is_new)
-{
-	const char *site = g_intern_string("site");
-	struct made_run run;
-
-	made_start(&run);
-	made_call(&run, CALL_WRITE, 1, "log.1");
-	made_call(&run, CALL_WRITE, 2, "log.2");
-	made_output(&run, "read between two pauses\n");
-	EXPECT_EQ(1, repeats_start(run.trace));
-	made_call(&run, CALL_SYNC, 2, "log.2");
-	EXPECT_EQ(4, repeats_start(run.trace));
-	made_call(&run, CALL_SYNC, 3, "index");
-	EXPECT_EQ(5, repeats_start(run.trace));
-	made_call(&run, CALL_SYNC, 3, "index")->stack = site;
-	made_call(&run, CALL_SYNC, 3, "index")->stack = site;
-	EXPECT_EQ(6, repeats_start(run.trace));
-	made_free(&run);
 }
 
 TEST_HARNESS_MAIN

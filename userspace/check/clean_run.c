@@ -6,7 +6,6 @@
 #include <sys/utsname.h>
 
 #include "check/formats/recording_file.h"
-#include "check/plan/repeats.h"
 #include "check/recording.h"
 #include "check/run/workdir.h"
 #include "check/sources.h"
@@ -19,8 +18,6 @@
 #define MIN_RUN_LIMIT (10 * NSEC_PER_SEC)
 #define MIN_VERIFY_LIMIT (10 * NSEC_PER_SEC)
 #define STDIO_BLOCK 1024
-#define SLOW_RUNS_IN_A_BUDGET 32
-#define MIN_REPEATED_CALLS 256
 
 static void set_limits(struct session *session, uint64_t run, uint64_t oracle)
 {
@@ -33,29 +30,6 @@ static void set_limits(struct session *session, uint64_t run, uint64_t oracle)
 	limits[PHASE_RUN] = given[PHASE_RUN] ?: MAX(MIN_RUN_LIMIT, 5 * run);
 	limits[PHASE_VERIFY] = given[PHASE_VERIFY] ?:
 				       MAX(MIN_VERIFY_LIMIT, 10 * oracle);
-}
-
-/* The start that is kept has every call site, and more states than can be tried. */
-void clean_run_shorten_others(struct session *session)
-{
-	const struct check_config *config = session->config;
-	const struct trace *trace = &session->clean.trace;
-	uint64_t states = session_time_left(session) /
-			  MAX(session->judge.oracle_time, 1) * config->jobs *
-			  config->shards;
-	size_t start, repeats = MAX(MIN_REPEATED_CALLS, states / 4);
-
-	if (session->run_time < config->budget / SLOW_RUNS_IN_A_BUDGET ||
-	    config->max_states || config->keeps_recording ||
-	    session->span.from_line || session->span.until_line)
-		return;
-	start = repeats_start(trace);
-	if (start + repeats >= trace->nr_calls / 2)
-		return;
-	session->short_run = start + repeats;
-	/* To the other oracles, the exit is the acknowledgement. */
-	if (config->scenario.oracle == ORACLE_VERIFY)
-		session->short_fault_run = start + repeats / 4;
 }
 
 static void make(struct recording *recording)
@@ -251,13 +225,10 @@ bool clean_run_first(struct session *session)
 	return true;
 }
 
-static const char *find_flaw(const struct recording *recording)
+static const char *find_flaw(const struct phase_result *run)
 {
-	const struct phase_result *run = &recording->run;
 	g_autofree char *ending = phase_ending(run), *flaw = NULL;
 
-	if (recording->shortened)
-		return "was slow and only repeated itself, so only its start was explored";
 	if (phase_succeeded(run))
 		return NULL;
 	if (run->end == PHASE_TIMED_OUT)
@@ -273,7 +244,7 @@ bool clean_run_other(struct session *session, struct recording *recording)
 	if (!load(session, recording)) {
 		make(recording);
 		session->source.ops->leave(&session->source);
-		recording->flaw = find_flaw(recording);
+		recording->flaw = find_flaw(&recording->run);
 		share(session, recording);
 	}
 	gap = recording_gap(recording);

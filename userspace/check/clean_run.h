@@ -11,9 +11,6 @@
  */
 bool clean_run_first(struct session *session);
 
-/* Decides whether later runs stop early. Call once the span is known. */
-void clean_run_shorten_others(struct session *session);
-
 /*
  * Gets a run with another timing, from the shared folder or by making it. Returns
  * false if it is of no use.

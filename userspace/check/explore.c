@@ -99,7 +99,6 @@ static bool has_time(const struct queue *queue)
 	struct session *session = queue->session;
 	const struct queue_row *row = queue->row;
 	uint64_t needed = session->judge.oracle_time;
-	uint64_t run_time = session_time_of(session, queue_short_run(queue));
 	bool is_clean = row->family == FAMILY_POWER &&
 			row->timing == TIMING_UNDISTURBED;
 
@@ -107,10 +106,10 @@ static bool has_time(const struct queue *queue)
 		return session_time_left(session) > queue->pace;
 	if (!session->tried ||
 	    (!session_case(session, row->family)->tried &&
-	     (is_clean || run_time < session->config->budget / 2)))
+	     (is_clean || session->run_time < session->config->budget / 2)))
 		return true;
 	if (row->family != FAMILY_POWER)
-		needed = 2 * (needed + run_time);
+		needed = 2 * (needed + session->run_time);
 	return session_time_left(session) > needed + NSEC_PER_SEC / 2;
 }
 
@@ -250,7 +249,6 @@ static void spend_budget(struct session *session)
 				queue->row->ops->close(queue);
 		return;
 	}
-	clean_run_shorten_others(session);
 	stagger_timings(&all);
 	if (!ops->room || (all.count + 2) * session->clean.size < ops->room())
 		take_turns(&all, all.queues, all.count);

@@ -78,7 +78,6 @@ void recording_clear(struct recording *recording)
 					 .round = old.round,
 					 .extras = old.extras,
 					 .limit = old.limit,
-					 .enough = old.enough,
 					 .faulted = old.faulted,
 					 .fault = old.fault,
 					 .origin = old.origin };

@@ -42,14 +42,6 @@ bool session_may_shrink(const struct session *session)
 	return clock_now() < session->deadline + SHRINK_GRACE;
 }
 
-uint64_t session_time_of(const struct session *session, size_t calls)
-{
-	size_t all = session->clean.trace.nr_calls;
-
-	return calls && calls < all ? session->run_time / all * calls :
-				      session->run_time;
-}
-
 struct report_case *session_case(struct session *session, enum family family)
 {
 	char name[32];

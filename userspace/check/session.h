@@ -17,8 +17,6 @@ struct session {
 	uint64_t deadline;
 	uint64_t tried;
 	uint64_t run_time; /* of the clean run */
-	/* If that is slow and repetitive, how many calls the others make; else 0. */
-	size_t short_run, short_fault_run;
 	uint64_t compared; /* when the oracle last saw a run without faults */
 	bool acks_are_timely; /* a run went on working after one */
 	GHashTable *groups; /* from findings_group() to the finding */
@@ -35,9 +33,6 @@ bool session_is_full(const struct session *session); /* by --max-states */
 uint64_t session_time_left(const struct session *session);
 /* Whether there is time to shrink a finding, which gets a little grace. */
 bool session_may_shrink(const struct session *session);
-
-/* What the clean run took for @calls of its calls; for 0, what all of it took. */
-uint64_t session_time_of(const struct session *session, size_t calls);
 
 struct report_case *session_case(struct session *session, enum family family);
 /* Counts a state. Returns whether it makes a finding. */

@@ -39,7 +39,6 @@ struct recording {
 	unsigned int round; /* of a seeded timing, from 0 */
 	unsigned int extras; /* TRACE_* */
 	uint64_t limit; /* of its time */
-	size_t enough; /* unless 0: stop it so many calls after its start or fault */
 	bool faulted;
 	struct fault fault;
 	const struct state *origin; /* if set, this is the oracle's run on that */
@@ -49,7 +48,6 @@ struct recording {
 	uint64_t size; /* the memory that it takes, or will */
 	uint64_t unsampled; /* calls that the timing let pass undisturbed */
 	const char *caveat; /* a constant phrase for the report, or NULL */
-	bool shortened; /* it was stopped at @enough */
 	bool overflowed; /* it wrote more than the limit */
 	bool spoiled; /* by any limit, so that it cannot be judged */
 

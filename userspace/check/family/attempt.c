@@ -144,23 +144,6 @@ static bool needs_no_cut(const struct attempt *attempt)
 	return is_rejected(attempt, END) && !attempt->recording.remounted;
 }
 
-/* What is reported comes from a whole run, as its replay will make. */
-static bool run_until_sure(struct attempt *attempt)
-{
-	if (!run_and_look(attempt))
-		return false;
-	if (!attempt->recording.shortened)
-		return true;
-	if (is_rejected(attempt, END) || is_rejected(attempt, CUT)) {
-		attempt->recording.enough = 0;
-		return run_and_look(attempt);
-	}
-	report_note(
-		attempt->session->report,
-		"run is slow and repeats itself, so it was stopped soon after most faults");
-	return true;
-}
-
 static const struct state *new_cause(struct attempt *attempt)
 {
 	for (int i = 0; i < NR_LOOKS; i++)
@@ -251,10 +234,8 @@ struct errand_result attempt_errand(struct session *session,
 	g_autofree struct attempt *smaller = new_attempt(session, errand);
 	const struct recording *recording = &attempt->recording;
 	struct errand_result result = {};
-	const struct state *suspicious;
-
-	attempt->recording.enough = errand->enough;
-	suspicious = run_until_sure(attempt) ? new_cause(attempt) : NULL;
+	const struct state *suspicious =
+		run_and_look(attempt) ? new_cause(attempt) : NULL;
 
 	/* It may differ from the clean run only as any two runs do. */
 	if (suspicious && clean_run_compare(session, suspicious))

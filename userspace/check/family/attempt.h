@@ -11,7 +11,6 @@ struct errand {
 	bool judges_end;
 	uint64_t first_cut, nr_cuts; /* in the order of their likelihood */
 	bool urgent; /* it concerns an earlier finding */
-	size_t enough; /* as in struct recording */
 };
 
 /* What came of it. */

@@ -58,13 +58,6 @@ static GHashTable *find_late_syncs(const struct trace *trace)
 	return paths;
 }
 
-/* Its run is long anyway, so it is not stopped early. */
-static bool is_late(const struct queue *queue, const struct target *target)
-{
-	return queue_short_run(queue) &&
-	       target->position >= queue_short_run(queue);
-}
-
 static void add_target(struct queue *queue, GHashTable *late_syncs,
 		       size_t index)
 {
@@ -75,7 +68,6 @@ static void add_target(struct queue *queue, GHashTable *late_syncs,
 	struct session *session = queue->session;
 	const struct trace *trace = &session->clean.trace;
 	struct call call = { .path = target->path };
-	size_t start = queue_short_run(queue);
 	uint64_t counts[NR_SORTS];
 	bool late = queue->row->family == FAMILY_FSYNC &&
 		    g_hash_table_contains(late_syncs, target->path);
@@ -92,10 +84,6 @@ static void add_target(struct queue *queue, GHashTable *late_syncs,
 			128 +
 		late * 64ULL + fault->kind * 8 + !!fault->bytes * 4ULL +
 		fault->loses * 2 + !fault->error;
-	/* The start and the rest get about the same time. */
-	group.repeats = is_late(queue, target);
-	if (start && !group.repeats)
-		group.weight *= trace->nr_calls / start;
 	group.urgent = again_concerns(session, queue->row->family, &call);
 	for (unsigned int sort = 0; sort < NR_SORTS; sort++)
 		counts[sort] =
@@ -174,21 +162,9 @@ static bool next_fault(struct queue *queue, struct pick *pick,
 				"runs with a lasting fault that would have failed only one request, as another did");
 			continue;
 		}
-		if (is_late(queue, target) &&
-		    session->run_time > session_time_left(session)) {
-			report_skip(session->report,
-				    __builtin_popcount(caches_of(queue)),
-				    "%s on %s, past the budget",
-				    queue->row->name,
-				    session->source.spec.name);
-			continue;
-		}
-		*errand = (struct errand){ .fault = target->fault,
-					   .judges_end = queue->row->judges_end,
-					   .nr_cuts = queue->row->first_cuts,
-					   .urgent = urgent };
-		if (!is_late(queue, target))
-			errand->enough = queue_short_run(queue);
+		*errand = (struct errand){ target->fault,
+					   queue->row->judges_end, 0,
+					   queue->row->first_cuts, urgent };
 		errand->fault.family = queue->row->family;
 		errand->fault.lasting = pick->sort / 2;
 		errand->fault.cache = __builtin_ctz(caches_of(queue));
@@ -229,17 +205,6 @@ static void add_later_cuts(struct faults *faults, struct errand errand)
 	g_queue_push_tail(&faults->sequels, g_memdup2(&errand, sizeof(errand)));
 }
 
-/* A loss may show only at the end, so the first run gets there if it can. */
-static struct errand_result attempt(const struct queue *queue,
-				    struct errand errand)
-{
-	struct session *session = queue->session;
-
-	if (!queue->spent && session->run_time < session_time_left(session) / 4)
-		errand.enough = 0;
-	return attempt_errand(session, &errand);
-}
-
 /* New faults take turns with the sequels of earlier ones. */
 static bool step(struct queue *queue)
 {
@@ -258,7 +223,7 @@ static bool step(struct queue *queue)
 			return false;
 		errand = *sequel;
 	}
-	result = attempt(queue, errand);
+	result = attempt_errand(session, &errand);
 	if (result.skipped) {
 		report_skip(session->report,
 			    sequel ? 1 : __builtin_popcount(caches_of(queue)),

@@ -43,8 +43,7 @@ static bool open_power(struct queue *queue)
 	power->other = (struct recording){ .source = &session->source,
 					   .timing = queue->row->timing,
 					   .round = queue->row->round,
-					   .limit = recording_limit(session),
-					   .enough = session->short_run };
+					   .limit = recording_limit(session) };
 	if (queue->row->timing != TIMING_UNDISTURBED) {
 		recording = &power->other;
 		usable = clean_run_other(session, recording);

@@ -31,7 +31,6 @@ struct queue_row {
 
 	/* Other faults: where they go, and which states of each run are judged. */
 	void (*list)(struct session *session, GArray *targets);
-	bool is_shortened; /* its runs may stop early; see struct session */
 	bool judges_end; /* as the run left it, without a cut */
 	unsigned int first_cuts; /* how many at once; more follow in later runs */
 };
@@ -44,11 +43,5 @@ struct queue {
 	uint64_t spent;
 	uint64_t pace; /* the quickest step of late, to foresee the next */
 };
-
-/* The calls after which its runs are stopped, or 0. */
-static inline size_t queue_short_run(const struct queue *queue)
-{
-	return queue->row->is_shortened ? queue->session->short_fault_run : 0;
-}
 
 #endif

@@ -71,8 +71,7 @@ void order_free(struct order *order)
 
 static struct members *members_of(struct order *order, struct group group)
 {
-	void *key = GSIZE_TO_POINTER(group.key << 2 | group.repeats << 1 |
-				     group.urgent);
+	void *key = GSIZE_TO_POINTER(group.key << 1 | group.urgent);
 	struct members *members = g_hash_table_lookup(order->by_key, key);
 
 	/* So many are no longer sites, but noise; they share the last group. */
@@ -109,17 +108,12 @@ static bool is_due_before(uint64_t taken, uint64_t weight, uint64_t other_taken,
 	return (taken + 1) * other_weight < (other_taken + 1) * weight;
 }
 
-static bool is_new(const struct members *members)
-{
-	return !members->taken && !members->group.repeats;
-}
-
 static bool goes_before(const struct members *a, const struct members *b)
 {
 	if (a->group.urgent != b->group.urgent)
 		return a->group.urgent;
-	if (is_new(a) != is_new(b))
-		return is_new(a);
+	if (!a->taken != !b->taken)
+		return !a->taken;
 	if (a->taken != b->taken || a->group.weight != b->group.weight)
 		return is_due_before(a->taken, a->group.weight, b->taken,
 				     b->group.weight);

@@ -15,7 +15,6 @@ struct group {
 	uint64_t key;
 	unsigned int weight;
 	bool urgent; /* it is finished before any other is begun */
-	bool repeats; /* another stands for it, so it need not have an early turn */
 };
 
 struct pick {

@@ -62,13 +62,6 @@ struct fault_call *workload_number_calls(const struct trace *trace)
 	return numbers;
 }
 
-static bool has_had_enough(const struct recording *recording)
-{
-	return recording->enough && (!recording->faulted || recording->hits) &&
-	       recording->trace.nr_calls >
-		       recording->fault_position + recording->enough;
-}
-
 static void before(struct tracer *tracer, void *context,
 		   const struct call *call, int fd)
 {
@@ -76,11 +69,6 @@ static void before(struct tracer *tracer, void *context,
 	const struct fault *fault = &watch->recording->fault;
 	const struct workload_hooks *hooks = watch->hooks;
 
-	if (has_had_enough(watch->recording)) {
-		watch->recording->shortened = true;
-		tracer_kill(tracer);
-		return;
-	}
 	if (hooks->before)
 		hooks->before(hooks->context, call, fd);
 	if (watch->seen + 1 != fault->call.nth || !is_like_target(watch, call))
@@ -115,7 +103,7 @@ static bool tick(struct tracer *tracer, void *context)
 				 (source_needs_model(recording->source) &&
 				  (trace->unseen & 1U << UNSEEN_BYTES));
 	return (hooks->tick && hooks->tick(hooks->context, tracer)) ||
-	       watch->killed || recording->shortened || recording->overflowed;
+	       watch->killed || recording->overflowed;
 }
 
 /* Whether nothing is built from a buffered write, and nothing can fail one. */
