@@ -5,11 +5,18 @@
  */
 #include <linux/completion.h>
 #include <linux/sched/signal.h>
+#include <linux/sched/task_stack.h>
 #include <linux/slab.h>
+#include <asm/syscall.h>
 
 #include "core/memory.h"
 #include "fault/sleep.h"
 #include "observe/stats.h"
+
+/* The registers that a restart has as they were, and a call after a longjmp seldom. */
+struct origin {
+	unsigned long ip, sp, args[6];
+};
 
 /**
  * struct sleeper - one call
@@ -18,6 +25,7 @@
  * @resumed: the wait is over
  * @err: how it ended
  * @thread: the caller
+ * @origin: the caller's registers, while it is away
  * @link: in the device's list, while the caller is away
  */
 struct sleeper {
@@ -26,6 +34,7 @@ struct sleeper {
 	struct completion resumed;
 	int err;
 	struct pid *thread;
+	struct origin origin;
 	struct list_head link;
 };
 
@@ -41,6 +50,16 @@ static void sleeper_free(struct sleeper *sleeper)
 {
 	put_pid(sleeper->thread);
 	kfree(sleeper);
+}
+
+static struct origin current_origin(void)
+{
+	struct pt_regs *regs = task_pt_regs(current);
+	struct origin origin = { instruction_pointer(regs),
+				 user_stack_pointer(regs) };
+
+	syscall_get_arguments(current, regs, origin.args);
+	return origin;
 }
 
 static bool ends_a_call(int signal)
@@ -75,6 +94,7 @@ static int sleeper_wait(struct fickle_device *dev, struct sleeper *sleeper)
 	int err = wait_for_completion_interruptible(&sleeper->resumed);
 
 	if (err && will_restart()) {
+		sleeper->origin = current_origin();
 		spin_lock(&dev->lock);
 		list_add(&sleeper->link, &dev->parking.restarting);
 		spin_unlock(&dev->lock);
@@ -112,39 +132,64 @@ int fickle_sleep(struct fickle_device *dev, const struct fickle_op *op,
 	return err;
 }
 
+/* Takes one that the current thread left, or whose thread has gone. */
+static struct sleeper *take_left(struct fickle_device *dev)
+{
+	struct sleeper *sleeper, *found = NULL;
+
+	spin_lock(&dev->lock);
+	list_for_each_entry(sleeper, &dev->parking.restarting, link) {
+		if (sleeper->thread == task_pid(current) ||
+		    !pid_has_task(sleeper->thread, PIDTYPE_PID)) {
+			list_del(&sleeper->link);
+			found = sleeper;
+			break;
+		}
+	}
+	spin_unlock(&dev->lock);
+	return found;
+}
+
+static void abandon(struct fickle_device *dev, struct sleeper *sleeper)
+{
+	if (!fickle_unpark(dev, &sleeper->parked))
+		wait_for_completion(&sleeper->resumed);
+	sleeper_free(sleeper);
+}
+
 static bool is_restart(const struct sleeper *sleeper,
 		       const struct fickle_op *op)
 {
+	struct origin now = current_origin();
+
 	return sleeper->thread == task_pid(current) &&
 	       sleeper->op.type == op->type && sleeper->op.io == op->io &&
 	       sleeper->op.length == op->length &&
-	       (op->type == FICKLE_OP_ACCEPT ||
-		sleeper->op.connection == op->connection);
+	       !memcmp(&sleeper->origin, &now, sizeof(now));
 }
 
 bool __fickle_sleep_again(struct fickle_device *dev, struct fickle_op *op,
 			  int *err)
 {
-	struct sleeper *sleeper, *next, *found = NULL;
+	struct sleeper *sleeper;
 
-	spin_lock(&dev->lock);
-	list_for_each_entry_safe(sleeper, next, &dev->parking.restarting,
-				 link) {
-		if (!found && is_restart(sleeper, op)) {
-			list_del(&sleeper->link);
-			found = sleeper;
-		} else if (!pid_has_task(sleeper->thread, PIDTYPE_PID) &&
-			   completion_done(&sleeper->resumed)) {
-			list_del(&sleeper->link);
-			sleeper_free(sleeper);
+	while ((sleeper = take_left(dev))) {
+		if (is_restart(sleeper, op)) {
+			op->rule = sleeper->op.rule;
+			*err = sleeper_wait(dev, sleeper);
+			return true;
 		}
+		abandon(dev, sleeper);
 	}
-	spin_unlock(&dev->lock);
-	if (!found)
-		return false;
-	op->rule = found->op.rule;
-	*err = sleeper_wait(dev, found);
-	return true;
+	return false;
+}
+
+void fickle_sleepers_reap(struct fickle_device *dev)
+{
+	struct sleeper *sleeper;
+
+	while ((sleeper = take_left(dev)))
+		abandon(dev, sleeper);
 }
 
 void fickle_sleepers_exit(struct fickle_device *dev)

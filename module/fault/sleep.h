@@ -18,7 +18,8 @@ bool __fickle_sleep_again(struct fickle_device *dev, struct fickle_op *op,
 
 /*
  * Comes before the rules. If @op is such a restart, it goes back to sleep, sets
- * *@err and returns true: the rules have seen it already.
+ * *@err and returns true: the rules have seen it already. Any other call
+ * shows that the thread is not coming back.
  */
 static inline bool fickle_sleep_again(struct fickle_device *dev,
 				      struct fickle_op *op, int *err)
@@ -26,6 +27,9 @@ static inline bool fickle_sleep_again(struct fickle_device *dev,
 	return unlikely(!list_empty(&dev->parking.restarting)) &&
 	       __fickle_sleep_again(dev, op, err);
 }
+
+/* At a close: unparks the calls that this thread, or one that has ended, left. */
+void fickle_sleepers_reap(struct fickle_device *dev);
 
 /* At the last reference: frees the calls that never came back. */
 void fickle_sleepers_exit(struct fickle_device *dev);

@@ -12,6 +12,7 @@
 #include <linux/tcp.h>
 
 #include "command/handlers.h"
+#include "fault/sleep.h"
 #include "socket/socket.h"
 
 /* One for each protocol that has been seen. It pins the owner of @real. */
@@ -83,8 +84,10 @@ static int wrapped_release(struct socket *sock)
 
 	mutex_lock(&table_lock);
 	s = find(sock);
-	if (s)
+	if (s) {
+		fickle_sleepers_reap(s->dev);
 		detach(s);
+	}
 	mutex_unlock(&table_lock);
 	return fickle_real_ops(sock)->release(sock);
 }

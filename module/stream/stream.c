@@ -8,6 +8,7 @@
 
 #include "compat.h"
 #include "core/memory.h"
+#include "fault/sleep.h"
 #include "observe/stats.h"
 #include "stream/stream.h"
 
@@ -104,6 +105,7 @@ static int stream_release(struct inode *inode, struct file *file)
 {
 	struct fickle_handle *handle = file->private_data;
 
+	fickle_sleepers_reap(handle->dev);
 	fickle_handle_close(handle);
 	kfree(handle);
 	return 0;

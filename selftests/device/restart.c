@@ -2,6 +2,7 @@
 /* A signal that restarts a call neither frees it from a rule nor shows it again. */
 #include <fcntl.h>
 #include <kselftest_harness.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -152,16 +153,55 @@ TEST_F(call, a_delay_ends_though_a_timer_keeps_restarting_it)
 	EXPECT_EQ(1, fickle_hits(self->dev, rule));
 }
 
-TEST_F(call, destroying_frees_a_caller_that_never_came_back)
+static sigjmp_buf timed_out;
+
+static void give_up(int number)
+{
+	siglongjmp(timed_out, 1);
+}
+
+static int take_and_retry(int fd)
+{
+	handle(SIGALRM, give_up, SA_RESTART);
+	sigsetjmp(timed_out, 1);
+	return take_all(fd);
+}
+
+TEST_F(call, a_retry_after_siglongjmp_is_a_new_call)
 {
 	pid_t reader;
 
-	ASSERT_LT(0, ON_READS(.action = FICKLE_ACTION_HOLD));
-	reader = aside_start(take_all, self->fd);
+	ASSERT_LT(0, ON_READS(.action = FICKLE_ACTION_HOLD, .count = 1,
+			      .time_ns = 2000000000));
+	reader = aside_start(take_and_retry, self->fd);
 	AWAIT(HELD, 1);
-	ASSERT_TRUE(stop(reader));
-	kill(reader, SIGKILL);
-	EXPECT_EQ(ASIDE_KILLED, aside_result(reader));
+	kill(reader, SIGALRM);
+	EXPECT_EQ(3, aside_result(reader));
+	EXPECT_EQ(0, fickle_stat(self->dev, FICKLE_STAT_HELD));
+}
+
+static bool kill_while_stopped(struct fickle_dev *dev, int fd)
+{
+	pid_t reader = aside_start(take_all, fd);
+
+	return !fickle_wait_for(dev, FICKLE_STAT_HELD, 1, 1,
+				contract_timeout_ms()) &&
+	       stop(reader) && !kill(reader, SIGKILL) &&
+	       aside_result(reader) == ASIDE_KILLED;
+}
+
+TEST_F(call, closing_unparks_a_caller_that_never_came_back)
+{
+	ASSERT_LT(0, ON_READS(.action = FICKLE_ACTION_HOLD));
+	ASSERT_TRUE(kill_while_stopped(self->dev, self->fd));
+	close(self->fd);
+	EXPECT_EQ(0, fickle_stat(self->dev, FICKLE_STAT_HELD));
+}
+
+TEST_F(call, destroying_frees_a_caller_that_never_came_back)
+{
+	ASSERT_LT(0, ON_READS(.action = FICKLE_ACTION_HOLD));
+	ASSERT_TRUE(kill_while_stopped(self->dev, self->fd));
 	EXPECT_EQ(0, fickle_destroy(self->dev));
 }
 
