@@ -8,17 +8,31 @@
 
 #define PIN_BATCH 32
 
+/*
+ * A rule may keep the command waiting for minutes, so the pin is a long one. A
+ * file's own pages refuse that, and are pinned as for direct I/O to a slow disk.
+ */
+static int pin_batch(unsigned long address, int count, bool write,
+		     struct page **pages)
+{
+	unsigned int flags = write ? FOLL_WRITE : 0;
+	int got;
+
+	address &= PAGE_MASK;
+	got = pin_user_pages_fast(address, count, flags | FOLL_LONGTERM, pages);
+	if (got == -EFAULT || got == -EOPNOTSUPP)
+		got = pin_user_pages_fast(address, count, flags, pages);
+	return got;
+}
+
 static int pin_pages(struct fickle_pin *pin, unsigned long address, size_t left)
 {
-	/* A rule may keep the command waiting for minutes. */
-	unsigned int flags = FOLL_LONGTERM | (pin->dirty ? FOLL_WRITE : 0);
 	struct page *pages[PIN_BATCH];
 
 	while (left) {
 		size_t span = offset_in_page(address) + left;
 		int wanted = min_t(size_t, PFN_UP(span), PIN_BATCH);
-		int got = pin_user_pages_fast(address & PAGE_MASK, wanted,
-					      flags, pages);
+		int got = pin_batch(address, wanted, pin->dirty, pages);
 		int i;
 
 		if (got <= 0)

@@ -407,27 +407,25 @@ TEST_F(tight, held_commands_stop_at_the_memory_limit_by_either_interface)
 	EXPECT_EQ(0, ring_result(&client->ring, 1));
 }
 
-/* A filesystem cannot write back a page that stays pinned for writing. */
-TEST(a_held_read_refuses_the_pages_that_io_uring_would_not_keep)
+/* From Linux 6.5 on, such pages refuse a long-term pin. */
+TEST(a_delayed_read_fills_a_shared_mapping_of_a_file)
 {
 	struct client client = {};
 	struct subject file = {};
-	struct iovec mapped = { .iov_len = BLOCK };
+	char *mapped;
+	int rule;
 
 	ASSERT_MADE(subject_make(&file, "ext4"));
-	mapped.iov_base = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE, MAP_SHARED,
-			       file.fd, 0);
+	mapped = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE, MAP_SHARED, file.fd,
+		      0);
 	ASSERT_EQ(0, client_open(&client, FICKLE_FILE, 0));
-	if (io_uring_register_buffers(&client.ring.uring, &mapped, 1) !=
-	    -EFAULT)
-		SKIP(goto out, "this kernel lets such pages stay pinned");
-	EXPECT_EQ(BLOCK, client_call(&client, FICKLE_CMD_READ,
-				     IO(mapped.iov_base, BLOCK)));
-	ASSERT_LT(0, INJECT(&client, READ, DELAY, .time_ns = 1));
-	EXPECT_EQ(-EFAULT, client_call(&client, FICKLE_CMD_READ,
-				       IO(mapped.iov_base, BLOCK)));
-out:
-	munmap(mapped.iov_base, BLOCK);
+	rule = INJECT(&client, READ, DELAY, .time_ns = 1);
+	mapped[0] = 'x';
+	EXPECT_EQ(BLOCK,
+		  client_call(&client, FICKLE_CMD_READ, IO(mapped, BLOCK)));
+	EXPECT_EQ(0, mapped[0]);
+	EXPECT_EQ(1, fickle_hits(client.dev, rule));
+	munmap(mapped, BLOCK);
 	client_close(&client);
 	subject_free(&file);
 }
