@@ -125,6 +125,33 @@ an_export_is_of_one_moment()
 	expect_blocks "$mounted/image" A0A
 }
 
+# The second export is stopped as it opens its image.
+without_room_for_a_clone_only_a_device_that_changes_is_refused()
+{
+	local limit=/sys/module/fickle/parameters/max_memory_mb before exporter status=0
+
+	device disk d --size 4m
+	dd if=/dev/urandom of="$dev" bs=2M count=1 oflag=direct status=none
+	mkfifo "$scratch/calls"
+	before=$(<$limit)
+	echo 1 >$limit
+	fickle export d "$scratch/still" --view current <"$dev" || status=$?
+	strace -D -o "$scratch/calls" -P "$scratch/moved" -e inject=openat:signal=STOP \
+		fickle export d "$scratch/moved" --view current 2>"$scratch/errors" &
+	exporter=$!
+	exec 7<"$scratch/calls"
+	grep -q 'stopped by' <&7
+	echo "$before" >$limit
+	expect_equal $status 0
+	cmp "$scratch/still" "$dev"
+	put B 0
+	kill -CONT "$exporter"
+	wait "$exporter" || status=$?
+	expect_equal $status 2
+	expect_contains "$(<"$scratch/errors")" "d changed while it was saved"
+	[ ! -e "$scratch/moved" ]
+}
+
 a_stored_part_that_is_not_whole_units_is_warned_of()
 {
 	device disk d --size 1m --unit 1k
@@ -169,6 +196,7 @@ tap_test a_rule_aims_at_a_range_of_a_file_and_restore_names_the_mount
 tap_test the_log_makes_clones_and_exports
 tap_test an_export_is_of_one_moment disk
 tap_test an_export_is_of_one_moment file
+tap_test without_room_for_a_clone_only_a_device_that_changes_is_refused
 tap_test a_stored_part_that_is_not_whole_units_is_warned_of
 tap_test a_new_disk_is_filled_though_udev_opens_it create disk filled --image image
 tap_test a_new_disk_is_filled_though_udev_opens_it clone d filled --apply 0-4095

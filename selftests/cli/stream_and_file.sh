@@ -31,6 +31,16 @@ a_drain_whose_output_fails_leaves_the_rest_in_the_stream()
 	expect_equal "$(wc -c <"$scratch/part") $(fickle drain s)" "1024 rest"
 }
 
+# The drain cannot end before the stream has gone, since its output is larger than a pipe.
+the_reader_of_a_drain_may_destroy_the_stream()
+{
+	dev=$(fickle create stream s --capacity 1m)
+	head -c 256k /dev/zero >"$dev"
+	expect_status 0 bash -o pipefail -c \
+		'fickle drain s | { head -c 4k >/dev/null; fickle destroy s; wc -c; }'
+	expect_equal "$out" $((252 * 1024))
+}
+
 # The listing is larger than a pipe, so the second write comes while it is being printed.
 a_trace_does_not_chase_a_busy_program()
 {
@@ -60,6 +70,7 @@ a_failed_writeback_is_lost_at_eviction()
 
 tap_test a_program_is_fed_drained_and_hung_up_on
 tap_test a_drain_whose_output_fails_leaves_the_rest_in_the_stream
+tap_test the_reader_of_a_drain_may_destroy_the_stream
 tap_test a_trace_does_not_chase_a_busy_program
 tap_test a_failed_writeback_is_lost_at_eviction
 tap_done

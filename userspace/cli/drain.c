@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* fickle drain: takes what was written to a stream. */
+#include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
 #include <signal.h>
@@ -50,6 +51,9 @@ static int drain(struct device *device, char **operands)
 	};
 	got = fickle_control(device->handle, FICKLE_CMD_DRAIN, &request,
 			     sizeof(request));
+	/* The reader of the output may have destroyed the stream by now. */
+	if (got == -ENODEV)
+		return status;
 	return device_result(device->info.name, got) ?: status;
 }
 
@@ -71,7 +75,7 @@ const struct command drain_command = {
 	.summary = "take a stream's output",
 	.operands = "NAME",
 	.description =
-		"Move what was written to a stream to standard output, which makes room for more. It does not wait.",
+		"Move what was written to a stream to standard output, which makes room for more. It does not wait for bytes, and those that it cannot write stay in the stream.",
 	.example = "fickle wait tty output-bytes && fickle drain tty",
 	.options = options,
 	.min_operands = 1,
