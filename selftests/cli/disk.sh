@@ -133,21 +133,21 @@ without_room_for_a_clone_only_a_device_that_changes_is_refused()
 	device disk d --size 4m
 	dd if=/dev/urandom of="$dev" bs=2M count=1 oflag=direct status=none
 	mkfifo "$scratch/calls"
-	before=$(<$limit)
-	echo 1 >$limit
+	before=$(<"$limit")
+	echo 1 >"$limit"
 	fickle export d "$scratch/still" --view current <"$dev" || status=$?
 	strace -D -o "$scratch/calls" -P "$scratch/moved" -e inject=openat:signal=STOP \
 		fickle export d "$scratch/moved" --view current 2>"$scratch/errors" &
 	exporter=$!
 	exec 7<"$scratch/calls"
 	grep -q 'stopped by' <&7
-	echo "$before" >$limit
-	expect_equal $status 0
+	echo "$before" >"$limit"
+	expect_equal "$status" 0
 	cmp "$scratch/still" "$dev"
 	put B 0
 	kill -CONT "$exporter"
 	wait "$exporter" || status=$?
-	expect_equal $status 2
+	expect_equal "$status" 2
 	expect_contains "$(<"$scratch/errors")" "d changed while it was saved"
 	[ ! -e "$scratch/moved" ]
 }
