@@ -54,7 +54,8 @@ static void *harass(void *data)
 				-1);
 		if (!prng_below(&prng, 4))
 			fickle_remove(dev, 0);
-		chaos_inject(&prng, dev);
+		/* Part of a new number over an old one can be less than both. */
+		chaos_inject(&prng, dev, sizeof(uint64_t));
 		if (!prng_below(&prng, 8))
 			fickle_cut_power(dev, prng_below(&prng, 3), writes);
 	}
@@ -93,9 +94,15 @@ static void keep(struct prng *prng, unsigned int type)
 		if (fickle_read_store(dev, FICKLE_VIEW_DURABLE,
 				      index * RAW_BLOCK, block, RAW_BLOCK))
 			continue;
-		for (int i = 0; i < ARRAY_SIZE(block); i++)
-			if (block[i] < synced[index] || block[i] > version)
-				_exit(FLUSHED_DATA_LOST);
+		for (int i = 0; i < ARRAY_SIZE(block); i++) {
+			if (block[i] >= synced[index] && block[i] <= version)
+				continue;
+			dprintf(STDOUT_FILENO,
+				"# %s: word %d of block %u is %lu, not %lu to %lu\n",
+				fickle_path(dev), i, index, block[i],
+				synced[index], version);
+			_exit(FLUSHED_DATA_LOST);
+		}
 		shared->read_back[type == FICKLE_DISK] += !!synced[index];
 	}
 }

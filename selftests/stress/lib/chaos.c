@@ -55,7 +55,7 @@ static int create(struct scene *scene)
 			     &settings, FICKLE_PERSIST);
 }
 
-int chaos_inject(struct prng *prng, struct fickle_dev *dev)
+int chaos_inject(struct prng *prng, struct fickle_dev *dev, unsigned int grain)
 {
 	struct fickle_rule rule = {
 		.ops = FICKLE_OP_BIT(prng_below(prng, 2) ? prng_below(prng, 3) :
@@ -69,7 +69,7 @@ int chaos_inject(struct prng *prng, struct fickle_dev *dev)
 	if (rule.action == FICKLE_ACTION_ERRNO)
 		rule.error = prng_below(prng, 2) ? EIO : ENOSPC;
 	if (rule.action <= FICKLE_ACTION_SHORT && prng_below(prng, 2))
-		rule.bytes = prng_below(prng, 8192);
+		rule.bytes = prng_below(prng, 8192) / grain * grain;
 	if (rule.action == FICKLE_ACTION_DELAY ||
 	    rule.action == FICKLE_ACTION_HOLD)
 		rule.time_ns = 1 + prng_below(prng, 20 * MS);
@@ -83,7 +83,7 @@ int chaos_inject(struct prng *prng, struct fickle_dev *dev)
 
 static int inject(struct scene *scene)
 {
-	return chaos_inject(scene->prng, scene->dev);
+	return chaos_inject(scene->prng, scene->dev, 1);
 }
 
 static int remove_rules(struct scene *scene)

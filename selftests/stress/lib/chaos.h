@@ -22,8 +22,11 @@ const char *chaos_act_name(unsigned int act);
 void chaos_control(struct prng *prng, struct chaos_tally *tally);
 void chaos_io(struct prng *prng, struct chaos_tally *tally);
 
-/* Adds a rule of any action that @dev may take, with waits of milliseconds. */
-int chaos_inject(struct prng *prng, struct fickle_dev *dev);
+/*
+ * Adds a rule of any action that @dev may take, with waits of milliseconds.
+ * A call that the rule cuts short moves a multiple of @grain bytes.
+ */
+int chaos_inject(struct prng *prng, struct fickle_dev *dev, unsigned int grain);
 
 void chaos_destroy_all(void);
 
