@@ -11,8 +11,8 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 
-#define MIN_DIGEST_TIME NSEC_PER_SEC
-#define MAX_SLOW_DIGESTS 2
+#define DIGEST_SLACK (50 * NSEC_PER_MSEC)
+#define MAX_DIGEST_OVERRUN NSEC_PER_SEC
 
 struct hearing {
 	struct judge *judge;
@@ -71,16 +71,18 @@ static void *key_for(const struct hearing *hearing, uint64_t files)
 static void *key_of_folder(const struct hearing *hearing)
 {
 	struct judge *judge = hearing->judge;
-	uint64_t allowed = judge->oracle_time + MIN_DIGEST_TIME, digest;
+	uint64_t fair = judge->oracle_time + DIGEST_SLACK, start = clock_now();
+	uint64_t deadline = start + fair + MAX_DIGEST_OVERRUN, digest;
+	bool done;
 
-	if (judge->slow_digests == MAX_SLOW_DIGESTS ||
+	if (judge->digest_debt >= 2 * MAX_DIGEST_OVERRUN ||
 	    is_in_memory(hearing->state))
 		return NULL;
-	if (!digest_folder(clock_now() + allowed, &digest)) {
-		judge->slow_digests++;
+	done = digest_folder(deadline, &digest);
+	judge->digest_debt += MIN(clock_now(), deadline) - start;
+	judge->digest_debt -= MIN(judge->digest_debt, fair);
+	if (!done)
 		return NULL;
-	}
-	judge->slow_digests = 0;
 	return key_for(hearing, damage_of(hearing->source) ? ~digest : digest);
 }
 
@@ -160,8 +162,11 @@ static void examine(const struct hearing *hearing)
 	const struct oracle_ops *ops = oracle_of(hearing->source->scenario);
 	struct judgement *judgement = hearing->judgement;
 	struct ruling *ruling = &judgement->ruling;
+	uint64_t start = clock_now();
 
 	test_patiently(hearing, ruling);
+	if (ruling->outcome == OUTCOME_ACCEPTED)
+		hearing->judge->oracle_time = clock_now() - start;
 	if (ruling->outcome == OUTCOME_DATA_LOSS && ops->refine)
 		ops->refine(&hearing->judge->oracle,
 			    state_first(hearing->state), ruling);

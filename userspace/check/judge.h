@@ -29,8 +29,8 @@ struct judge {
 	bool skip_equal;
 	bool own_limit; /* the oracle's time limit is ours, not the user's */
 	bool hang_confirmed;
-	uint64_t oracle_time; /* on the clean run */
-	unsigned int slow_digests;
+	uint64_t oracle_time; /* on the state that it last accepted */
+	uint64_t digest_debt; /* how much longer comparing has taken */
 	GHashTable *memos;
 };
 
