@@ -96,6 +96,17 @@ program_for_a_recent_cpu_runs()
 	expect_equal "$out" "42 63636363 5 8"
 }
 
+# Each change of this setting rewrites instructions in the scheduler, which the other CPU is running.
+kernel_may_patch_itself_on_two_cpus()
+{
+	FICKLE_ACCEL=tcg expect_status 0 vm --cpus 2 -- sh -ec '
+		while :; do /bin/true; done &
+		while :; do /bin/true; done &
+		for i in $(seq 600); do echo $((i % 2)) >/proc/sys/kernel/sched_schedstats; done
+		nproc'
+	expect_equal "$out" 2
+}
+
 # The overlay asks 9p for extended attributes, and copies them before a write.
 unreadable_files_are_listed_and_marked_ones_written()
 {
@@ -207,6 +218,7 @@ tap_test guests_differ_in_random_numbers_and_know_the_time
 tap_test background_process_and_unread_input_do_not_hold_it_up
 tap_test closed_input_is_empty_and_own_name_resolves
 tap_test program_for_a_recent_cpu_runs
+tap_test kernel_may_patch_itself_on_two_cpus
 tap_test unreadable_files_are_listed_and_marked_ones_written 6.1
 tap_test unreadable_files_are_listed_and_marked_ones_written 6.12
 tap_test missing_command_is_127
