@@ -9,10 +9,12 @@ function report(what, detail)
 	failed++
 }
 
+# The last lines, and from before them the headlines of a kernel's report.
 function recent(    i, text)
 {
-	for (i = (kept > 40 ? kept - 40 : 0); i < kept; i++)
-		text = text "    " lines[i] "\n"
+	for (i = 0; i < kept; i++)
+		if (i >= kept - 40 || lines[i] ~ /\] (Oops|BUG:|WARNING:|UBSAN:|Unable to handle|RIP:) ?/)
+			text = text "    " lines[i] "\n"
 	kept = 0
 	return text
 }

@@ -79,6 +79,14 @@ kernel_warning_fails()
 	expect_contains "$out" "status 125"
 }
 
+long_oops_keeps_its_headline()
+{
+	enter_checkout
+	add_guest_test oops.sh "insmod $provoke oops=1"
+	expect_totals 1 "0 passed, 3 failed, 0 skipped" sample
+	expect_contains "$out" "NULL pointer dereference"
+}
+
 leak_fails()
 {
 	enter_checkout
@@ -116,6 +124,7 @@ tap_test passes_and_skips_are_counted_apart
 tap_test failed_timed_out_and_missing_guest_tests_fail
 tap_test unlisted_test_fails
 tap_test kernel_warning_fails
+tap_test long_oops_keeps_its_headline
 tap_test host_test_fails 0 'echo 1..1; echo not ok 1 a; exit 0'
 tap_test host_test_fails 1 'echo 1..2; echo ok 1 a'
 tap_test host_test_fails 1 'echo ok 1 a'
