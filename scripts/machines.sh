@@ -18,7 +18,9 @@ use_machine()
 		kernel_arch=x86
 		kernel_image=bzImage
 		qemu_package=x86
-		board=pc
+		# The older "pc" works out its interrupt routes in an ACPI loop, which takes an emulated
+		# debug kernel half a minute for each device.
+		board=q35,sata=off,smbus=off
 		# Level x86-64-v3 and the crypto instructions, where this QEMU has them. Without the
 		# flags for a fast "rep movsb", which is slow under emulation. QEMU 7.2 hangs a guest that
 		# has xsave without xsaveopt.

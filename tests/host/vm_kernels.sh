@@ -18,7 +18,7 @@ build_folder_boots()
 
 	build=$(realpath "$(scripts/kernel debug)/build")
 	expect_status 0 fickle vm --kernel "$build" --no-module --timeout 20m -- \
-		sh -c 'modprobe brd && uname -r'
+		sh -c 'modprobe brd && uname -r && ! dmesg | grep "ACPI Error"'
 	expect_equal "$out" "$(cat "$build/include/config/kernel.release")"
 }
 
