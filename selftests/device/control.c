@@ -70,6 +70,22 @@ TEST_F(any, its_node_is_private_and_has_the_number_in_its_info)
 	EXPECT_TRUE(exists("/dev/fickle/Test_-1"));
 }
 
+TEST_F(any, a_node_that_leads_to_another_device_is_refused)
+{
+	const char *path = fickle_path(self->dev);
+	struct fickle_dev *other;
+	struct stat node;
+
+	ASSERT_EQ(0, fickle_create(&other, variant->type, NULL, NULL, 0));
+	ASSERT_EQ(0, stat(fickle_path(other), &node));
+	ASSERT_EQ(0, unlink(path));
+	ASSERT_EQ(0, mknod(path, node.st_mode, node.st_rdev));
+	EXPECT_EQ(-ESTALE, fickle_open(self->dev, O_RDWR));
+	EXPECT_EQ(0, fickle_stat(other, FICKLE_STAT_OPEN));
+	EXPECT_EQ(0, unlink(path));
+	fickle_close(other);
+}
+
 TEST_F(any, a_name_is_taken_until_destroyed_and_an_id_for_ever)
 {
 	struct fickle_dev *again;

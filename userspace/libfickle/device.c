@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "private.h"
@@ -44,6 +46,7 @@ static int bind_handle(struct fickle_dev **handle, int id)
 		*handle = NULL;
 		return err;
 	}
+	dev->number = makedev(info.major, info.minor);
 	memcpy(dev->name, info.name, sizeof(dev->name));
 	snprintf(dev->path, sizeof(dev->path), "%s/%s", FICKLE_DEVICE_DIR,
 		 info.name);
@@ -143,9 +146,17 @@ static int open_node(const struct fickle_dev *dev, const char *suffix,
 	return fd < 0 ? libfickle_fail_errno(path) : fd;
 }
 
+/* A node can outlive its device, and the number of a disk goes to the next one. */
 int fickle_open(const struct fickle_dev *dev, int flags)
 {
-	return open_node(dev, "", flags);
+	int fd = open_node(dev, "", flags);
+	struct stat node;
+
+	if (fd < 0 || (!fstat(fd, &node) && node.st_rdev == dev->number))
+		return fd;
+	close(fd);
+	return libfickle_fail(ESTALE, "%s is the node of another device",
+			      dev->path);
 }
 
 int fickle_open_marks(const struct fickle_dev *dev, int flags)

@@ -53,7 +53,10 @@ const char *fickle_path(const struct fickle_dev *dev);
 /* The handle's control descriptor, for commands through io_uring. */
 int fickle_control_fd(const struct fickle_dev *dev);
 
-/* Opens the device's node with the flags of open(2); returns a descriptor. */
+/*
+ * Opens the device's node with the flags of open(2); returns a descriptor.
+ * Fails with ESTALE if the node leads to another device, as in an old copy of /dev.
+ */
 int fickle_open(const struct fickle_dev *dev, int flags);
 
 /* Any command */

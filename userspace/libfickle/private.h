@@ -3,6 +3,8 @@
 #ifndef FICKLE_PRIVATE_H
 #define FICKLE_PRIVATE_H
 
+#include <sys/types.h>
+
 #include "fickle.h"
 
 /* @owner is -1 unless the device dies with the handle. */
@@ -10,6 +12,7 @@ struct fickle_dev {
 	int control;
 	int owner;
 	uint32_t id;
+	dev_t number;
 	char name[FICKLE_NAME_SIZE];
 	char path[sizeof(FICKLE_DEVICE_DIR) + FICKLE_NAME_SIZE];
 };
