@@ -78,7 +78,7 @@ a_request_stays_in_flight()
 
 requests_complete_in_any_order()
 {
-	pair "two-requests $1" requests-not-ordered --faults power --runs in-flight
+	pair "$1 $2" requests-not-ordered --faults power --runs in-flight
 }
 
 a_failed_flush_loses_cached_writes()
@@ -178,8 +178,10 @@ tap_test stores_to_a_mapping_are_written_back
 for engine in aio uring poll-aio poll-uring; do
 	tap_test a_request_stays_in_flight $engine
 done
-tap_test requests_complete_in_any_order aio
-tap_test requests_complete_in_any_order uring
+tap_test requests_complete_in_any_order two-requests aio
+tap_test requests_complete_in_any_order two-requests uring
+tap_test requests_complete_in_any_order sleep-between aio
+tap_test requests_complete_in_any_order work-between uring
 tap_test a_failed_flush_loses_cached_writes
 tap_test a_failed_write_lands_in_part
 tap_test a_write_fails_in_the_background

@@ -132,8 +132,8 @@ static const struct syscall_handler destroys = { begin_wait, end_destroy };
 
 const struct syscall_row aio_syscalls[] = {
 	{ "io_submit", &submits, .kind = NR_CALL_KINDS },
-	{ "io_getevents", &waits, .kind = NR_CALL_KINDS },
-	{ "io_pgetevents", &waits, .kind = NR_CALL_KINDS },
+	{ "io_getevents", &waits, .kind = NR_CALL_KINDS, .awaits = true },
+	{ "io_pgetevents", &waits, .kind = NR_CALL_KINDS, .awaits = true },
 	{ "io_destroy", &destroys, .kind = NR_CALL_KINDS },
 	{},
 };

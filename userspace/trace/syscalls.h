@@ -19,6 +19,7 @@ struct syscall_row {
 	enum call_kind kind;
 	unsigned int call_flags;
 	unsigned int extra; /* the TRACE_* that it takes */
+	bool awaits; /* it sleeps until asynchronous requests end */
 	uint64_t any_of[4]; /* pause only if @flags has one of these... */
 	uint64_t one_of[2]; /* ...or is one of these */
 	unsigned char fd, folder, path, old_folder, old_path, flags;

@@ -289,18 +289,35 @@ size_t tracer_in_flight(const struct tracer *tracer)
 	return tracer->in_flight;
 }
 
-static gboolean can_run(void *id, void *thread, void *unused)
+static enum activity activity_of(pid_t id, const struct thread *thread)
 {
-	g_autofree char *status = read_status(GPOINTER_TO_INT(id));
+	const struct syscall_row *row = thread->request.row;
+	g_autofree char *status = read_status(id);
 
+	if (!status)
+		return ACTIVITY_SLEEPS;
 	/* One that is paused goes on as soon as we see it. */
-	return status &&
-	       (strstr(status, "\nState:\tR") || strstr(status, "\nState:\tt"));
+	if (strstr(status, "\nState:\tR") || strstr(status, "\nState:\tt"))
+		return ACTIVITY_RUNS;
+	if (strstr(status, "\nState:\tD"))
+		return ACTIVITY_STALLS;
+	return row && row->awaits ? ACTIVITY_AWAITS : ACTIVITY_SLEEPS;
 }
 
-bool tracer_is_blocked(const struct tracer *tracer)
+enum activity tracer_activity(const struct tracer *tracer)
 {
-	return !g_hash_table_find(tracer->threads, can_run, NULL);
+	enum activity most = ACTIVITY_SLEEPS;
+	GHashTableIter all;
+	void *id, *thread;
+
+	g_hash_table_iter_init(&all, tracer->threads);
+	while (most != ACTIVITY_RUNS &&
+	       g_hash_table_iter_next(&all, &id, &thread)) {
+		enum activity one = activity_of(GPOINTER_TO_INT(id), thread);
+
+		most = MAX(most, one);
+	}
+	return most;
 }
 
 static void page_out(void *context, uint32_t file, uint64_t start, uint64_t end,

@@ -22,8 +22,17 @@ void tracer_kill(struct tracer *tracer);
 
 /* How many asynchronous requests have not ended. */
 size_t tracer_in_flight(const struct tracer *tracer);
-/* Whether no thread can run until something wakes it. */
-bool tracer_is_blocked(const struct tracer *tracer);
+
+/* Of a program's threads, the one that is furthest down this list counts. */
+enum activity {
+	ACTIVITY_SLEEPS, /* for a request, perhaps, or for anything else */
+	ACTIVITY_AWAITS, /* in a call that waits for requests to end */
+	ACTIVITY_STALLS, /* in the kernel, as for a page or a lock */
+	ACTIVITY_RUNS,
+};
+
+enum activity tracer_activity(const struct tracer *tracer);
+
 /* Reclaims the pages of the folder's files that the program has mapped. */
 void tracer_page_out(const struct tracer *tracer);
 

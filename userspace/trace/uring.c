@@ -411,7 +411,7 @@ static const struct syscall_handler enters = { begin_enter, end_enter };
 const struct syscall_row uring_syscalls[] = {
 	{ "io_uring_setup", &sets_up, .kind = NR_CALL_KINDS },
 	{ "io_uring_register", &registers, .kind = NR_CALL_KINDS },
-	{ "io_uring_enter", &enters, .kind = NR_CALL_KINDS },
+	{ "io_uring_enter", &enters, .kind = NR_CALL_KINDS, .awaits = true },
 	{ "mmap", &maps, .kind = NR_CALL_KINDS, .flags = ARG(3),
 	  .any_of = { MAP_SHARED } },
 	{},

@@ -17,6 +17,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "util/clock.h"
 #include "util/macros.h"
 
 #define BLOCK 4096L
@@ -188,14 +189,35 @@ static void acknowledge_early(void)
 	must(right || reap());
 }
 
-static void submit_in_order(void)
+static void submit_two(uint64_t sleep_ms, uint64_t work_ms)
 {
 	int fd = open_file("data", O_DIRECT | O_DSYNC);
+	uint64_t start;
 
 	submit(fd, 0, 0);
 	must(!right || reap());
+	if (sleep_ms)
+		usleep(sleep_ms * 1000);
+	start = clock_now();
+	while (clock_now() - start < work_ms * NSEC_PER_MSEC)
+		;
 	submit(fd, BLOCK, 0);
 	must(reap() && (right || reap()));
+}
+
+static void submit_in_order(void)
+{
+	submit_two(0, 0);
+}
+
+static void sleep_between(void)
+{
+	submit_two(50, 0);
+}
+
+static void work_between(void)
+{
+	submit_two(0, 300);
 }
 
 static void flush_again(void)
@@ -371,6 +393,8 @@ static const struct {
 	{ "stores", store_in_order, blocks_are_in_order },
 	{ "early-ack", acknowledge_early, block_is_saved },
 	{ "two-requests", submit_in_order, blocks_are_in_order },
+	{ "sleep-between", sleep_between, blocks_are_in_order },
+	{ "work-between", work_between, blocks_are_in_order },
 	{ "flush-again", flush_again, block_is_saved },
 	{ "no-change", report_no_change, block_is_unchanged },
 	{ "sync-all", sync_all, block_is_saved },

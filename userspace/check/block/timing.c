@@ -13,6 +13,8 @@
 #define MAX_PARTS 4
 /* In calls and ticks together, so that a program which polls does not starve. */
 #define PATIENCE 32
+/* The ticks in a run for which a program that may be busy elsewhere is waited for. */
+#define GRACE 256
 #define MAX_HELD 256
 
 static bool is_buffered_write(const struct call *call)
@@ -138,11 +140,18 @@ void timer_before(struct timer *timer, const struct call *call)
 
 void timer_tick(struct timer *timer, const struct tracer *tracer)
 {
+	enum activity activity;
+
 	if (!timer->holding)
 		return;
-	if (!tracer_in_flight(tracer))
+	if (!tracer_in_flight(tracer)) {
 		stop_holding(timer);
-	else if (!--timer->patience || tracer_is_blocked(tracer))
+		return;
+	}
+	activity = tracer_activity(tracer);
+	if (activity == ACTIVITY_RUNS && timer->patience > 1)
+		timer->patience--;
+	else if (activity == ACTIVITY_AWAITS || ++timer->doubts > GRACE)
 		release_one(timer);
 }
 

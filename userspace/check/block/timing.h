@@ -16,6 +16,7 @@ struct timer {
 	GHashTable *files; /* that were written, to their order */
 	bool holding;
 	unsigned int patience; /* until a held request is let go unasked */
+	uint64_t doubts; /* ticks at which the program may have needed one */
 };
 
 bool timing_applies(const struct recording *clean, enum timing timing);
