@@ -136,7 +136,9 @@ without_room_for_a_clone_only_a_device_that_changes_is_refused()
 	before=$(<"$limit")
 	echo 1 >"$limit"
 	fickle export d "$scratch/still" --view current <"$dev" || status=$?
-	strace -D -o "$scratch/calls" -P "$scratch/moved" -e inject=openat:signal=STOP \
+	# LeakSanitizer cannot work under ptrace.
+	ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0 \
+		strace -D -o "$scratch/calls" -P "$scratch/moved" -e inject=openat:signal=STOP \
 		fickle export d "$scratch/moved" --view current 2>"$scratch/errors" &
 	exporter=$!
 	exec 7<"$scratch/calls"
