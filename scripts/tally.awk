@@ -13,7 +13,7 @@ function report(what, detail)
 function recent(    i, text)
 {
 	for (i = 0; i < kept; i++)
-		if (i >= kept - 40 || lines[i] ~ /\] (Oops|BUG:|WARNING:|UBSAN:|Unable to handle|RIP:) ?/)
+		if (i >= kept - 40 || lines[i] ~ /\] (Oops|BUG:|WARNING:|UBSAN:|Unable to handle|RIP:)/)
 			text = text "    " lines[i] "\n"
 	kept = 0
 	return text

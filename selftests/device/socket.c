@@ -48,12 +48,6 @@ FIXTURE_VARIANT_ADD(sock, local){ AF_UNIX };
 		ASSERT_TRUE(soon(self->fd, POLLIN));   \
 	} while (0)
 
-static bool soon(int fd, short events)
-{
-	return poll(&(struct pollfd){ fd, events, 0 }, 1,
-		    contract_timeout_ms()) == 1;
-}
-
 static int accept_one(int listener)
 {
 	int fd = accept4(listener, NULL, NULL, SOCK_NONBLOCK);

@@ -6,13 +6,23 @@
 #include <fickle.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
+#include <poll.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "contract_output.h"
+
 #define READS FICKLE_OP_BIT(FICKLE_OP_READ)
 #define WRITES FICKLE_OP_BIT(FICKLE_OP_WRITE)
 #define ACCEPTS FICKLE_OP_BIT(FICKLE_OP_ACCEPT)
+
+static inline bool soon(int fd, short events)
+{
+	return poll(&(struct pollfd){ fd, events, 0 }, 1,
+		    contract_timeout_ms()) == 1;
+}
 
 /* On loopback, at an address that the kernel chooses. */
 static inline int listen_on(int family)

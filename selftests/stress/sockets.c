@@ -120,7 +120,7 @@ TEST_F_TIMEOUT(sockets, attached_socket_pins_the_module, STRESS_TIMEOUT)
 	ASSERT_EQ(0, fickle_attach_socket(dev, listener));
 	fickle_close(dev);
 	/* connect() can return before the listener has the handshake's end. */
-	ASSERT_EQ(1, poll(&(struct pollfd){ listener, POLLIN, 0 }, 1, -1));
+	ASSERT_TRUE(soon(listener, POLLIN));
 	near = accept(listener, NULL, NULL);
 	ASSERT_LE(0, near);
 	close(listener);
