@@ -27,8 +27,9 @@ use_machine()
 		emulated_cpu=Nehalem,level=13,check=off,+smep,+smap,+rdrand,+rdseed,+xsave,+xsaveopt,+avx,+avx2
 		emulated_cpu+=,+fma,+f16c,+bmi1,+bmi2,+abm,+movbe,+adx,+aes,+pclmulqdq,+vaes,+sha-ni
 		boot_arguments='console=ttyS0 reboot=t no_timer_check 8250.nr_uarts=1 i8042.nokbd i8042.noaux'
-		# QEMU computes the crc32 instruction bit by bit, and a table is quicker.
-		emulated_arguments=modprobe.blacklist=crc32c_intel
+		# QEMU computes the crc32 instruction bit by bit, and a table is quicker. The list
+		# is the kernel's, since modprobe does not apply its own to what ext4 asks for.
+		emulated_arguments=module_blacklist=crc32c_intel
 		early_console=earlyprintk=serial
 		;;
 	arm64)
