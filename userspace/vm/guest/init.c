@@ -15,11 +15,12 @@
 #include "util/clock.h"
 #include "vm/guest/guest.h"
 
-static void load_module(const char *path)
+/* A fast checksum is @optional: it may not suit the CPU, or be blacklisted. */
+static void load_module(const char *path, bool optional)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0 || syscall(SYS_finit_module, fd, "", 0))
+	if (fd < 0 || (syscall(SYS_finit_module, fd, "", 0) && !optional))
 		give_up("cannot load %s: %m", path);
 	close(fd);
 }
@@ -31,7 +32,8 @@ static void load_boot_modules(void)
 	if (glob("/modules/*", 0, NULL, &found))
 		return;
 	for (size_t i = 0; i < found.gl_pathc; i++) {
-		load_module(found.gl_pathv[i]);
+		load_module(found.gl_pathv[i],
+			    strstr(found.gl_pathv[i], "crc32"));
 		unlink(found.gl_pathv[i]);
 	}
 	globfree(&found);
@@ -131,6 +133,6 @@ int main(void)
 	leave_snapshot_behind(&job.start);
 	enter_host_root(&job);
 	if (job.module)
-		load_module(job.module);
+		load_module(job.module, false);
 	run_command(&job);
 }
