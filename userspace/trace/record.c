@@ -65,14 +65,20 @@ void record_call(struct tracer *tracer, const struct call *call, int fd)
 	announce(tracer, trace_add_call(tracer->trace, call), fd);
 }
 
+void record_text(struct tracer *tracer, const struct call *origin,
+		 const char *text, size_t size)
+{
+	struct call call = origin ? *origin : (struct call){};
+
+	call.begun = tracer->trace->nr_calls;
+	announce(tracer, trace_add_output(tracer->trace, call, text, size), -1);
+}
+
 void record_output(struct tracer *tracer, const struct call *origin)
 {
 	static char text[MIB];
-	struct trace *trace = tracer->trace;
 	ssize_t size = read(tracer->spec.output, text, sizeof(text));
-	struct call call = origin ? *origin : (struct call){};
 
-	call.begun = trace->nr_calls;
 	if (size > 0)
-		announce(tracer, trace_add_output(trace, call, text, size), -1);
+		record_text(tracer, origin, text, size);
 }

@@ -11,7 +11,10 @@ void record_origin(struct tracer *tracer, struct request *request);
 /* Adds a call that has ended. @fd is its open file, or -1. */
 void record_call(struct tracer *tracer, const struct call *call, int fd);
 
-/* Adds what the program has printed. @origin, who did, may be NULL. */
+/* Adds @text as output. @origin, who printed it, may be NULL. */
+void record_text(struct tracer *tracer, const struct call *origin,
+		 const char *text, size_t size);
+/* The same for what waits in the program's pipe. */
 void record_output(struct tracer *tracer, const struct call *origin);
 
 #endif

@@ -545,13 +545,29 @@ void request_end(struct tracer *tracer, struct request *request, int64_t result)
 	request_drop(request);
 }
 
-bool request_end_early(struct tracer *tracer, struct request *request)
+/* We are the pipe's only reader, so a short text need not pass through it. */
+static bool take_output(struct tracer *tracer, struct request *request)
+{
+	size_t size = ARGUMENT(request, count);
+	char text[PIPE_BUF];
+
+	if (!request->row->buffer || request->row->offset || !size ||
+	    size > sizeof(text) ||
+	    !tracee_read(request->thread, ARGUMENT(request, buffer), text,
+			 size) ||
+	    !tracee_skip_call(request->thread, (int64_t)size))
+		return false;
+	record_output(tracer, NULL);
+	record_text(tracer, &request->call, text, size);
+	return true;
+}
+
+static bool trust_write(struct tracer *tracer, struct request *request)
 {
 	struct call *call = &request->call;
 
-	if (!tracer->spec.trusts_writes || request->row->handler != &moves ||
-	    !request->exclusive || !call->asked ||
-	    (request->flags & O_ACCMODE) == O_RDONLY ||
+	if (!tracer->spec.trusts_writes || !request->exclusive ||
+	    !call->asked || (request->flags & O_ACCMODE) == O_RDONLY ||
 	    known_file(tracer, call->file)->hashes ||
 	    call->asked >
 		    tracer->trace->bytes_limit - tracer->trace->bytes_size)
@@ -560,6 +576,15 @@ bool request_end_early(struct tracer *tracer, struct request *request)
 	call->size = MAX(call->size, call->offset + call->length);
 	copy_bytes(tracer, request, call->length);
 	record_call(tracer, call, request->fd);
+	return true;
+}
+
+bool request_end_early(struct tracer *tracer, struct request *request)
+{
+	if (request->row->handler != &moves ||
+	    !(request->call.kind == CALL_OUTPUT ? take_output :
+						  trust_write)(tracer, request))
+		return false;
 	request_drop(request);
 	return true;
 }

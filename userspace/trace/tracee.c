@@ -3,6 +3,7 @@
 #include "trace/tracee.h"
 
 #include <elf.h>
+#include <stddef.h>
 #include <string.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
@@ -62,6 +63,17 @@ uint64_t tracee_link_register(pid_t thread)
 								0;
 }
 
+bool tracee_skip_call(pid_t thread, int64_t result)
+{
+	int none = -1;
+	struct iovec number = { &none, sizeof(none) };
+
+	if (ptrace(PTRACE_SETREGSET, thread, (long)NT_ARM_SYSTEM_CALL, &number))
+		return false;
+	tracee_set_result(thread, result);
+	return true;
+}
+
 #else
 
 #define RESULT rax
@@ -81,6 +93,14 @@ static unsigned int to_dwarf(const struct user_regs_struct *all, uint64_t *out)
 uint64_t tracee_link_register(pid_t thread)
 {
 	return 0;
+}
+
+bool tracee_skip_call(pid_t thread, int64_t result)
+{
+	return !ptrace(PTRACE_POKEUSER, thread,
+		       offsetof(struct user_regs_struct, orig_rax), -1L) &&
+	       !ptrace(PTRACE_POKEUSER, thread,
+		       offsetof(struct user_regs_struct, rax), result);
 }
 
 #endif

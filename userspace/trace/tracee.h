@@ -25,4 +25,7 @@ uint64_t tracee_link_register(pid_t thread);
 /* Changes what the system call that is returning gives. */
 void tracee_set_result(pid_t thread, int64_t result);
 
+/* Has the system call that is starting give @result, and do nothing. */
+bool tracee_skip_call(pid_t thread, int64_t result);
+
 #endif
