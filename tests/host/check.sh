@@ -100,6 +100,13 @@ jobs_try_the_same_states_as_one()
 		"$(jq -c "$counts" "$scratch/one/report.json")"
 }
 
+an_emulated_guest_is_ready_for_speed()
+{
+	FICKLE_ACCEL=tcg expect_status 0 fickle check --faults power --max-states 1 \
+		--kernel "$FICKLE_KERNEL" --run 'test $(nproc) = 1 && for n in $(seq 200); do echo >$n; done' \
+		--verify 'grep "^cpu1 [1-9]" /proc/stat && ! grep crc32c_intel /proc/modules'
+}
+
 a_killed_check_leaves_no_recording()
 {
 	local pid
@@ -127,6 +134,7 @@ tap_test a_shell_opens_in_the_state
 tap_test a_recording_of_format_1_is_explored
 tap_test jobs_give_one_report_and_one_file_for_each_finding
 tap_test jobs_try_the_same_states_as_one
+tap_test an_emulated_guest_is_ready_for_speed
 tap_test a_killed_check_leaves_no_recording
 tap_test an_interrupted_check_keeps_its_finding INT
 tap_test a_dead_vm_is_inconclusive

@@ -128,6 +128,7 @@ static int run_on(const struct check_config *config, unsigned int filesystems,
 					   MAX(CHECK_DEFAULT_MEMORY,
 					       roundup(config->log_limit / 3 * 8, GIB)),
 		.timeout = vm_time_limit(config),
+		.spare_cpu = true,
 		.no_module = ops->is_model,
 		.tolerate_warnings = true,
 	};

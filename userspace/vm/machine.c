@@ -135,6 +135,7 @@ enum vm_end machine_prepare(struct machine *machine, const struct vm_spec *spec)
 	*machine = (struct machine){
 		.cpus = spec->cpus ?: 1,
 		.memory = spec->memory ?: DEFAULT_MEMORY,
+		.spare_cpu = spec->spare_cpu,
 	};
 	for (size_t i = 0; i < spec->rw.count; i++)
 		if (!add_rw(rw, spec->rw.items[i]))

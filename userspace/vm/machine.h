@@ -20,7 +20,7 @@ struct machine {
 	struct platform with_kvm, emulated;
 	struct strlist rw; /* absolute, parents first */
 	uint64_t cpus, memory;
-	bool kvm;
+	bool spare_cpu, kvm;
 };
 
 /* Returns VM_EXITED if all is well; otherwise it has said why not. */

@@ -81,9 +81,14 @@ static char *clock_arguments(void)
 }
 #endif
 
+static bool has_spare_cpu(const struct machine *machine)
+{
+	return machine->spare_cpu && !machine->kvm;
+}
+
 static char *command_line(const struct machine *machine, bool restore)
 {
-	char *clock, *line;
+	g_autofree char *clock = NULL, *spare = NULL;
 
 	if (machine->kvm)
 		return xasprintf("%s %s", kernel_arguments,
@@ -91,10 +96,10 @@ static char *command_line(const struct machine *machine, bool restore)
 	if (restore)
 		return xstrdup(kernel_arguments);
 	clock = clock_arguments();
-	line = xasprintf("%s %s " EMULATED_ARGUMENTS " %s", kernel_arguments,
-			 machine->emulated.boot_arguments, clock);
-	free(clock);
-	return line;
+	if (has_spare_cpu(machine))
+		spare = xasprintf(" isolcpus=%lu", machine->cpus);
+	return xasprintf("%s %s " EMULATED_ARGUMENTS " %s%s", kernel_arguments,
+			 machine->emulated.boot_arguments, clock, spare ?: "");
 }
 
 static unsigned int rw_slots(const struct machine *machine)
@@ -139,7 +144,8 @@ static void build_arguments(struct strlist *argv, const struct machine *machine,
 				     machine->emulated.qemu,
 		      " ");
 	strlist_split(argv, fixed_arguments, " ");
-	add_option(argv, "-smp", xasprintf("%lu", machine->cpus));
+	add_option(argv, "-smp",
+		   xasprintf("%lu", machine->cpus + has_spare_cpu(machine)));
 	add_option(argv, "-m", xasprintf("%lluM", machine->memory / MIB));
 	add_option(argv, "-kernel", xasprintf("%s/image", machine->kernel));
 	add_option(argv, "-initrd", xstrdup(machine->initramfs));
@@ -157,11 +163,13 @@ static void build_arguments(struct strlist *argv, const struct machine *machine,
 
 uint64_t qemu_fingerprint(const struct machine *machine)
 {
-	char *text = xasprintf(
-		"%s %s %s %s %s %s %lu %lu %u", machine->emulated.qemu,
-		machine->emulated.boot_arguments, fixed_arguments,
-		kernel_arguments, EMULATED_ARGUMENTS, machine->initramfs,
-		machine->cpus, machine->memory, rw_slots(machine));
+	char *text = xasprintf("%s %s %s %s %s %s %lu+%d %lu %u",
+			       machine->emulated.qemu,
+			       machine->emulated.boot_arguments,
+			       fixed_arguments, kernel_arguments,
+			       EMULATED_ARGUMENTS, machine->initramfs,
+			       machine->cpus, machine->spare_cpu,
+			       machine->memory, rw_slots(machine));
 	uint64_t hash = XXH3_64bits(text, strlen(text));
 
 	free(text);

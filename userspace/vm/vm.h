@@ -37,6 +37,7 @@ struct vm_spec {
 	char *const *argv; /* default: a shell */
 	bool no_stdin; /* the command reads nothing, and our input is left alone */
 	bool terminal; /* give the command a terminal, if our input is one */
+	bool spare_cpu; /* under emulation, one more for spare_cpu_use() */
 	bool no_module;
 	bool tolerate_warnings; /* they are shown, and the end is VM_EXITED */
 };

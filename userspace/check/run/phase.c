@@ -18,6 +18,7 @@
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/units.h"
+#include "vm/spare_cpu.h"
 
 #define TICK (20 * NSEC_PER_MSEC)
 
@@ -245,7 +246,9 @@ void phase_run(const struct phase *phase, struct phase_result *result)
 		launch.tracer = tracer_new(&trace);
 	}
 	sandbox_start(&launch.sandbox, &spec);
+	spare_cpu_use(launch.tracer);
 	supervise(&launch);
+	spare_cpu_use(false);
 	sandbox_stop(&launch.sandbox);
 	drain(&launch);
 	if (launch.tracer)
