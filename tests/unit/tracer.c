@@ -29,6 +29,17 @@ SEEN(write_and_its_relatives,
 	say("done\n");
 }
 
+SEEN(output_comes_once_and_in_order_however_it_is_written,
+     "print \"short\"; print \"vector\"; print \"unseen\"; print \"last\"")
+{
+	must(write(STDOUT_FILENO, "short\n", 6) == 6 ? 0 : -1);
+	must(writev(STDOUT_FILENO, &(struct iovec){ "vector\n", 7 }, 1));
+	must(pwrite(STDOUT_FILENO, "never\n", 6, 0) < 0 ? 0 : -1);
+	must(syscall(SYS_write, STDOUT_FILENO, NULL, 1) < 0 ? 0 : -1);
+	must(vmsplice(STDOUT_FILENO, &(struct iovec){ "unseen\n", 7 }, 1, 0));
+	say("last\n");
+}
+
 SEEN(appends_go_to_the_end_whatever_the_offset,
      "write of 1 B at 10 to old; pwrite64 of 1 B at 11 to old; pwritev2 of 5 B at 12 to old")
 {
