@@ -181,6 +181,44 @@ skipping_equal_states_loses_no_distinct_one()
 	rm "$seen"
 }
 
+# Checks a write of three blocks to file $1. Sets $mounts, from how often ext4's root goes.
+count_mounts()
+{
+	local event=$scratch/tracing/events/ext4/ext4_evict_inode
+
+	mkdir -p "$scratch/tracing"
+	mount -t tracefs none "$scratch/tracing" || skip "the kernel has no ftrace"
+	: >"$scratch/tracing/trace"
+	echo 'ino == 2' >"$event/filter"
+	echo 1 >"$event/enable"
+	check 0 --setup 'head -c 12k /dev/urandom >old' --verify : "${undisturbed[@]}" \
+		--run "dd if=/dev/urandom of=$1 bs=12k count=1 conv=notrunc,fsync"
+	echo 0 >"$event/enable"
+	mounts=$(grep -c ext4_evict_inode "$scratch/tracing/trace")
+	umount "$scratch/tracing"
+	count_states
+}
+
+states_are_mounted_only_if_they_differ_in_what_is_read()
+{
+	local mounts others
+
+	count_mounts old
+	[ $((tried - equal)) -ge 8 ] || fail "an overwrite has 8 states: $out"
+	others=$((mounts - tried))
+	count_mounts new
+	expect_equal $((tried - (mounts - others))) 6
+}
+
+the_journal_is_small_unless_options_are_given()
+{
+	local scenario=(--size 4G --run 'echo x >file' "${undisturbed[@]}" --max-states 1)
+	local most='grep -q "each up to $0 blocks" /proc/fs/jbd2/fickle*/info'
+
+	check 0 "${scenario[@]}" --verify "sh -c '$most' '1[0-9]\{3\}'"
+	check 0 "${scenario[@]}" --verify "sh -c '$most' '[45][0-9]\{3\}'" -o data=journal
+}
+
 shards_share_one_recording_and_leave_no_gap()
 {
 	local scenario=('direct careless 3' "${undisturbed[@]}" --recording "$scratch") sum=0
@@ -226,6 +264,8 @@ tap_test a_lasting_fault_is_shrunk_to_the_writes_that_matter
 tap_test faults_keep_to_the_files_and_lines_they_are_aimed_at
 tap_test skipping_equal_states_loses_no_distinct_one ext4
 tap_test skipping_equal_states_loses_no_distinct_one btrfs
+tap_test states_are_mounted_only_if_they_differ_in_what_is_read
+tap_test the_journal_is_small_unless_options_are_given
 tap_test shards_share_one_recording_and_leave_no_gap
 tap_test a_recording_keeps_its_warnings_and_its_kernel
 tap_done

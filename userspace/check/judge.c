@@ -83,7 +83,11 @@ static void *key_of_folder(const struct hearing *hearing)
 	judge->digest_debt -= MIN(judge->digest_debt, fair);
 	if (!done)
 		return NULL;
-	return key_for(hearing, damage_of(hearing->source) ? ~digest : digest);
+	if (damage_of(hearing->source))
+		digest = ~digest;
+	if (hearing->source->ops->learn)
+		hearing->source->ops->learn(hearing->state, digest);
+	return key_for(hearing, digest);
 }
 
 static bool recall(const struct hearing *hearing, void *key)
@@ -191,15 +195,15 @@ static void hear(struct judge *judge, const struct state *state, bool may_skip,
 	const struct hearing hearing = { judge, source, state, expectation,
 					 judgement };
 	struct ruling *ruling = &judgement->ruling;
-	void *early = NULL, *key = NULL;
+	uint64_t foreseen = may_skip ? source->ops->foresee(state) : 0;
+	void *early = foreseen ? key_for(&hearing, foreseen) : NULL;
+	void *key = NULL;
 	int error;
 
 	if (!judge->memos)
 		judge->memos = g_hash_table_new_full(NULL, NULL, NULL,
 						     g_rc_box_release);
 	*judgement = (struct judgement){};
-	if (may_skip && source->ops->foresee)
-		early = key_for(&hearing, source->ops->foresee(state));
 	if (recall(&hearing, early))
 		return;
 	error = state_present(state);

@@ -112,8 +112,10 @@ struct source_ops {
 
 	/* Puts a state, or with NULL the start, in the folder. Returns an errno. */
 	int (*build)(struct source *source, const struct state *state);
-	/* Optional: a hash that only states with the same files share. */
+	/* A hash that only states with the same files share, or 0. */
 	uint64_t (*foresee)(const struct state *state);
+	/* Optional: @digest is such a hash, from reading all of a built state. */
+	void (*learn)(const struct state *state, uint64_t digest);
 	/* Takes away what is in the work folder. ENOMEM if a limit spoiled it. */
 	int (*leave)(struct source *source);
 	/* Optional: whether the folder's filesystem has stopped taking changes. */

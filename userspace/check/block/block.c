@@ -13,6 +13,7 @@
 #include "check/block/targets.h"
 #include "check/block/timing.h"
 #include "check/block/tools.h"
+#include "check/block/unread.h"
 
 const char *block_filesystem(size_t index, uint64_t *min_size)
 {
@@ -99,6 +100,7 @@ static int mount_state(struct source *source, const struct state *state)
 
 	if (disk != disks->scratch)
 		disk_copy(disks->scratch, disk, FICKLE_VIEW_CURRENT);
+	unread_watch(source, state);
 	return disks_mount(disks, disks->scratch);
 }
 
@@ -190,6 +192,8 @@ const struct source_ops block_ops = {
 	.list_targets = targets_list,
 	.plan = states_plan,
 	.build = build,
+	.foresee = unread_foresee,
+	.learn = unread_learn,
 	.leave = leave,
 	.gave_up = disks_gave_up,
 	.damage = damage,

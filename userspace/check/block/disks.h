@@ -13,6 +13,7 @@ struct disks {
 	struct fickle_dev *base; /* as setup left it */
 	struct fickle_dev *scratch; /* each state in its turn */
 	struct fickle_dev *mounted; /* on CHECK_MOUNT; or NULL */
+	bool tracing; /* the scratch disk is, since its state was built */
 	int64_t starved; /* its statistic, as it was mounted */
 	char *damage; /* what fsck said of the last one to be mounted; or NULL */
 	GSList *spare; /* making a disk takes much longer than cloning into one */

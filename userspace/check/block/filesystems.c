@@ -150,6 +150,8 @@ const struct filesystem filesystems[] = {
 		.package = "e2fsprogs",
 		.mkfs_options =
 			"-q -F -b 4096 -E lazy_itable_init=0,lazy_journal_init=0",
+		/* Each state is mounted, and that replays up to a third of it. */
+		.small_journal = "-J size=16",
 		.mount_options =
 			"commit=86400,noinit_itable,nodiscard,no_prefetch_block_bitmaps",
 		.min_size = 16 * MIB,

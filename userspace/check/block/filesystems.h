@@ -16,6 +16,8 @@ struct filesystem {
 	const char *name;
 	const char *package; /* Debian's, for mkfs and fsck */
 	const char *mkfs_options;
+	/* More of those, for a disk of 1 GiB or more if the user gives no options. */
+	const char *small_journal;
 	const char *mount_options; /* these silence its timers */
 	const char *sysctl, *sysctl_value; /* and so does this, if set */
 	uint64_t min_size;

@@ -70,6 +70,8 @@ void tools_mkfs(const struct disk_spec *spec, const char *device)
 
 	strlist_addf(&argv, "mkfs.%s", spec->fs->name);
 	add_words(&argv, spec->fs->mkfs_options);
+	if (spec->size >= GIB && !spec->mkfs_options && !spec->mount_options)
+		add_words(&argv, spec->fs->small_journal);
 	add_words(&argv, spec->mkfs_options);
 	strlist_add(&argv, device);
 	if (run(spec->fs, &argv, &said))

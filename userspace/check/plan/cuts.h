@@ -40,6 +40,10 @@ struct cut {
 	uint64_t next_durable; /* of the changes that it is the first to see */
 	bool last_chance; /* something is durable by the next cut */
 	struct pending_counts pending;
+
+	/* What a source may learn from the first of its states. */
+	bool watched;
+	uint64_t digest; /* if not 0, of the files that all its states have */
 };
 
 /* Starts zeroed. */
