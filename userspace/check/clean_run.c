@@ -105,7 +105,8 @@ static bool load(struct session *session, struct recording *recording)
 	const struct check_config *config = session->config;
 	struct utsname system;
 
-	if (!config->recording || !recording_load(recording, config->recording))
+	if (!config->recording || session->alone ||
+	    !recording_load(recording, config->recording))
 		return false;
 	if (recording->kernel && !recording->source->ops->is_model &&
 	    !uname(&system) && strcmp(recording->kernel, system.release) != 0)
@@ -126,13 +127,27 @@ static bool share(struct session *session, struct recording *recording)
 {
 	const char *folder = session->config->recording;
 
-	if (!folder || recording_save(recording, folder))
+	if (!folder || session->alone || recording_save(recording, folder))
 		return false;
 	recording_clear(recording);
 	if (!load(session, recording))
 		die(STATUS_INCONCLUSIVE, "%s: a recording has vanished",
 		    folder);
 	return true;
+}
+
+/* Jobs that can try only a small sample gain nothing by passing a run on. */
+static bool is_too_long_to_share(const struct session *session,
+				 uint64_t oracle_time)
+{
+	const struct check_config *config = session->config;
+	const struct trace *trace = &session->clean.trace;
+	uint64_t syncs = 0;
+
+	for (size_t i = 0; i < trace->nr_calls; i++)
+		syncs += call_syncs(&trace->calls[i]);
+	return !config->keeps_recording && config->shards == 1 &&
+	       syncs * oracle_time / 4 / config->jobs > config->budget;
 }
 
 static bool can_be_checked(struct session *session)
@@ -211,6 +226,7 @@ bool clean_run_first(struct session *session)
 		return false;
 	if (!ops->learn && clean->trace.nr_acks && session->config->job == 1)
 		try_starting_state(session);
+	session->alone = is_too_long_to_share(session, verify.duration);
 	if (share(session, clean))
 		source->ops->adopt_start(clean);
 	if (!can_be_checked(session))

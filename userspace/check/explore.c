@@ -106,20 +106,27 @@ static bool has_time(const struct queue *queue)
 		return session_time_left(session) > queue->pace;
 	if (!session->tried ||
 	    (!session_case(session, row->family)->tried &&
-	     (is_clean || session->run_time < session->config->budget / 2)))
+	     (is_clean || queue_hurries(queue) ||
+	      session->run_time < session->config->budget / 2)))
 		return true;
 	if (row->family != FAMILY_POWER)
 		needed = 2 * (needed + session->run_time);
+	else if (!is_clean)
+		needed += 2 * MIN(session->run_time, SHORT_RUN);
 	return session_time_left(session) > needed + NSEC_PER_SEC / 2;
 }
 
-/* Or a long run would be recorded with every timing, and no state tried. */
+/*
+ * Or a long run would be recorded with every timing, and no state tried. Among
+ * several jobs, one that waits longer finds the run recorded by another.
+ */
 static bool must_wait(const struct exploration *all, const struct queue *queue)
 {
 	return !queue->own && queue->row->family == FAMILY_POWER &&
 	       queue->row->timing != TIMING_UNDISTURBED &&
 	       !all->session->config->max_states &&
-	       all->opening_time > all->stepping_time;
+	       all->opening_time * MIN(all->session->config->jobs, 2) >
+		       all->stepping_time;
 }
 
 static bool goes_before(const struct exploration *all, const struct queue *a,

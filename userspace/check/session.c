@@ -7,12 +7,20 @@
 #define SHRINK_GRACE (3 * NSEC_PER_SEC)
 
 /* A shard has the same share however many jobs it uses. */
-bool session_owns(const struct session *session, uint64_t number)
+bool session_owns(const struct session *session, uint64_t number, uint64_t lot)
 {
 	const struct check_config *config = session->config;
 
-	return number % config->shards == config->shard - 1 &&
-	       number / config->shards % config->jobs == config->job - 1;
+	return session->alone ||
+	       (number % config->shards == config->shard - 1 &&
+		lot / config->shards % config->jobs == config->job - 1);
+}
+
+uint64_t session_seed(const struct session *session)
+{
+	const struct check_config *config = session->config;
+
+	return config->seed + (session->alone ? config->job - 1 : 0);
 }
 
 uint64_t session_share(const struct session *session, uint64_t count)

@@ -18,13 +18,16 @@ struct session {
 	uint64_t tried;
 	uint64_t run_time; /* of the clean run */
 	uint64_t compared; /* when the oracle last saw a run without faults */
+	bool alone; /* it shares no runs with other jobs, and samples all of its own */
 	bool acks_are_timely; /* a run went on working after one */
 	GHashTable *groups; /* from findings_group() to the finding */
 	GHashTable *sites; /* from a stack to whether a fault was tried there */
 };
 
-/* Whether this worker is the one to try what @number stands for. */
-bool session_owns(const struct session *session, uint64_t number);
+/* Whether it is the one to try something: @number picks the shard, @lot the job. */
+bool session_owns(const struct session *session, uint64_t number, uint64_t lot);
+/* For the order in which it tries them. */
+uint64_t session_seed(const struct session *session);
 /* This worker's part of @count. */
 uint64_t session_share(const struct session *session, uint64_t count);
 

@@ -73,7 +73,7 @@ static const char *why_not_judged(const struct recording *recording)
 	if (recording->hits)
 		return NULL;
 	return recording->run.end == PHASE_TIMED_OUT ?
-		       "runs that reached --run-timeout before the fault fired" :
+		       "runs that reached their time limit before the fault fired" :
 		       "runs in which the fault did not fire";
 }
 
@@ -220,7 +220,8 @@ static struct attempt *new_attempt(struct session *session,
 		.extras = errand->fault.family == FAMILY_READ ?
 				  TRACE_READS :
 				  session->clean.extras,
-		.limit = session->source.limits[PHASE_RUN],
+		.limit = MIN(session->source.limits[PHASE_RUN],
+			     errand->limit ?: UINT64_MAX),
 		.faulted = true,
 		.fault = errand->fault,
 	};
@@ -243,6 +244,10 @@ struct errand_result attempt_errand(struct session *session,
 	result.skipped = why_not_judged(recording);
 	note_failed_restart(session, recording);
 	if (!result.skipped) {
+		if (errand->limit && recording->run.end == PHASE_TIMED_OUT)
+			report_warn(
+				session->report,
+				"runs with a fault did not end in their share of the budget, so only their start was judged");
 		report(suspicious && shrink(attempt, smaller) ? smaller :
 								attempt);
 		if (attempt->looked[CUT])

@@ -10,6 +10,7 @@ struct errand {
 	struct fault fault;
 	bool judges_end;
 	uint64_t first_cut, nr_cuts; /* in the order of their likelihood */
+	uint64_t limit; /* of the run's time, if the budget sets one */
 	bool urgent; /* it concerns an earlier finding */
 };
 

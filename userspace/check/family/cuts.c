@@ -5,9 +5,12 @@
 #include "check/again.h"
 #include "check/recording.h"
 #include "check/run/names.h"
+#include "util/prng.h"
 
 /* What a cut can lose is recent. */
 #define RELATED_CALLS 8
+#define FEW_UNITS 3
+#define CUTS_IN_TURN 8
 
 /* Workers share the runs without faults, and each makes its others alone. */
 static bool is_shared(const struct recording *recording)
@@ -46,7 +49,7 @@ void cuts_open(struct cuts *cuts, struct session *session,
 			       .recording = recording,
 			       .seen = g_hash_table_new(NULL, NULL) };
 	recording_plan(recording, span);
-	shapes_init(&cuts->shapes, plan, session->config->seed);
+	shapes_init(&cuts->shapes, plan, session_seed(session));
 	for (size_t i = 0; i < plan->nr_cuts; i++) {
 		const struct cut *cut = &plan->cuts[i];
 
@@ -66,6 +69,22 @@ void cuts_close(struct cuts *cuts)
 	g_clear_pointer(&cuts->seen, g_hash_table_unref);
 }
 
+/*
+ * A job knows only its own states as equal. So one takes all of a cut that has
+ * few, and the next cut too if that can lose no data. Jobs take cuts in turn,
+ * from a new start now and then, lest a loop give one of them the same call each time.
+ */
+static uint64_t lot_of(const struct crash_plan *plan,
+		       const struct crash_state *state, uint64_t signature)
+{
+	const struct pending_counts *pending = &plan->cuts[state->cut].pending;
+	uint64_t turn = state->cut + !!pending->changes[true];
+	struct prng start = { turn / CUTS_IN_TURN };
+
+	return pending->units > FEW_UNITS ? signature :
+					    prng_next(&start) + turn;
+}
+
 bool cuts_next(struct cuts *cuts, struct state *state)
 {
 	struct recording *recording = cuts->recording;
@@ -77,7 +96,9 @@ bool cuts_next(struct cuts *cuts, struct state *state)
 		uint64_t signature =
 			state_signature(&recording->plan, &state->crash);
 
-		if (!shared || session_owns(cuts->session, signature)) {
+		if (!shared || session_owns(cuts->session, signature,
+					    lot_of(&recording->plan,
+						   &state->crash, signature))) {
 			if (shared)
 				session_note_site(
 					cuts->session, &recording->trace,

@@ -147,9 +147,10 @@ static void list_restarts(struct session *session, GArray *targets)
 const struct queue_row queue_rows[] = {
 	POWER("undisturbed", TIMING_UNDISTURBED, 0, 4),
 	{ FAMILY_FSYNC, 10, "runs with an fsync fault", &fault_queue,
-	  .list = list_failed_syncs, .judges_end = true, .first_cuts = 1 },
+	  .list = list_failed_syncs, .judges_end = true, .can_hurry = true,
+	  .first_cuts = 1 },
 	{ FAMILY_SPACE, 4, "runs with a full filesystem", &fault_queue,
-	  .list = list_lack_of_room, .judges_end = true },
+	  .list = list_lack_of_room, .judges_end = true, .can_hurry = true },
 	{ FAMILY_READ, 3, "runs with a failed read", &fault_queue,
 	  .list = list_failed_reads, .judges_end = true },
 	{ FAMILY_RESTART, 4, "runs that start twice", &fault_queue,

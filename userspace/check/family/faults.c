@@ -9,6 +9,9 @@
 /* A sort is a lasting and the first or the second errno. */
 #define NR_SORTS (2 * NR_LASTINGS)
 #define LATER_CUTS 8
+/* Of the budget, for a long run: until its fault, and until it is ended. */
+#define EARLY_PART 32
+#define HURRIED_PART 8
 
 struct faults {
 	GArray *targets;
@@ -16,6 +19,7 @@ struct faults {
 	GHashTable *same_lastings; /* for a target and an errno */
 	GQueue sequels; /* of struct errand: other page caches, and later cuts */
 	bool sequel_has_turn;
+	uint64_t out_of_reach; /* faults that were left out of the order */
 };
 
 /* Only a failed write makes the page cache differ, and the model has no running one. */
@@ -58,6 +62,17 @@ static GHashTable *find_late_syncs(const struct trace *trace)
 	return paths;
 }
 
+/* A program mostly stops at an error, so an early fault makes a short run. */
+static bool is_out_of_reach(const struct queue *queue,
+			    const struct target *target)
+{
+	const struct session *session = queue->session;
+	uint64_t each = session->run_time / (session->clean.trace.nr_calls + 1);
+
+	return queue_hurries(queue) &&
+	       target->position * each > session->config->budget / EARLY_PART;
+}
+
 static void add_target(struct queue *queue, GHashTable *late_syncs,
 		       size_t index)
 {
@@ -79,17 +94,22 @@ static void add_target(struct queue *queue, GHashTable *late_syncs,
 		call.stack = trace->calls[target->position].stack;
 		session_note_site(session, trace, target->position, false);
 	}
+	for (unsigned int sort = 0; sort < NR_SORTS; sort++)
+		counts[sort] =
+			(target->lastings & 1U << sort / 2) &&
+			(sort % 2 == 0 || (target->any_error &&
+					   session->config->choice.errors[1]));
+	if (is_out_of_reach(queue, target)) {
+		for (unsigned int sort = 0; sort < NR_SORTS; sort++)
+			faults->out_of_reach += counts[sort];
+		return;
+	}
 	group.key =
 		((size_t)call.stack * 31 + (size_t)name_pattern(call.path)) *
 			128 +
 		late * 64ULL + fault->kind * 8 + !!fault->bytes * 4ULL +
 		fault->loses * 2 + !fault->error;
 	group.urgent = again_concerns(session, queue->row->family, &call);
-	for (unsigned int sort = 0; sort < NR_SORTS; sort++)
-		counts[sort] =
-			(target->lastings & 1U << sort / 2) &&
-			(sort % 2 == 0 || (target->any_error &&
-					   session->config->choice.errors[1]));
 	order_add(faults->order, index, group, counts);
 }
 
@@ -103,11 +123,18 @@ static bool open_faults(struct queue *queue)
 	queue->own = faults;
 	faults->targets = g_array_new(false, false, sizeof(struct target));
 	faults->order =
-		order_new(weights, NR_SORTS, queue->session->config->seed);
+		order_new(weights, NR_SORTS, session_seed(queue->session));
 	faults->same_lastings = g_hash_table_new(NULL, NULL);
 	queue->row->list(queue->session, faults->targets);
 	for (size_t i = 0; i < faults->targets->len; i++)
 		add_target(queue, late_syncs, i);
+	if (faults->out_of_reach)
+		report_skip(queue->session->report,
+			    session_share(queue->session,
+					  faults->out_of_reach) *
+				    __builtin_popcount(caches_of(queue)),
+			    "%s, too far into the run for the budget",
+			    queue->row->name);
 	return true;
 }
 
@@ -153,7 +180,7 @@ static bool next_fault(struct queue *queue, struct pick *pick,
 		size_t same = GPOINTER_TO_SIZE(g_hash_table_lookup(
 			faults->same_lastings, target_key(pick)));
 
-		if (!session_owns(session, pick->place))
+		if (!session_owns(session, pick->place, pick->place))
 			continue;
 		if (same & 1U << pick->sort / 2) {
 			report_skip(
@@ -162,9 +189,14 @@ static bool next_fault(struct queue *queue, struct pick *pick,
 				"runs with a lasting fault that would have failed only one request, as another did");
 			continue;
 		}
-		*errand = (struct errand){ target->fault,
-					   queue->row->judges_end, 0,
-					   queue->row->first_cuts, urgent };
+		*errand = (struct errand){ .fault = target->fault,
+					   .judges_end = queue->row->judges_end,
+					   .nr_cuts = queue->row->first_cuts,
+					   .urgent = urgent };
+		if (queue_hurries(queue))
+			errand->limit =
+				MAX(session->config->budget / HURRIED_PART,
+				    SHORT_RUN);
 		errand->fault.family = queue->row->family;
 		errand->fault.lasting = pick->sort / 2;
 		errand->fault.cache = __builtin_ctz(caches_of(queue));

@@ -24,11 +24,12 @@ static uint64_t recording_limit(const struct session *session)
 {
 	uint64_t left = session_time_left(session);
 	uint64_t usual = 4 * session->run_time + 2 * NSEC_PER_SEC;
-	uint64_t limit = MAX(left / 4, MIN(usual, left / 2));
+	bool may_end = session->run_time < left / 2;
+	uint64_t limit = MAX(left / 4, may_end ? MIN(usual, left / 2) : 0);
 
 	if (session->config->record_only)
 		return MAX(session->config->budget, usual);
-	return MAX(limit, MIN(usual, 3 * NSEC_PER_SEC));
+	return MAX(limit, MIN(usual, SHORT_RUN));
 }
 
 static bool open_power(struct queue *queue)

@@ -5,6 +5,7 @@
 
 #include "check/plan/order.h"
 #include "check/session.h"
+#include "util/clock.h"
 
 struct queue;
 
@@ -32,6 +33,7 @@ struct queue_row {
 	/* Other faults: where they go, and which states of each run are judged. */
 	void (*list)(struct session *session, GArray *targets);
 	bool judges_end; /* as the run left it, without a cut */
+	bool can_hurry; /* the start of a run is enough, if it is long */
 	unsigned int first_cuts; /* how many at once; more follow in later runs */
 };
 
@@ -43,5 +45,20 @@ struct queue {
 	uint64_t spent;
 	uint64_t pace; /* the quickest step of late, to foresee the next */
 };
+
+/* A run that is ended early gets this long at least, since it has to start. */
+#define SHORT_RUN (3 * NSEC_PER_SEC)
+
+/*
+ * Whether whole runs would leave the budget room for only one of its faults. An
+ * earlier finding is looked for wherever it was, or it would pass for fixed.
+ */
+static inline bool queue_hurries(const struct queue *queue)
+{
+	const struct session *session = queue->session;
+
+	return queue->row->can_hurry && !session->config->earlier &&
+	       session->run_time > MAX(session->config->budget / 3, SHORT_RUN);
+}
 
 #endif
