@@ -581,10 +581,15 @@ static bool trust_write(struct tracer *tracer, struct request *request)
 
 bool request_end_early(struct tracer *tracer, struct request *request)
 {
-	if (request->row->handler != &moves ||
-	    !(request->call.kind == CALL_OUTPUT ? take_output :
-						  trust_write)(tracer, request))
+	bool ended;
+
+	if (request->row->handler != &moves)
 		return false;
-	request_drop(request);
-	return true;
+	if (request->call.kind == CALL_OUTPUT)
+		ended = take_output(tracer, request);
+	else
+		ended = trust_write(tracer, request);
+	if (ended)
+		request_drop(request);
+	return ended;
 }

@@ -11,12 +11,14 @@
 
 static struct cut *cut_of(const struct state *state)
 {
+	if (!state || !state->cut)
+		return NULL;
 	return &state->recording->plan.cuts[state->crash.cut];
 }
 
 void unread_watch(struct source *source, const struct state *state)
 {
-	struct cut *cut = state && state->cut ? cut_of(state) : NULL;
+	struct cut *cut = cut_of(state);
 	bool wanted = cut && !cut->watched && cut->pending.units >= MIN_UNITS &&
 		      source->spec.skip_equal;
 	struct disks *disks = source->own;
@@ -68,10 +70,13 @@ void unread_learn(const struct state *state, uint64_t digest)
 {
 	const struct recording *recording = state->recording;
 	struct disks *disks = recording->source->own;
-	g_autoptr(GHashTable) blocks = g_hash_table_new(NULL, NULL);
-	struct cut *cut = state->cut ? cut_of(state) : NULL;
+	g_autoptr(GHashTable) blocks = NULL;
+	struct cut *cut = cut_of(state);
 
-	if (!cut || !disks->tracing || !list_reads(disks->scratch, blocks))
+	if (!cut || !disks->tracing)
+		return;
+	blocks = g_hash_table_new(NULL, NULL);
+	if (!list_reads(disks->scratch, blocks))
 		return;
 	for (size_t i = cut->settled; i < cut->end; i++) {
 		const struct change *write = &recording->plan.changes[i];
@@ -86,5 +91,7 @@ void unread_learn(const struct state *state, uint64_t digest)
 
 uint64_t unread_foresee(const struct state *state)
 {
-	return state->cut ? cut_of(state)->digest : 0;
+	const struct cut *cut = cut_of(state);
+
+	return cut ? cut->digest : 0;
 }

@@ -36,6 +36,13 @@ static unsigned int caches_of(const struct queue *queue)
 	return caches;
 }
 
+/* This worker's runs for @count faults, each with every page cache. */
+static uint64_t runs_for(const struct queue *queue, uint64_t count)
+{
+	return session_share(queue->session, count) *
+	       __builtin_popcount(caches_of(queue));
+}
+
 /*
  * The names of files that grow and are synced only after other work, as at a
  * checkpoint. The code that meets their errors is far from the code that wrote.
@@ -130,9 +137,7 @@ static bool open_faults(struct queue *queue)
 		add_target(queue, late_syncs, i);
 	if (faults->out_of_reach)
 		report_skip(queue->session->report,
-			    session_share(queue->session,
-					  faults->out_of_reach) *
-				    __builtin_popcount(caches_of(queue)),
+			    runs_for(queue, faults->out_of_reach),
 			    "%s, too far into the run for the budget",
 			    queue->row->name);
 	return true;
@@ -152,14 +157,12 @@ static void close_faults(struct queue *queue)
 static uint64_t left(const struct queue *queue, bool urgent)
 {
 	const struct faults *faults = queue->own;
-	uint64_t fresh = session_share(queue->session,
-				       order_left(faults->order, urgent));
 	uint64_t sequels = urgent ? 0 : faults->sequels.length;
 
 	for (const GList *link = faults->sequels.head; link && urgent;
 	     link = link->next)
 		sequels += ((const struct errand *)link->data)->urgent;
-	return fresh * __builtin_popcount(caches_of(queue)) + sequels;
+	return runs_for(queue, order_left(faults->order, urgent)) + sequels;
 }
 
 static void *target_key(const struct pick *pick)

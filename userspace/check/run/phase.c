@@ -246,9 +246,11 @@ void phase_run(const struct phase *phase, struct phase_result *result)
 		launch.tracer = tracer_new(&trace);
 	}
 	sandbox_start(&launch.sandbox, &spec);
-	spare_cpu_use(launch.tracer);
+	if (launch.tracer)
+		spare_cpu_use(true);
 	supervise(&launch);
-	spare_cpu_use(false);
+	if (launch.tracer)
+		spare_cpu_use(false);
 	sandbox_stop(&launch.sandbox);
 	drain(&launch);
 	if (launch.tracer)
