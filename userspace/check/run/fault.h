@@ -100,6 +100,7 @@ struct target {
 	struct fault fault;
 	uint64_t position; /* of the call that would meet it */
 	const char *path; /* of the file that it concerns, or NULL */
+	const char *stack; /* of that call, if the run was not the clean one */
 	unsigned int lastings; /* a mask */
 	unsigned int weight; /* the likelier to find something, the higher */
 	bool any_error;
