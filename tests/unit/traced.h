@@ -35,6 +35,7 @@ static inline void say(const char *line)
 }
 
 struct traced {
+	struct tracer_spec spec; /* optional: hooks and extras */
 	struct phase_result run;
 	struct trace trace;
 	char *calls, *live, *modelled;
@@ -77,13 +78,13 @@ static inline void traced_compare(struct traced *traced, struct tree *start)
 static inline void traced_run(struct traced *traced, const char *name)
 {
 	struct scenario scenario = { .files[PHASE_RUN] = "/proc/self/exe" };
-	const struct tracer_spec spec = { .trace = &traced->trace };
 	const struct phase phase = { .scenario = &scenario,
 				     .kind = PHASE_RUN,
 				     .limit = 20 * NSEC_PER_SEC,
-				     .trace = &spec };
+				     .trace = &traced->spec };
 	struct tree start;
 
+	traced->spec.trace = &traced->trace;
 	sources_enter(&posix_ops);
 	sources_take_scenario(&scenario);
 	workdir_cover();
@@ -103,27 +104,27 @@ static inline void traced_run(struct traced *traced, const char *name)
  * The body that follows is traced, in a folder with the file "old", of 10 bytes,
  * and the empty folder "dir". With @expected NULL, only the files count.
  */
-#define TRACED_TEST(name, missed, expected)                          \
-	static void do_##name(void);                                 \
-	static __attribute__((constructor)) void become_##name(void) \
-	{                                                            \
-		if (g_strcmp0(getenv("TRACED"), #name))              \
-			return;                                      \
-		do_##name();                                         \
-		_exit(0);                                            \
-	}                                                            \
-	TEST(name)                                                   \
-	{                                                            \
-		static struct traced traced;                         \
-		const char *calls = expected;                        \
-		unsigned int unseen = missed;                        \
-                                                                     \
-		traced_run(&traced, #name);                          \
-		EXPECT_EQ(unseen, traced.trace.unseen);              \
-		EXPECT_STREQ(calls ?: traced.calls, traced.calls);   \
-		EXPECT_STREQ(unseen ? traced.modelled : traced.live, \
-			     traced.modelled);                       \
-	}                                                            \
+#define TRACED_TEST(name, missed, expected, ...)                           \
+	static void do_##name(void);                                       \
+	static __attribute__((constructor)) void become_##name(void)       \
+	{                                                                  \
+		if (g_strcmp0(getenv("TRACED"), #name))                    \
+			return;                                            \
+		do_##name();                                               \
+		_exit(0);                                                  \
+	}                                                                  \
+	TEST(name)                                                         \
+	{                                                                  \
+		static struct traced traced = { .spec = { __VA_ARGS__ } }; \
+		const char *calls = expected;                              \
+		unsigned int unseen = missed;                              \
+                                                                           \
+		traced_run(&traced, #name);                                \
+		EXPECT_EQ(unseen, traced.trace.unseen);                    \
+		EXPECT_STREQ(calls ?: traced.calls, traced.calls);         \
+		EXPECT_STREQ(unseen ? traced.modelled : traced.live,       \
+			     traced.modelled);                             \
+	}                                                                  \
 	static void do_##name(void)
 
 #define SEEN(name, expected) TRACED_TEST(name, 0, expected)

@@ -126,9 +126,11 @@ static void end_destroy(struct tracer *tracer, struct request *request,
 		    &find_context(tracer, request)->queue);
 }
 
-static const struct syscall_handler submits = { begin_submit, end_submit };
-static const struct syscall_handler waits = { begin_wait, end_wait };
-static const struct syscall_handler destroys = { begin_wait, end_destroy };
+static const struct syscall_handler submits = { begin_submit,
+						.end = end_submit };
+static const struct syscall_handler waits = { begin_wait, .end = end_wait };
+static const struct syscall_handler destroys = { begin_wait,
+						 .end = end_destroy };
 
 const struct syscall_row aio_syscalls[] = {
 	{ "io_submit", &submits, .kind = NR_CALL_KINDS },

@@ -154,18 +154,16 @@ static uint32_t add_file(struct tracer *tracer, int fd,
 	return index;
 }
 
-static uint32_t find_file(const struct tracer *tracer, uint64_t device,
-			  uint64_t inode)
+uint32_t files_find(const struct tracer *tracer, const struct stat *status)
 {
-	return GPOINTER_TO_UINT(
-		g_hash_table_lookup(tracer->inodes, inode_key(device, inode)));
+	return GPOINTER_TO_UINT(g_hash_table_lookup(
+		tracer->inodes, inode_key(status->st_dev, status->st_ino)));
 }
 
 bool files_identify(struct tracer *tracer, int fd, const struct stat *status,
 		    bool created, struct call *call)
 {
-	uint32_t file =
-		created ? 0 : find_file(tracer, status->st_dev, status->st_ino);
+	uint32_t file = created ? 0 : files_find(tracer, status);
 	const struct known_file *known = known_file(tracer, file);
 	const char *path = known->path;
 

@@ -18,6 +18,9 @@ int files_borrow(struct tracer *tracer, const struct process *process, int fd);
 bool files_identify(struct tracer *tracer, int fd, const struct stat *status,
 		    bool created, struct call *call);
 
+/* The trace's index of the file with this status, or 0. */
+uint32_t files_find(const struct tracer *tracer, const struct stat *status);
+
 /* Brings the status of @call up to date. */
 void files_restat(struct tracer *tracer, int fd, struct call *call);
 

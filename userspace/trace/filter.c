@@ -34,7 +34,8 @@ static void end_foreign(struct tracer *tracer, struct request *request,
 	record_output(tracer, NULL);
 }
 
-static const struct syscall_handler foreign = { begin_foreign, end_foreign };
+static const struct syscall_handler foreign = { begin_foreign,
+						.end = end_foreign };
 static const struct syscall_row foreign_row = { "", &foreign,
 						.kind = NR_CALL_KINDS };
 

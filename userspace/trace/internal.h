@@ -32,6 +32,17 @@ struct request {
 	bool exclusive; /* no other such call may overlap it */
 	bool sequential; /* it starts at the file's end or position */
 	bool late_bytes; /* what it writes is not yet in memory at its start */
+	bool empty; /* it has no bytes to move, so nothing can fail it */
+
+	/* What a copy reads, if that has a file; and our descriptor of it. */
+	struct call read;
+	int read_fd;
+
+	uint64_t limit; /* the bytes that it may move, or 0 for all */
+	bool shortened;
+	struct {
+		uint64_t address, value;
+	} cut; /* the length in its vector that has to be put back */
 };
 
 /* What the tracer knows of each of the trace's files. */

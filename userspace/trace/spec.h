@@ -11,6 +11,12 @@ struct tracer;
 #define TRACE_READS (1U << 0)
 #define TRACE_CLOSES (1U << 1)
 
+/* What becomes of a call that is starting. Zeroed, it is made as it is. */
+struct answer {
+	int error; /* it is skipped, and fails with this errno */
+	uint64_t length; /* a read, a write or a copy moves at most this much */
+};
+
 struct tracer_spec {
 	struct trace *trace;
 	const char *folder; /* calls on other files are left out */
@@ -33,6 +39,13 @@ struct tracer_spec {
 		       const struct call *call, int fd);
 	void (*after)(struct tracer *tracer, void *context, struct call *call,
 		      int fd);
+	/*
+	 * Optional, and asked just after @before, but not of output or of an
+	 * asynchronous request. With TRACE_READS, a copy within the kernel is a
+	 * read and then a write, and either answer holds for both.
+	 */
+	struct answer (*answer)(struct tracer *tracer, void *context,
+				const struct call *call, int fd);
 	void *context;
 };
 

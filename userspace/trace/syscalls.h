@@ -3,46 +3,11 @@
 #ifndef TRACE_SYSCALLS_H
 #define TRACE_SYSCALLS_H
 
-#include "trace/internal.h"
-
-struct syscall_handler {
-	/* Returns whether the request is of interest. */
-	bool (*begin)(struct tracer *tracer, struct request *request);
-	void (*end)(struct tracer *tracer, struct request *request,
-		    int64_t result);
-};
-
-/* Members from @fd on give the number of an argument plus one; 0 for none. */
-struct syscall_row {
-	const char *name; /* with a space, it is a request and no system call */
-	const struct syscall_handler *handler;
-	enum call_kind kind;
-	unsigned int call_flags;
-	unsigned int extra; /* the TRACE_* that it takes */
-	bool awaits; /* it sleeps until asynchronous requests end */
-	uint64_t any_of[4]; /* pause only if @flags has one of these... */
-	uint64_t one_of[2]; /* ...or is one of these */
-	unsigned char fd, folder, path, old_folder, old_path, flags;
-	unsigned char buffer, vector, count, offset, offset_pointer;
-};
-
-#define ARG(n) ((n) + 1)
+#include "trace/request.h"
 
 /* Ends with {}. */
 extern const struct syscall_row file_syscalls[];
 
 const struct syscall_row *syscall_named(const char *name);
-
-/* These run the handler. After false, and after the end, nothing is held. */
-bool request_begin(struct tracer *tracer, struct request *request);
-void request_end(struct tracer *tracer, struct request *request,
-		 int64_t result);
-void request_drop(struct request *request);
-
-/* Ends a request that has been announced, if it needs no pause at its end. */
-bool request_end_early(struct tracer *tracer, struct request *request);
-
-/* Tells the tracer's user of a request that will now be made. */
-void request_announce(struct tracer *tracer, struct request *request);
 
 #endif

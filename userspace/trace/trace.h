@@ -40,6 +40,8 @@ enum call_kind {
 #define CALL_NAMELESS (1U << 7) /* a creation with O_TMPFILE */
 #define CALL_MAPPED \
 	(1U << 8) /* stores, noticed at the call whose stack it has */
+/* A sync whose error another open file has met first. It drops no more data. */
+#define CALL_OLD_ERROR (1U << 9)
 
 /* Strings are interned or NULL. Paths are relative to the folder, itself ".". */
 struct call {

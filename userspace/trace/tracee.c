@@ -22,6 +22,11 @@ bool tracee_read(pid_t thread, uint64_t address, void *buffer, size_t size)
 	       (ssize_t)size;
 }
 
+void tracee_write(pid_t thread, uint64_t address, uint64_t word)
+{
+	ptrace(PTRACE_POKEDATA, thread, address, word);
+}
+
 char *tracee_string(pid_t thread, uint64_t address)
 {
 	size_t first = PAGE - address % PAGE;
@@ -47,6 +52,7 @@ static bool move_registers(int request, pid_t thread,
 #ifdef __aarch64__
 
 #define RESULT regs[0]
+#define ARGUMENT(all, index) ((all).regs + (index))
 
 static unsigned int to_dwarf(const struct user_regs_struct *all, uint64_t *out)
 {
@@ -77,6 +83,9 @@ bool tracee_skip_call(pid_t thread, int64_t result)
 #else
 
 #define RESULT rax
+#define ARGUMENT(all, index)                                           \
+	((unsigned long long *[]){ &(all).rdi, &(all).rsi, &(all).rdx, \
+				   &(all).r10, &(all).r8, &(all).r9 }[index])
 
 static unsigned int to_dwarf(const struct user_regs_struct *all, uint64_t *out)
 {
@@ -112,6 +121,16 @@ unsigned int tracee_registers(pid_t thread, uint64_t *registers)
 	if (!move_registers(PTRACE_GETREGSET, thread, &all))
 		return 0;
 	return to_dwarf(&all, registers);
+}
+
+void tracee_set_argument(pid_t thread, unsigned int index, uint64_t value)
+{
+	struct user_regs_struct all;
+
+	if (!move_registers(PTRACE_GETREGSET, thread, &all))
+		return;
+	*ARGUMENT(all, index) = value;
+	move_registers(PTRACE_SETREGSET, thread, &all);
 }
 
 void tracee_set_result(pid_t thread, int64_t result)

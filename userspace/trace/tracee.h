@@ -13,6 +13,9 @@
 
 bool tracee_read(pid_t thread, uint64_t address, void *buffer, size_t size);
 
+/* Writes one word, even to memory that the thread itself may not write. */
+void tracee_write(pid_t thread, uint64_t address, uint64_t word);
+
 /* A path, as a new string; or NULL. */
 char *tracee_string(pid_t thread, uint64_t address);
 
@@ -21,6 +24,9 @@ unsigned int tracee_registers(pid_t thread, uint64_t *registers);
 
 /* The return address, on a machine that keeps it in a register; otherwise 0. */
 uint64_t tracee_link_register(pid_t thread);
+
+/* Sets the register of a system call's argument. The first is not for this. */
+void tracee_set_argument(pid_t thread, unsigned int index, uint64_t value);
 
 /* Changes what the system call that is returning gives. */
 void tracee_set_result(pid_t thread, int64_t result);

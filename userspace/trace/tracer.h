@@ -33,6 +33,15 @@ enum activity {
 
 enum activity tracer_activity(const struct tracer *tracer);
 
+/*
+ * Linux reports a failed write once to each open file description that was open
+ * at the time. The first marks all those of @file, and the second tells whether
+ * the hook's @fd has the mark, and clears it. A mark follows dup() and fork().
+ * Give CALL_OLD_ERROR to a sync that fails only for its mark.
+ */
+void tracer_mark_open_files(const struct tracer *tracer, uint32_t file);
+bool tracer_take_mark(int fd);
+
 /* Reclaims the pages of the folder's files that the program has mapped. */
 void tracer_page_out(const struct tracer *tracer);
 

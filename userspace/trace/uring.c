@@ -403,10 +403,12 @@ static void end_enter(struct tracer *tracer, struct request *request,
 	record_output(tracer, NULL);
 }
 
-static const struct syscall_handler sets_up = { begin_always, end_setup };
-static const struct syscall_handler maps = { begin_map, end_map };
-static const struct syscall_handler registers = { begin_always, end_register };
-static const struct syscall_handler enters = { begin_enter, end_enter };
+static const struct syscall_handler sets_up = { begin_always,
+						.end = end_setup };
+static const struct syscall_handler maps = { begin_map, .end = end_map };
+static const struct syscall_handler registers = { begin_always,
+						  .end = end_register };
+static const struct syscall_handler enters = { begin_enter, .end = end_enter };
 
 const struct syscall_row uring_syscalls[] = {
 	{ "io_uring_setup", &sets_up, .kind = NR_CALL_KINDS },

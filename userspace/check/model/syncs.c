@@ -39,7 +39,8 @@ static void apply(struct search *search, GQueue *list, size_t position)
 		if (!sync->error) {
 			saving->by = MIN(saving->by, position);
 			g_queue_delete_link(list, link);
-		} else if (call->kind == CALL_WRITE) {
+		} else if (call->kind == CALL_WRITE &&
+			   !(sync->flags & CALL_OLD_ERROR)) {
 			saving->dropped_by = MIN(saving->dropped_by, position);
 		}
 	}
