@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Which disturbances an undisturbed exchange gives, and how a list is shrunk. */
+/* Which disturbances an undisturbed exchange gives. */
 #include <kselftest_harness.h>
 
 #include "loop/server/plan.h"
-#include "loop/server/shrink.h"
 
 /* An accept, a request of @size bytes, and an answer of 10. */
 static char *plan_for(const char *name, int64_t size, uint32_t io, size_t limit)
@@ -81,50 +80,6 @@ TEST(a_plan_reads_back_and_damage_is_refused)
 	EXPECT_STREQ(text, again);
 	for (size_t i = 0; i < G_N_ELEMENTS(damaged); i++)
 		EXPECT_EQ(NULL, plan_parse(damaged[i]));
-}
-
-static bool has_all(const GArray *list, void *needed)
-{
-	uint64_t present = 0;
-
-	for (guint i = 0; i < list->len; i++)
-		present |= 1ULL << g_array_index(list, guint, i);
-	return !(*(uint64_t *)needed & ~present);
-}
-
-static GArray *numbers_below(guint count)
-{
-	GArray *list = g_array_new(false, false, sizeof(guint));
-
-	for (guint i = 0; i < count; i++)
-		g_array_append_val(list, i);
-	return list;
-}
-
-TEST(shrinking_leaves_just_what_a_failure_needs)
-{
-	struct prng prng = { 1 };
-
-	for (int round = 0; round < 500; round++) {
-		g_autoptr(GArray)
-			list = numbers_below(1 + prng_below(&prng, 64));
-		uint64_t needed = 0;
-
-		for (int i = 0; i <= round % 3; i++)
-			needed |= 1ULL << prng_below(&prng, list->len);
-		ASSERT_TRUE(shrink_list(list, has_all, &needed, 60));
-		ASSERT_TRUE(has_all(list, &needed));
-		ASSERT_EQ(__builtin_popcountll(needed), list->len);
-	}
-}
-
-TEST(shrinking_says_when_it_ran_out_of_runs)
-{
-	g_autoptr(GArray) list = numbers_below(64);
-	uint64_t needed = 1ULL << 5 | 1ULL << 60;
-
-	EXPECT_FALSE(shrink_list(list, has_all, &needed, 4));
-	EXPECT_TRUE(has_all(list, &needed));
 }
 
 TEST_HARNESS_MAIN

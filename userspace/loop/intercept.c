@@ -8,8 +8,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "loop/procfs.h"
 #include "util/alloc.h"
+#include "util/proc.h"
 
 int intercept_start(unsigned int calls)
 {

@@ -17,8 +17,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "loop/procfs.h"
 #include "util/macros.h"
+#include "util/proc.h"
 
 /* By the start of their links in /proc. */
 static const struct {

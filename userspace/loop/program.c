@@ -8,10 +8,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "loop/procfs.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
+#include "util/proc.h"
 
 /* A program that prints without end must not fill the memory. */
 #define MAX_LOG MIB

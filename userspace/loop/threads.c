@@ -5,16 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "loop/procfs.h"
 #include "loop/threads.h"
 #include "util/prng.h"
-
-static const char *field(const char *status, const char *label)
-{
-	const char *at = strstr(status, label);
-
-	return at ? at + strlen(label) : "";
-}
+#include "util/proc.h"
 
 static void digest(uint64_t *sum, uint64_t value)
 {
@@ -37,15 +30,15 @@ static bool look_at_thread(int dir, const char *tid, void *context)
 		threads->asleep = false;
 		return false;
 	}
-	state = *field(status, "\nState:\t");
+	state = *proc_field(status, "\nState:");
 	sleeps =
-		strtoull(field(status, "\nvoluntary_ctxt_switches:"), NULL, 10);
+		strtoull(proc_field(status, "\nvoluntary_ctxt_switches:"), NULL, 10);
 	threads->sleeps += sleeps;
 	digest(&threads->ids, strtoull(tid, NULL, 10));
 	digest(&threads->digest, strtoull(tid, NULL, 10));
 	digest(&threads->digest, sleeps);
 	digest(&threads->digest,
-	       strtoull(field(status, "\nnonvoluntary_ctxt_switches:"), NULL,
+	       strtoull(proc_field(status, "\nnonvoluntary_ctxt_switches:"), NULL,
 			10));
 	free(status);
 

@@ -16,8 +16,8 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "loop/procfs.h"
 #include "util/macros.h"
+#include "util/proc.h"
 
 #define NR_ARGUMENTS 6
 #define SIGNAL_BIT(number) (1ULL << ((number)-1))
@@ -205,10 +205,8 @@ static bool expects_a_signal(int process)
 			    SIGNAL_BIT(SIGUSR2) | SIGNAL_BIT(SIGCONT) |
 			    ~(SIGNAL_BIT(SIGRTMIN) - 1);
 	g_autofree char *status = proc_read(process, "status");
-	const char *caught = status ? strstr(status, "\nSigCgt:") : NULL;
 
-	return caught &&
-	       (strtoull(caught + strlen("\nSigCgt:"), NULL, 16) & messages);
+	return strtoull(proc_field(status, "\nSigCgt:"), NULL, 16) & messages;
 }
 
 static bool search_process(int proc, const char *pid, void *context)

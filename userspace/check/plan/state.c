@@ -116,16 +116,30 @@ struct crash_state state_at(const struct crash_plan *plan,
 	return earlier;
 }
 
-static struct crash_state without(const struct crash_state *state, size_t start,
-				  size_t count)
+struct smaller_states {
+	struct crash_state *state;
+	enum shrink_answer (*test)(void *context,
+				   const struct crash_state *state);
+	void *context;
+};
+
+static enum shrink_answer try_without(void *context, size_t first, size_t count)
 {
+	const struct smaller_states *states = context;
+	struct crash_state *state = states->state;
 	struct crash_state smaller = { .cut = state->cut };
+	enum shrink_answer answer;
 
 	for (size_t i = 0; i < state->nr_losses; i++)
-		if (i < start || i >= start + count)
+		if (i < first || i >= first + count)
 			*ARRAY_PUSH(&smaller.losses, &smaller.nr_losses) =
 				state->losses[i];
-	return smaller;
+	answer = states->test(states->context, &smaller);
+	if (answer == SHRINK_FAILS)
+		replace(state, &smaller);
+	else
+		state_free(&smaller);
+	return answer;
 }
 
 bool state_shrink(struct crash_state *state,
@@ -133,28 +147,6 @@ bool state_shrink(struct crash_state *state,
 					     const struct crash_state *state),
 		  void *context)
 {
-	size_t chunk = state->nr_losses;
-
-	while (state->nr_losses) {
-		size_t before = state->nr_losses;
-
-		for (size_t start = 0; start < state->nr_losses;) {
-			struct crash_state smaller =
-				without(state, start, chunk);
-			enum shrink_answer answer = test(context, &smaller);
-
-			if (answer == SHRINK_FAILS) {
-				replace(state, &smaller);
-				continue;
-			}
-			state_free(&smaller);
-			if (answer == SHRINK_STOP)
-				return false;
-			start += chunk;
-		}
-		if (chunk == 1 && state->nr_losses == before)
-			break;
-		chunk = (chunk + 1) / 2;
-	}
-	return true;
+	return shrink_list(state->nr_losses, try_without,
+			   &(struct smaller_states){ state, test, context });
 }

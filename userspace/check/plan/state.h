@@ -4,6 +4,7 @@
 #define CHECK_PLAN_STATE_H
 
 #include "check/plan/cuts.h"
+#include "util/shrink.h"
 
 struct loss {
 	size_t change;
@@ -36,12 +37,6 @@ void state_postpone(const struct crash_plan *plan, struct crash_state *state);
 /* The same losses, as far as they have happened by the earlier cut @cut. */
 struct crash_state state_at(const struct crash_plan *plan,
 			    const struct crash_state *state, size_t cut);
-
-enum shrink_answer {
-	SHRINK_FAILS,
-	SHRINK_PASSES,
-	SHRINK_STOP,
-};
 
 /*
  * Gives back lost changes for as long as @test says that the state still fails.

@@ -3,11 +3,11 @@
 #include "loop/server/server.h"
 
 #include "loop/server/finding.h"
-#include "loop/server/shrink.h"
 #include "loop/server/trial.h"
 #include "report/progress.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/shrink.h"
 #include "util/text.h"
 #include "vm/worker.h"
 
@@ -27,6 +27,8 @@ struct check {
 	const struct server_case *what;
 	const char *name;
 	struct trial failed;
+	GArray *smallest; /* the plan of that run */
+	unsigned int runs_left;
 };
 
 static struct trial run(struct check *check, const GArray *plan, bool locates)
@@ -42,9 +44,8 @@ static struct trial run(struct check *check, const GArray *plan, bool locates)
 	return trial;
 }
 
-static bool fails_alike(const GArray *plan, void *context)
+static bool fails_alike(struct check *check, const GArray *plan)
 {
-	struct check *check = context;
 	struct trial trial = run(check, plan, false);
 	bool alike = trial.outcome == check->failed.outcome && trial.fired->len;
 
@@ -88,12 +89,39 @@ static bool confirm(struct check *check, const GArray *plan)
 	}
 	trial_free(&control);
 	for (int i = 0; steady && plan->len && i < MAX_REPEATS; i++)
-		if (fails_alike(plan, check))
+		if (fails_alike(check, plan))
 			return true;
 	if (steady)
 		cannot_judge(check, "once %s, but that did not happen again",
 			     check->failed.what_happened);
 	return false;
+}
+
+/* Counts from the end, since what follows a failure is seldom needed for it. */
+static enum shrink_answer try_without(void *context, size_t first, size_t count)
+{
+	struct check *check = context;
+	g_autoptr(GArray) rest = g_array_copy(check->smallest);
+
+	if (count == rest->len)
+		return SHRINK_PASSES;
+	if (!check->runs_left--)
+		return SHRINK_STOP;
+	first = rest->len - first - count;
+	if (!fails_alike(check, g_array_remove_range(rest, first, count)))
+		return SHRINK_PASSES;
+	g_array_remove_range(check->smallest, first, count);
+	return SHRINK_FAILS;
+}
+
+static bool shrink(struct check *check, GArray *plan)
+{
+	check->smallest = plan;
+	check->runs_left = MAX_SHRINK_RUNS;
+	/* Most mistakes show at the first chance. */
+	return plan->len == 1 ||
+	       try_without(check, 0, plan->len - 1) == SHRINK_FAILS ||
+	       shrink_list(plan->len, try_without, check);
 }
 
 static void investigate(struct check *check)
@@ -109,7 +137,7 @@ static void investigate(struct check *check)
 	}
 	if (!confirm(check, plan))
 		return;
-	if (!shrink_list(plan, fails_alike, check, MAX_SHRINK_RUNS))
+	if (!shrink(check, plan))
 		report_note(check->report,
 			    "%s: shrinking stopped after %d runs", check->name,
 			    MAX_SHRINK_RUNS);

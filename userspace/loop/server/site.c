@@ -5,21 +5,8 @@
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
-#include "loop/procfs.h"
 #include "trace/stack.h"
-
-static char *command_of(pid_t thread)
-{
-	g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", thread);
-	char *words;
-	gsize size;
-
-	if (!g_file_get_contents(path, &words, &size, NULL))
-		return NULL;
-	for (gsize i = 0; i + 1 < size; i++)
-		words[i] = words[i] ?: ' ';
-	return g_strchomp(words);
-}
+#include "util/proc.h"
 
 static const char *stack_of(pid_t thread)
 {
@@ -45,7 +32,7 @@ void site_take(struct call_site *site, struct fickle_dev *dev,
 	int status;
 
 	g_free(site->command);
-	*site = (struct call_site){ NULL, command_of(thread), held->rule };
+	*site = (struct call_site){ NULL, proc_command(thread), held->rule };
 	if (traced)
 		ptrace(PTRACE_INTERRUPT, thread, 0, 0);
 	fickle_release_held(dev, held->id, 0);

@@ -5,9 +5,9 @@
 #include <sys/wait.h>
 
 #include "loop/activity.h"
-#include "loop/procfs.h"
 #include "loop/server/sockets.h"
 #include "loop/wakers.h"
+#include "util/proc.h"
 #include "util/units.h"
 
 /* Bytes are moving, and a look would only slow them down. */

@@ -1,16 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading /proc, where anything may vanish at any time. */
+#include "util/proc.h"
+
 #include <ctype.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/pidfd.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "loop/procfs.h"
-#include "util/alloc.h"
 #include "util/file.h"
+#include "util/macros.h"
+
+#define MAX_JOBS 16
 
 char *proc_read(int dir, const char *name)
 {
@@ -57,25 +61,53 @@ bool proc_each(int dir, const char *name,
 	return stopped;
 }
 
-pid_t proc_process_of(pid_t thread)
+const char *proc_field(const char *text, const char *label)
 {
-	char *path = xasprintf("/proc/%d/status", thread);
-	char *status = proc_read(AT_FDCWD, path);
-	const char *line = status ? strstr(status, "\nTgid:") : NULL;
-	long process = line ? strtol(line + strlen("\nTgid:"), NULL, 10) : 0;
+	const char *at = text ? strstr(text, label) : NULL;
 
-	free(status);
-	free(path);
-	return (pid_t)process;
+	return at ? at + strlen(label) + strspn(at + strlen(label), " \t") : "";
 }
 
+pid_t proc_process_of(pid_t thread)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/status", thread);
+	g_autofree char *status = proc_read(AT_FDCWD, path);
+
+	return (pid_t)strtol(proc_field(status, "\nTgid:"), NULL, 10);
+}
+
+char *proc_command(pid_t thread)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", thread);
+	char *words;
+	size_t size;
+
+	if (read_file(path, 16 * MIB, &words, &size))
+		return NULL;
+	for (size_t i = 0; i + 1 < size; i++)
+		words[i] = words[i] ?: ' ';
+	return g_strchomp(words);
+}
+
+/* glibc has wrappers for these two calls only from 2.36 on. */
 int proc_copy_fd(pid_t thread, int fd)
 {
-	int process = pidfd_open(proc_process_of(thread), 0), copy;
+	int process = (int)syscall(SYS_pidfd_open, proc_process_of(thread), 0);
+	int copy;
 
 	if (process < 0)
 		return -1;
-	copy = pidfd_getfd(process, fd, 0);
+	copy = (int)syscall(SYS_pidfd_getfd, process, fd, 0);
 	close(process);
 	return copy;
+}
+
+size_t proc_room_for_jobs(uint64_t memory)
+{
+	g_autofree char *text = proc_read(AT_FDCWD, "/proc/meminfo");
+	uint64_t available =
+		KIB * strtoull(proc_field(text, "MemAvailable:"), NULL, 10);
+
+	return CLAMP(MIN(g_get_num_processors(), available / memory), 1,
+		     MAX_JOBS);
 }

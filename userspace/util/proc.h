@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Reading /proc, where anything may vanish at any time. */
-#ifndef LOOP_PROCFS_H
-#define LOOP_PROCFS_H
+#ifndef UTIL_PROC_H
+#define UTIL_PROC_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* A file in the folder @dir as a new string, or NULL. */
@@ -20,10 +21,21 @@ bool proc_each(int dir, const char *name,
 	       bool (*visit)(int dir, const char *entry, void *context),
 	       void *context);
 
-/* The process that @thread of our own namespace belongs to, or 0. */
+/* What follows @label, such as "\nState:", in a file's @text; or "". */
+const char *proc_field(const char *text, const char *label);
+
+/* These take the number that a thread has in our own PID namespace. */
+
+/* The process that @thread belongs to, or 0. */
 pid_t proc_process_of(pid_t thread);
+
+/* Its command line as a new string, with spaces between the words; or NULL. */
+char *proc_command(pid_t thread);
 
 /* A copy of a descriptor of @thread, or -1. */
 int proc_copy_fd(pid_t thread, int fd);
+
+/* How many jobs of @memory bytes each the cores and the free memory allow. */
+size_t proc_room_for_jobs(uint64_t memory);
 
 #endif
