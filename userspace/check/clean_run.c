@@ -9,6 +9,7 @@
 #include "check/recording.h"
 #include "check/run/workdir.h"
 #include "check/sources.h"
+#include "trace/stack.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/message.h"
@@ -90,6 +91,8 @@ static void remark(struct session *session, const struct recording *recording)
 			report,
 			"the %s run was long, so only a sample of its calls was disturbed",
 			timing_names[recording->timing]);
+	for (size_t i = 0; i < trace->nr_calls; i++)
+		stack_explain(trace->calls[i].stack, report);
 	for (int what = 0; what < NR_UNSEEN; what++)
 		if (trace->unseen & 1U << what)
 			report_note(report,

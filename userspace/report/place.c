@@ -66,8 +66,10 @@ char *frame_phrase(const struct report_frame *frame)
 	g_autofree char *name = text_line(frame->function ?: "");
 	bool has_parameters = g_str_has_suffix(name, ")") ||
 			      g_str_has_suffix(name, ") const");
+	bool is_label = *name == '<' && g_str_has_suffix(name, ">");
 
 	if (!*name)
 		return xstrdup(place);
-	return xasprintf("%s%s at %s", name, has_parameters ? "" : "()", place);
+	return xasprintf("%s%s at %s", name,
+			 has_parameters || is_label ? "" : "()", place);
 }

@@ -1,10 +1,15 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Where in a program a call was made. A stack is kept as raw addresses, and is
- * turned into lines of source only when a finding needs them.
+ * Where in a program a call was made. Native frames are kept as raw addresses, and
+ * are turned into lines of source only when a finding needs them.
  *
  * A stack is an interned string, so equal stacks are equal pointers, in any run.
- * It has a line for each frame, innermost first: "ADDRESS BUILD-ID PATH".
+ * It has a line for each frame, innermost first. Recordings store them:
+ *
+ *   ADDRESS BUILD-ID PATH       native code
+ *   @LINE\tFUNCTION\tFILE       a language with a runtime, with C's escapes
+ *   #LINE\tFUNCTION\tFILE       the same, but not to be shown
+ *   !TEXT                       first, if a runtime's frames could not be read
  */
 #ifndef TRACE_STACK_H
 #define TRACE_STACK_H
@@ -30,10 +35,13 @@ const char *unwind(struct unwinder *unwinder, pid_t thread, uint64_t pc,
 
 /*
  * The program's own frames, as struct report_frame: inlined calls are frames, and
- * the C library and the standard libraries of C++, Rust and Go are left out.
+ * runtimes and standard libraries are left out.
  * The array and its strings last for ever. @stack may be NULL.
  */
 const GArray *stack_frames(const char *stack);
+
+/* If @stack, which may be NULL, lacks its language's frames, notes why. */
+void stack_explain(const char *stack, struct report *report);
 
 /* Programs that ran from below @from are sought below @to; with NULL, nowhere. */
 void stack_redirect(const char *from, const char *to);

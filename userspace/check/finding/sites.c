@@ -53,6 +53,17 @@ char *site_name(const struct call *call)
 		       NULL;
 }
 
+/* The depths of a library without lines must not crowd out the first line. */
+static void add_frames(struct report_site *site, const struct call *call)
+{
+	const struct report_frame *frame, *first = first_line(call);
+
+	for (size_t i = 0;
+	     site->nr_frames < MAX_FRAMES && (frame = frame_at(call, i)); i++)
+		if (!first || frame >= first || i < MAX_FRAMES / 2)
+			site_add_frame(site, frame);
+}
+
 void sites_add(struct finding *finding, const struct trace *trace,
 	       const struct fact *fact)
 {
@@ -63,8 +74,7 @@ void sites_add(struct finding *finding, const struct trace *trace,
 			finding_add_site(finding, causes[fact->cause].roles[i],
 					 phrase, call->command);
 
-		for (size_t j = 0; j < MAX_FRAMES && frame_at(call, j); j++)
-			site_add_frame(site, frame_at(call, j));
+		add_frames(site, call);
 	}
 	if (fact->calls[0])
 		finding->place = site_name(fact->calls[0]);

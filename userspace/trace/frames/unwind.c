@@ -3,14 +3,13 @@
  * Unwinding is slow, and a program makes its calls from few places. So each stack
  * is unwound once, and known again by the return addresses that lie in it.
  */
-#include <elfutils/libdwfl.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
 
-#include "trace/stack.h"
+#include "trace/frames/language.h"
 #include "trace/tracee.h"
 
-#define MAX_FRAMES 32
 #define MAX_KNOWN 64 /* stacks with one pc and sp */
 #define WINDOW (32 * KIB) /* of the stack, read in one piece */
 
@@ -29,6 +28,12 @@ struct unwinder {
 	pid_t process;
 	Dwfl *dwfl;
 	GHashTable *known; /* a hash of pc and sp to an array of known_stack */
+
+	/* If the process has a language's runtime. */
+	const struct language *language;
+	void *state; /* NULL if its frames cannot be read */
+	const char *note; /* the line that then says so */
+	struct frames source;
 
 	/* Of the stack that is being read. */
 	pid_t thread;
@@ -103,6 +108,19 @@ static bool any_thread(Dwfl *dwfl, pid_t thread, void *context,
 	return true;
 }
 
+/* The process may have a /tmp of its own, as in a sandbox. */
+static int find_object(Dwfl_Module *module, void **data, const char *name,
+		       Dwarf_Addr base, char **found, Elf **elf)
+{
+	const struct unwinder *unwinder = *data;
+	g_autofree char *path =
+		g_strdup_printf("/proc/%d/root%s", unwinder->thread, name);
+
+	if (*name == '/' && g_file_test(path, G_FILE_TEST_IS_REGULAR))
+		return open(path, O_RDONLY | O_CLOEXEC);
+	return dwfl_linux_proc_find_elf(module, data, name, base, found, elf);
+}
+
 static int no_debug_file(Dwfl_Module *module, void **data, const char *name,
 			 Dwarf_Addr base, const char *file, const char *link,
 			 GElf_Word checksum, char **found)
@@ -110,7 +128,14 @@ static int no_debug_file(Dwfl_Module *module, void **data, const char *name,
 	return -1;
 }
 
-static void put_frame(struct unwinder *unwinder, Dwarf_Addr pc)
+static const char *path_of(Dwfl_Module *module)
+{
+	return dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL,
+				NULL);
+}
+
+/* Returns false where the language's frames take over. */
+static bool put_frame(struct unwinder *unwinder, Dwarf_Addr pc)
 {
 	Dwfl_Module *module = dwfl_addrmodule(unwinder->dwfl, pc);
 	const unsigned char *id;
@@ -119,15 +144,22 @@ static void put_frame(struct unwinder *unwinder, Dwarf_Addr pc)
 
 	if (!module || !dwfl_module_getelf(module, &bias)) {
 		unwinder->strange |= !module;
-		return;
+		return !unwinder->state;
+	}
+	if (unwinder->state) {
+		if (language_of(path_of(module)) == unwinder->language ||
+		    matches(unwinder->language->libraries, path_of(module)))
+			return false;
+		/* One line is one site, whichever calls it makes. */
+		if (is_system_library(path_of(module)))
+			return true;
 	}
 	g_string_append_printf(unwinder->text, "%" PRIx64 " -", pc - bias);
 	size = dwfl_module_build_id(module, &id, &unused);
 	for (int i = 0; i < size; i++)
 		g_string_append_printf(unwinder->text, "%02x", id[i]);
-	g_string_append_printf(unwinder->text, " %s\n",
-			       dwfl_module_info(module, NULL, NULL, NULL, NULL,
-						NULL, NULL, NULL));
+	g_string_append_printf(unwinder->text, " %s\n", path_of(module));
+	return true;
 }
 
 static int take_frame(Dwfl_Frame *frame, void *context)
@@ -149,14 +181,36 @@ static int take_frame(Dwfl_Frame *frame, void *context)
 		}
 	}
 	/* Each address, the first too, is that of the instruction after a call. */
-	put_frame(unwinder, pc - 1);
-	return ++unwinder->frames < MAX_FRAMES ? DWARF_CB_OK : DWARF_CB_ABORT;
+	return put_frame(unwinder, pc - 1) && ++unwinder->frames < MAX_FRAMES ?
+		       DWARF_CB_OK :
+		       DWARF_CB_ABORT;
+}
+
+/* A runtime may be a launcher and a library, which have like names. */
+static int find_runtime(Dwfl_Module *module, void **data, const char *path,
+			Dwarf_Addr start, void *context)
+{
+	struct unwinder *unwinder = context;
+	const struct language *language =
+		*data || unwinder->state ? NULL : language_of(path);
+	g_autofree char *note = NULL;
+
+	*data = unwinder;
+	if (!language)
+		return DWARF_CB_OK;
+	unwinder->language = language;
+	unwinder->state = language->attach(module, unwinder->thread);
+	note = g_strdup_printf(
+		"%c%s %s, so its calls have native frames and not the program's lines\n",
+		MARK_NOTE, basename(path), language->unknown);
+	unwinder->note = unwinder->state ? NULL : g_intern_string(note);
+	return DWARF_CB_OK;
 }
 
 static void read_mappings(struct unwinder *unwinder)
 {
 	static const Dwfl_Callbacks finders = {
-		.find_elf = dwfl_linux_proc_find_elf,
+		.find_elf = find_object,
 		.find_debuginfo = no_debug_file,
 	};
 	static const Dwfl_Thread_Callbacks readers = {
@@ -172,6 +226,7 @@ static void read_mappings(struct unwinder *unwinder)
 	dwfl_report_begin_add(unwinder->dwfl);
 	dwfl_linux_proc_report(unwinder->dwfl, unwinder->thread);
 	dwfl_report_end(unwinder->dwfl, NULL, NULL);
+	dwfl_getmodules(unwinder->dwfl, find_runtime, unwinder, 0);
 	if (first)
 		dwfl_attach_state(unwinder->dwfl, NULL, unwinder->process,
 				  &readers, unwinder);
@@ -183,7 +238,7 @@ static void walk(struct unwinder *unwinder)
 	unwinder->frames = 0;
 	unwinder->strange = false;
 	g_array_set_size(unwinder->reads, 0);
-	g_string_truncate(unwinder->text, 0);
+	g_string_assign(unwinder->text, unwinder->note ?: "");
 	dwfl_getthread_frames(unwinder->dwfl, unwinder->thread, take_frame,
 			      unwinder);
 }
@@ -219,8 +274,8 @@ static bool is_current(struct unwinder *unwinder,
 	return true;
 }
 
-const char *unwind(struct unwinder *unwinder, pid_t thread, uint64_t pc,
-		   uint64_t sp)
+static const char *native_stack(struct unwinder *unwinder, pid_t thread,
+				uint64_t pc, uint64_t sp)
 {
 	struct known_stack now = { .pc = pc,
 				   .sp = sp,
@@ -249,6 +304,24 @@ const char *unwind(struct unwinder *unwinder, pid_t thread, uint64_t pc,
 	return now.text;
 }
 
+const char *unwind(struct unwinder *unwinder, pid_t thread, uint64_t pc,
+		   uint64_t sp)
+{
+	const char *native = native_stack(unwinder, thread, pc, sp);
+	struct frames *frames = &unwinder->source;
+
+	if (!unwinder->state)
+		return native;
+	g_string_assign(frames->own, native);
+	g_string_truncate(frames->hidden, 0);
+	frames->nr_own = frames->nr_hidden = 0;
+	unwinder->language->unwind(unwinder->state, thread, frames);
+	/* With no frame of the program's, these at least tell sites apart. */
+	if (!frames->nr_own)
+		g_string_append(frames->own, frames->hidden->str);
+	return g_intern_string(frames->own->str);
+}
+
 struct unwinder *unwinder_new(pid_t process)
 {
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
@@ -258,6 +331,8 @@ struct unwinder *unwinder_new(pid_t process)
 						(GDestroyNotify)g_array_unref);
 	unwinder->reads = g_array_new(false, false, sizeof(struct slot));
 	unwinder->text = g_string_new(NULL);
+	unwinder->source.own = g_string_new(NULL);
+	unwinder->source.hidden = g_string_new(NULL);
 	return unwinder;
 }
 
@@ -265,6 +340,10 @@ void unwinder_free(struct unwinder *unwinder)
 {
 	if (!unwinder)
 		return;
+	if (unwinder->state)
+		unwinder->language->detach(unwinder->state);
+	g_string_free(unwinder->source.own, true);
+	g_string_free(unwinder->source.hidden, true);
 	dwfl_end(unwinder->dwfl);
 	g_hash_table_unref(unwinder->known);
 	g_array_unref(unwinder->reads);
