@@ -3,7 +3,9 @@
 def classes: [.findings[].class] | unique;
 
 def verdict:
-	if .verdict != "fail" then .verdict
+	if .verdict == "pass" or (.verdict != "fail" and .extra.first_round_left and
+		(.inconclusive | startswith("--max-states"))) then "nothing found"
+	elif .verdict != "fail" then .verdict
 	elif classes | index("data-loss") then "**loses data**"
 	else classes | join(", ") | gsub("-"; " ") end;
 

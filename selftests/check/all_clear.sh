@@ -78,14 +78,14 @@ a_run_that_writes_nothing_is_inconclusive()
 
 acknowledgements_held_in_a_buffer_get_a_warning()
 {
-	check_records 0 'buffered careful | sort' "${undisturbed[@]}" --max-states 1 \
+	check_records none 'buffered careful | sort' "${undisturbed[@]}" --max-states 1 \
 		--verify "! test -s \$FICKLE_ACKS || '$records' verify"
 	expect_contains "$out" 'warning: all acknowledgements came at exit'
 }
 
 lines_in_one_write_get_a_warning_though_work_follows()
 {
-	check 0 --run 'echo x >file; sync file .; printf "saved\\nsaved\\n"; echo x >other' \
+	check none --run 'echo x >file; sync file .; printf "saved\\nsaved\\n"; echo x >other' \
 		--verify "$saved" "${undisturbed[@]}" --max-states 1
 	expect_contains "$out" 'warning: acknowledgements came late'
 }

@@ -26,7 +26,7 @@ a_rewrite_in_place_is_found_and_then_mended()
 a_safe_replacement_passes_in_every_family()
 {
 	enter_folder
-	check_shell 0 "{ tr 1 2 <a && date +%N; } >tmp && $commit" --durable --max-states 24
+	check_shell none "{ tr 1 2 <a && date +%N; } >tmp && $commit" --durable --max-states 24
 	for family in power fsync space read; do
 		expect_contains "$out" "pass ext4/$family"
 	done
@@ -52,7 +52,7 @@ stopping_at_a_failed_read_is_not_the_mistake()
 an_unsynced_result_matters_only_with_durable()
 {
 	enter_folder
-	check_shell 0 'echo more >>config; sync' --faults fsync --kind data --max-states 4
+	check_shell none 'echo more >>config; sync' --faults fsync --kind data --max-states 4
 	check_shell 1 'echo more >>config; sync' --faults fsync --kind data --max-states 4 --durable
 }
 

@@ -10,7 +10,7 @@ sqlite_full_loses_a_commit_and_extra_does_not()
 {
 	check 1 "$examples/sqlite-full" --faults power --max-states 1
 	expect_contains "$out" 'directory not synced after the unlink: db-journal'
-	check 0 "$examples/sqlite-extra" --faults power --max-states 12
+	check none "$examples/sqlite-extra" --faults power --max-states 12
 	expect_lacks "$out" warning
 }
 
@@ -18,7 +18,7 @@ retrying_fsync_is_caught_and_exiting_passes()
 {
 	check 1 "$examples/fsync-retry" --faults fsync --max-states 2
 	expect_contains "$out" 'failed with EIO, a second one succeeded'
-	check 0 "$examples/fsync-exit" --faults fsync --max-states 10
+	check none "$examples/fsync-exit" --faults fsync --max-states 10
 }
 
 tap_test sqlite_full_loses_a_commit_and_extra_does_not

@@ -54,7 +54,7 @@ a_filesystem_that_does_not_mount_is_not_the_programs_fault()
 
 a_filesystem_that_gave_up_is_mounted_again_for_verify()
 {
-	check 0 --fs "$1" --faults fsync --kind metadata --lasting forever --errno eio \
+	check none --fs "$1" --faults fsync --kind metadata --lasting forever --errno eio \
 		--run 'echo x >file && sync file && echo saved' --max-states 2 \
 		--verify 'mkdir new && { ! test -s "$FICKLE_ACKS" || test -s file; }'
 	expect_contains "$out" 'had to be mounted again'

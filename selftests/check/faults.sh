@@ -36,7 +36,7 @@ pair()
 	local name engine
 
 	read -r name engine <<<"$1"
-	check_case 0 "$name right $engine" "${@:3}"
+	check_case none "$name right $engine" "${@:3}"
 	check_case 1 "$name wrong $engine" "${@:3}"
 	expect_cause "$2"
 }
@@ -46,7 +46,7 @@ a_record_of_two_writes_is_cut_between_them()
 	local flags=(--faults power --fs "$fs" -j 1 --max-states 12 --out "$scratch/out"
 		--verify 'test ! -s log || grep -qx aaabbb log')
 
-	check 0 "${flags[@]}" --run 'printf "aaabbb\n" >>log; sync log .; echo ok'
+	check none "${flags[@]}" --run 'printf "aaabbb\n" >>log; sync log .; echo ok'
 	check 1 "${flags[@]}" --run 'printf aaa >>log; printf "bbb\n" >>log; sync log .; echo ok'
 	expect_cause cut-between-calls
 }
@@ -108,13 +108,13 @@ a_fault_ends_at_the_failed_sync()
 {
 	local flags=(--faults fsync --kind data --errno eio --cache kept)
 
-	check_case 0 "try-twice right $1" "${flags[@]}" --lasting until-sync
+	check_case none "try-twice right $1" "${flags[@]}" --lasting until-sync
 	check_case 1 "try-twice right $1" "${flags[@]}" --lasting forever
 }
 
 eviction_takes_mapped_pages()
 {
-	check_case 0 'dirty-again wrong' "${once[@]}" --kind data --cache kept
+	check_case none 'dirty-again wrong' "${once[@]}" --kind data --cache kept
 	pair dirty-again ack-after-failed-sync "${once[@]}" --kind data --cache evicted-running
 }
 
@@ -123,7 +123,7 @@ eviction_takes_the_inode_and_its_error()
 	local flags=("${once[@]}" --kind background --run 'echo new 1<>data' --verify 'sync data')
 
 	check_case 1 none "${flags[@]}" --cache kept
-	check_case 0 none "${flags[@]}" --cache evicted
+	check_case none none "${flags[@]}" --cache evicted
 }
 
 # Within one boot, data that was never synced can be trusted.
@@ -134,7 +134,7 @@ a_cut_brings_a_new_boot_id()
 	local saved='test ! -s "$FICKLE_ACKS" || test -s second'
 
 	check_case 1 none "${flags[@]}" --verify "$saved"
-	check_case 0 none "${flags[@]}" --verify "$saved || ! cmp first $id"
+	check_case none none "${flags[@]}" --verify "$saved || ! cmp first $id"
 }
 
 a_full_filesystem_fails_a_write_or_shortens_it()
@@ -166,7 +166,7 @@ a_run_that_cannot_start_twice_is_inconclusive()
 {
 	check_case 3 none --faults restart --verify : --run 'set -eC; echo x >once; sync once'
 	expect_contains "$out" 'run cannot start twice'
-	check_case 0 none --faults restart --verify : --run 'set -e; echo x >once; sync once'
+	check_case none none --faults restart --verify : --run 'set -e; echo x >once; sync once'
 }
 
 fs=${FS:-ext4}

@@ -24,7 +24,7 @@ an_ignored_error_is_caught_once_the_cache_is_evicted()
 
 a_careful_program_passes()
 {
-	check_records 0 'buffered careful' --fs "$1" --max-states 12
+	check_records none 'buffered careful' --fs "$1" --max-states 12
 	expect_contains "$out" "pass $1/power"
 	expect_contains "$out" "pass $1/fsync"
 	expect_lacks "$out" warning

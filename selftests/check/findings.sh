@@ -30,7 +30,7 @@ an_undisturbed_run_shows_a_directory_that_was_not_synced()
 
 the_full_replace_passes()
 {
-	replace 0 'sync new; mv new file; sync .' --max-states 15 "$@"
+	replace none 'sync new; mv new file; sync .' --max-states 15 "$@"
 }
 
 # The flag says that the record is complete.
@@ -169,7 +169,7 @@ skipping_equal_states_loses_no_distinct_one()
 		--verify "read -r a <file; test -e new && read -r b <new; read -r c <\$FICKLE_ACKS
 			echo \$a/\$b/\$c/* >>$seen; echo * >>$seen; ($old_or_new)")
 
-	replace 0 "${scenario[@]}" --no-skip-equal --max-states 40
+	replace none "${scenario[@]}" --no-skip-equal --max-states 40
 	count_states
 	expect_equal "$equal" 0
 	all=$(sort -u "$seen")

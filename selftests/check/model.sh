@@ -17,7 +17,7 @@ compare()
 
 the_model_allows_all_that_is_left_by()
 {
-	compare 0 allowed "$@"
+	compare none allowed "$@"
 	count_states
 	[ $((tried - equal)) -ge 5 ] || fail "too few states: $out"
 }
@@ -33,7 +33,7 @@ calls_that_a_tmpfs_lacks_are_traced_on()
 	local steps='cp --reflink=always a b; cp --reflink=always c a'
 
 	[ "$1" != xfs ] || steps+='; fallocate -c -o 4096 -l 4096 b; fallocate -i -o 0 -l 4096 b'
-	check 0 --fs "$1" "${undisturbed[@]}" --max-states 1 --setup 'seq 9000 >a; seq 5 >c' --view true \
+	check none --fs "$1" "${undisturbed[@]}" --max-states 1 --setup 'seq 9000 >a; seq 5 >c' --view true \
 		--run "set -e; $steps; fallocate -z -o 100 -l 50000 b"
 	expect_lacks "$out" 'trace does not show'
 }

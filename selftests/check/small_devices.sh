@@ -32,7 +32,7 @@ a_fault_finds_its_file()
 a_careful_program_passes()
 {
 	needs "$1"
-	check_records 0 'buffered careful' --fs "$1" --faults power,fsync --runs undisturbed --max-states 6
+	check_records none 'buffered careful' --fs "$1" --faults power,fsync --runs undisturbed --max-states 6
 	expect_contains "$out" "pass $1/power"
 	expect_contains "$out" "pass $1/fsync"
 }
@@ -77,7 +77,7 @@ a_disk_that_fsck_gives_up_on_is_not_judged()
 a_user_owns_all_files()
 {
 	needs vfat
-	check 0 --fs vfat --user nobody --run 'echo >file' --verify 'touch other' "${undisturbed[@]}" \
+	check none --fs vfat --user nobody --run 'echo >file' --verify 'touch other' "${undisturbed[@]}" \
 		--max-states 1
 }
 

@@ -6,6 +6,8 @@
 selftests=$(realpath "${BASH_SOURCE[0]%/*}/..")
 # shellcheck source=selftests/lib/tap.sh
 . "$selftests/lib/tap.sh"
+# shellcheck source=selftests/lib/verdict.sh
+. "$selftests/lib/verdict.sh"
 examples=$selftests/../examples
 records=$selftests/check/helpers/records
 
@@ -13,14 +15,10 @@ records=$selftests/check/helpers/records
 one_write=(--faults fsync --kind data --lasting once --errno eio)
 undisturbed=(--faults power --runs undisturbed)
 
-# check STATUS ARGUMENT...: leaves the report in $out, on one line, so that wrapping hides nothing.
+# check STATUS ARGUMENT...
 check()
 {
-	local words
-
-	expect_status "$1" fickle check --budget 10m --size 512M "${@:2}"
-	read -r -d '' -a words <<<"$out" || true
-	out=${words[*]}
+	expect_verdict "$1" --budget 10m --size 512M "${@:2}"
 }
 
 # check_records STATUS 'METHOD MANNER' ARGUMENT...
@@ -28,11 +26,6 @@ check_records()
 {
 	check "$1" --setup "exec '$records' setup" --run "exec '$records' $2" \
 		--verify "exec '$records' verify" "${@:3}"
-}
-
-expect_lacks()
-{
-	[[ $1 != *"$2"* ]] || fail "'$2' is in: $1"
 }
 
 # Sets $tried and $equal from the report.

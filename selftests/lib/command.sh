@@ -5,6 +5,8 @@
 
 # shellcheck source=selftests/lib/tap.sh
 . "${BASH_SOURCE[0]%/*}/tap.sh"
+# shellcheck source=selftests/lib/verdict.sh
+. "${BASH_SOURCE[0]%/*}/verdict.sh"
 
 # Ends a command that has written the file "tmp".
 commit='sync tmp && mv tmp config && sync .'
@@ -18,25 +20,16 @@ enter_folder()
 	seq 2 2001 >b
 }
 
-# check STATUS ARGUMENT...: leaves the report in $out, on one line, so that wrapping hides nothing.
+# check STATUS ARGUMENT...
 check()
 {
-	local words
-
-	expect_status "$1" fickle check --budget 10m "${where[@]}" "${@:2}"
-	read -r -d '' -a words <<<"$out" || true
-	out=${words[*]}
+	expect_verdict "$1" --budget 10m "${where[@]}" "${@:2}"
 }
 
 # check_shell STATUS SCRIPT OPTION...
 check_shell()
 {
 	check "$1" "${@:3}" -- sh -c "$2"
-}
-
-expect_lacks()
-{
-	[[ $1 != *"$2"* ]] || fail "'$2' is in: $1"
 }
 
 # expect_replays FOLDER TEXT: each finding there recurs, and one of them says TEXT.

@@ -65,7 +65,7 @@ the_old_place_comes_first()
 	enter_folder
 	many+="; sync; echo new >config; sync; $(sed 's/f\$/e$/g; s/g-p/q-z/' <<<"$many")"
 	check_shell 1 "$many" --fs posix --faults power --path config --out ../out
-	check_shell 0 "$many" --fs posix --faults power --max-states 8
+	check_shell none "$many" --fs posix --faults power --max-states 8
 	check 1 --again ../out --max-states 8
 }
 

@@ -3,6 +3,7 @@
 # fickle check and replay from the host: refusals, VMs, jobs, and stored files.
 # shellcheck disable=SC2016 # the scenarios expand their own variables
 . selftests/lib/tap.sh
+. selftests/lib/verdict.sh
 . selftests/lib/interrupt.sh
 
 unsynced=(--run 'echo x >file; echo saved' --verify '! test -s "$FICKLE_ACKS" || test -s file')
@@ -102,7 +103,7 @@ jobs_try_the_same_states_as_one()
 
 an_emulated_guest_is_ready_for_speed()
 {
-	FICKLE_ACCEL=tcg expect_status 0 fickle check --faults power --max-states 1 \
+	FICKLE_ACCEL=tcg expect_verdict none --fs ext4 --faults power --max-states 1 \
 		--kernel "$FICKLE_KERNEL" --run 'test $(nproc) = 1 && for n in $(seq 200); do echo >$n; done' \
 		--verify 'grep "^cpu1 [1-9]" /proc/stat && ! grep crc32c_intel /proc/modules'
 }

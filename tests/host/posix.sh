@@ -109,36 +109,6 @@ jobs_share_the_same_states()
 	expect_equal "$(query .tried) $(keys)" "$alone"
 }
 
-# Its first verify is slow, which makes the run seem too long for more than a sample.
-jobs_that_keep_their_own_runs_leave_no_gap()
-{
-	local one scenario=(--setup ': >log' --before 2 --budget 60s
-		--run 'for n in $(seq 400); do echo $n >>log; sync log; echo $n; done'
-		--verify '! grep -qx 400 "$FICKLE_ACKS" || sleep 2')
-
-	power 0 "${scenario[@]}" --jobs 1
-	one=$(query .tried)
-	power 0 "${scenario[@]}" --jobs 2
-	expect_equal "$(query '[.tried, .skipped] | join(" ")')" "$((2 * one)) 0"
-}
-
-# long_run STATUS REACTION: the run takes over a third of the budget, most of it at its end.
-long_run()
-{
-	model "$1" --faults fsync --budget 6s --jobs 1 --cache evicted --setup 'touch $(seq 50)' \
-		--run "for n in *; do echo \$n >\$n; sync \$n || $2; echo \$n; done; sleep 3.5" \
-		--verify 'for n in $(cat "$FICKLE_ACKS"); do grep -qx $n $n || exit; done'
-	expect_contains "$out" 'too far into the run for the budget'
-}
-
-a_long_run_gets_early_faults()
-{
-	long_run 0 exit
-	expect_equal "$(query '.tried > 0 and (.warnings | length) == 0')" true
-	long_run 1 :
-	expect_contains "$out" 'only their start was judged'
-}
-
 shards_share_one_recording()
 {
 	local whole tried=0 shard
@@ -213,7 +183,7 @@ it_needs_no_privilege()
 {
 	cp "$BUILD/bin/fickle" "$scratch"
 	cd "$scratch"
-	expect_status 1 unprivileged ./fickle check --fs posix -j 2 "${bbolt[@]}" --out out "$@"
+	expect_status 1 unprivileged ./fickle check --fs posix --faults power -j 2 "${bbolt[@]}" --out out "$@"
 	expect_equal "$err" ''
 	expect_equal "$(keys)" posix/power/data-loss/torn-write:db
 	expect_status 1 unprivileged ./fickle replay out/*.fickle
@@ -251,8 +221,6 @@ tap_test close_fails_only_on_request
 tap_test garbage_comes_only_on_request
 tap_test a_finding_replays
 tap_test jobs_share_the_same_states
-tap_test jobs_that_keep_their_own_runs_leave_no_gap
-tap_test a_long_run_gets_early_faults
 tap_test shards_share_one_recording
 tap_test a_baseline_accepts_its_findings_and_no_others
 tap_test a_second_cut_catches_a_careless_recovery

@@ -219,14 +219,13 @@ static void plan_all(struct planned *planned, struct made_run *run,
 	const struct crash_plan *plan = make_plan(run, span);
 	struct crash_state state;
 	struct shapes shapes;
-	size_t cut;
 
 	*planned = (struct planned){ .run = run,
 				     .mask = run->source.spec.skip_equal ?
 						     ~0U >> DIGIT_BITS :
 						     ~0U };
 	open_shapes(&shapes, plan, seed);
-	while (shapes_next(&shapes, &state, &cut)) {
+	while (shapes_next(&shapes, &state)) {
 		*ARRAY_PUSH(&planned->states, &planned->count) =
 			(struct outcome){ build(&run->recording, &state),
 					  state.cut, plan->cuts[state.cut].acks,
@@ -469,7 +468,6 @@ TEST(a_few_states_already_sample_all_of_a_long_run)
 	struct crash_state state;
 	struct shapes shapes;
 	unsigned int tenths = 0;
-	size_t cut;
 
 	made_start(&run);
 	for (int i = 0; i < 50000; i++) {
@@ -480,7 +478,7 @@ TEST(a_few_states_already_sample_all_of_a_long_run)
 	plan = make_plan(&run, &whole);
 	open_shapes(&shapes, plan, 1);
 	for (int i = 0; i < 31; i++) {
-		ASSERT_TRUE(shapes_next(&shapes, &state, &cut));
+		ASSERT_TRUE(shapes_next(&shapes, &state));
 		if (!i)
 			EXPECT_EQ(NEVER, plan->cuts[state.cut].time);
 		tenths |= 1U << state.cut * 10 / plan->nr_cuts;

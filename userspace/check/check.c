@@ -20,55 +20,73 @@
 #include "util/text.h"
 #include "vm/worker.h"
 
-/* Only the whole can tell: one job may have had no share of a family. */
-static void judge_cases(const struct check_config *config,
-			struct report *report)
+/* Only the whole can tell: one job, or one filesystem, may have had no share. */
+static void judge_family(const struct check_config *config, enum family family,
+			 struct report *report)
 {
-	for (size_t i = 0; i < report->nr_cases; i++) {
-		struct report_case *test = &report->cases[i];
-		int family = 0;
+	bool vital = family == FAMILY_POWER ||
+		     config->families == 1U << family || !report->tried;
+	g_autoptr(GPtrArray) cases = g_ptr_array_new();
 
-		while (!g_str_has_suffix(test->name, family_names[family]))
-			family++;
-		if (test->tried) {
-			test->detail = xasprintf("%" PRIu64 " state%s",
-						 test->tried,
-						 plural(test->tried));
-			continue;
-		}
-		test->detail = xstrdup(family_idle_reasons[family]);
-		test->result = CASE_SKIP;
-		if (family == FAMILY_POWER ||
-		    config->families == 1U << family || !report->tried) {
-			test->result = CASE_ERROR;
-			report_inconclusive(report, "%s", test->detail);
+	for (size_t fs = 0; source_names[fs]; fs++) {
+		g_autofree char *name = xasprintf("%s/%s", source_names[fs],
+						  family_names[family]);
+
+		for (size_t i = 0; i < report->nr_cases; i++) {
+			if (strcmp(report->cases[i].name, name) != 0)
+				continue;
+			g_ptr_array_add(cases, &report->cases[i]);
+			vital &= !report->cases[i].tried;
 		}
 	}
+	for (size_t i = 0; i < cases->len; i++) {
+		struct report_case *test = cases->pdata[i];
+
+		test->detail = test->tried ?
+				       xasprintf("%" PRIu64 " state%s",
+						 test->tried,
+						 plural(test->tried)) :
+				       xstrdup(family_idleness[family].reason);
+		if (!test->tried)
+			test->result = vital ? CASE_ERROR : CASE_SKIP;
+	}
+	if (vital && cases->len)
+		report_inconclusive(report, "%s; %s",
+				    family_idleness[family].reason,
+				    family_idleness[family].advice);
 }
 
 /* What a verdict does not speak for. */
 static void add_caveat(const struct check_config *config, struct report *report)
 {
+	uint64_t planned = report->tried + report_skipped(report);
+	g_autoptr(GString) text = g_string_new(NULL);
+	const char *start = "; faults not tried: ";
 	unsigned int served = 0;
-	struct strlist names = {};
-	g_autofree char *list = NULL;
-	bool sampled = report_skipped(report) > report->tried;
 
 	for (size_t i = 0; source_names[i]; i++)
 		if (config->filesystems & 1U << i)
 			served |= source_ops_of(source_names[i])->families;
-	for (int family = 0; family < NR_FAMILIES; family++)
-		if (!(config->families & served & 1U << family) &&
-		    !(family == FAMILY_RESTART && config->scenario.is_command))
-			strlist_add(&names, family_names[family]);
-	list = strlist_join(&names, ", ");
-	if (sampled || names.count)
-		report->caveat = xasprintf(
-			"%s%s%s%s",
-			sampled ? "most planned states were skipped" : "",
-			sampled && names.count ? "; " : "",
-			names.count ? "faults not tried: " : "", list);
-	strlist_free(&names);
+	if (report->all_states && report->all_states < report->tried)
+		g_string_append_printf(text,
+				       "; of the model, and %" PRIu64
+				       " of real filesystems",
+				       report->tried - report->all_states);
+	else if (!report->all_states && planned > report->tried)
+		g_string_append_printf(text,
+				       "; sampled %" PRIu64 " of %" PRIu64
+				       " planned states",
+				       report->tried, planned);
+	for (int family = 0; family < NR_FAMILIES; family++) {
+		if ((config->families & served & 1U << family) ||
+		    (family == FAMILY_RESTART && config->scenario.is_command))
+			continue;
+		g_string_append_printf(text, "%s%s", start,
+				       family_names[family]);
+		start = ", ";
+	}
+	if (text->len)
+		report->caveat = xstrdup(text->str + strlen("; "));
 }
 
 static bool shows(const struct report *report, const char *fs,
@@ -169,7 +187,8 @@ static int prepare_folders(const struct check_config *config)
 	return 0;
 }
 
-static int conclude(const struct check_config *config, struct report *report,
+static int conclude(const struct check_config *config,
+		    const struct coverage *coverage, struct report *report,
 		    struct report *baseline)
 {
 	if (config->record_only) {
@@ -183,10 +202,11 @@ static int conclude(const struct check_config *config, struct report *report,
 	}
 	report->subject = xstrdup(config->subject);
 	report->seed = config->seed;
-	judge_cases(config, report);
 	add_speed(report);
 	add_remarks(config, report);
-	work_count_sites(report);
+	coverage_conclude(coverage, config, report);
+	for (int family = 0; family < NR_FAMILIES; family++)
+		judge_family(config, family, report);
 	compare_with_real(config, report);
 	add_caveat(config, report);
 	again_remember(config, report);
@@ -202,6 +222,7 @@ static int conclude(const struct check_config *config, struct report *report,
 int check_main(const struct check_config *config)
 {
 	struct report *report, *baseline = NULL;
+	struct coverage coverage;
 	int status;
 
 	if (config->job)
@@ -212,9 +233,11 @@ int check_main(const struct check_config *config)
 			return STATUS_USAGE;
 	}
 	report = report_new("check");
-	status = prepare_folders(config) ?: jobs_run(config, report);
+	coverage_init(&coverage);
+	status = prepare_folders(config) ?: jobs_run(config, &coverage, report);
 	if (!status)
-		status = conclude(config, report, baseline);
+		status = conclude(config, &coverage, report, baseline);
+	coverage_free(&coverage);
 	report_free(report);
 	if (baseline)
 		report_free(baseline);

@@ -108,8 +108,7 @@ static bool load(struct session *session, struct recording *recording)
 	const struct check_config *config = session->config;
 	struct utsname system;
 
-	if (!config->recording || session->alone ||
-	    !recording_load(recording, config->recording))
+	if (!config->recording || !recording_load(recording, config->recording))
 		return false;
 	if (recording->kernel && !recording->source->ops->is_model &&
 	    !uname(&system) && strcmp(recording->kernel, system.release) != 0)
@@ -130,7 +129,7 @@ static bool share(struct session *session, struct recording *recording)
 {
 	const char *folder = session->config->recording;
 
-	if (!folder || session->alone || recording_save(recording, folder))
+	if (!folder || recording_save(recording, folder))
 		return false;
 	recording_clear(recording);
 	if (!load(session, recording))
@@ -139,38 +138,25 @@ static bool share(struct session *session, struct recording *recording)
 	return true;
 }
 
-/* Jobs that can try only a small sample gain nothing by passing a run on. */
-static bool is_too_long_to_share(const struct session *session,
-				 uint64_t oracle_time)
-{
-	const struct check_config *config = session->config;
-	const struct trace *trace = &session->clean.trace;
-	uint64_t syncs = 0;
-
-	for (size_t i = 0; i < trace->nr_calls; i++)
-		syncs += call_syncs(&trace->calls[i]);
-	return !config->keeps_recording && config->shards == 1 &&
-	       syncs * oracle_time / 4 / config->jobs > config->budget;
-}
-
 static bool can_be_checked(struct session *session)
 {
 	const struct scenario *scenario = session->source.scenario;
 	const char *gap = recording_gap(&session->clean);
+	const char *name = phase_name(scenario, PHASE_RUN);
+	g_autofree char *obstacle = NULL;
 
-	if (!works_from(&session->clean.trace, 0))
-		report_inconclusive(
-			session->report,
-			"%s wrote nothing to its working directory, which is the filesystem under test",
-			phase_name(scenario, PHASE_RUN));
-	else if (gap)
-		report_inconclusive(
-			session->report,
+	if (!works_from(&session->clean.trace, 0)) {
+		obstacle = xasprintf(
+			"%s wrote nothing to its working directory, which is the filesystem under test; make it save there",
+			name);
+		report_inconclusive(session->report, "%s", obstacle);
+	} else if (gap) {
+		obstacle = xasprintf(
 			"%s %s; check it with --verify, on a real filesystem",
-			phase_name(scenario, PHASE_RUN), gap);
-	else
-		return true;
-	return false;
+			name, gap);
+	}
+	session->obstacle = g_intern_string(obstacle);
+	return !obstacle;
 }
 
 bool clean_run_compare(struct session *session, const struct state *state)
@@ -179,6 +165,7 @@ bool clean_run_compare(struct session *session, const struct state *state)
 	const struct oracle_ops *ops = oracle_of(source->scenario);
 	struct recording other = { .source = source,
 				   .limit = source->limits[PHASE_RUN] };
+	uint64_t start = clock_now();
 	bool news;
 
 	if (!ops->compare)
@@ -193,10 +180,11 @@ bool clean_run_compare(struct session *session, const struct state *state)
 	news = phase_succeeded(&other.run) && !recording_gap(&other) &&
 	       ops->compare(&session->judge.oracle, &other, state);
 	recording_clear(&other);
+	session_refund(session, start);
 	return news;
 }
 
-bool clean_run_first(struct session *session)
+void clean_run_first(struct session *session)
 {
 	struct source *source = &session->source;
 	const struct oracle_ops *ops = oracle_of(source->scenario);
@@ -226,14 +214,13 @@ bool clean_run_first(struct session *session)
 			     " after a run with no fault injected", &verify);
 	source->ops->leave(source);
 	if (!can_be_checked(session))
-		return false;
+		return;
 	if (!ops->learn && clean->trace.nr_acks && session->config->job == 1)
 		try_starting_state(session);
-	session->alone = is_too_long_to_share(session, verify.duration);
 	if (share(session, clean))
 		source->ops->adopt_start(clean);
 	if (!can_be_checked(session))
-		return false;
+		return;
 	remark(session, clean);
 	start = clock_now();
 	if (ops->learn)
@@ -241,7 +228,6 @@ bool clean_run_first(struct session *session)
 	set_limits(session, run_time,
 		   ops->learn ? (clock_now() - start) / 2 : verify.duration);
 	clean_run_compare(session, NULL);
-	return true;
 }
 
 static const char *find_flaw(const struct phase_result *run)
@@ -251,7 +237,7 @@ static const char *find_flaw(const struct phase_result *run)
 	if (phase_succeeded(run))
 		return NULL;
 	if (run->end == PHASE_TIMED_OUT)
-		return "did not end in its share of the budget, so only its start was explored";
+		return "did not end in time, so only its start was explored; raise --run-timeout";
 	flaw = xasprintf("%s, though no request failed", ending);
 	return g_intern_string(flaw);
 }

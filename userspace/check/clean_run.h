@@ -7,9 +7,9 @@
 
 /*
  * Records the undisturbed run, shows it to the oracle, and sets the time limits
- * from both. Returns false if there is nothing to check.
+ * from both. Sets the session's obstacle if the run cannot be checked.
  */
-bool clean_run_first(struct session *session);
+void clean_run_first(struct session *session);
 
 /*
  * Gets a run with another timing, from the shared folder or by making it. Returns

@@ -13,6 +13,14 @@
 #define CHECK_DEFAULT_MEMORY (4 * GIB)
 #define CHECK_DEFAULT_LOG_LIMIT (1536 * MIB)
 
+/* What the host tells a worker. */
+struct assignment {
+	unsigned int filesystems; /* a mask */
+	unsigned int owed; /* families whose first round is still to be done */
+	uint64_t budget; /* that is left, for these filesystems and later ones */
+	const char *folder; /* that the workers share, if there are several */
+};
+
 struct check_config {
 	struct scenario scenario;
 	const char *subject; /* the scenario, as the report calls it */
@@ -25,11 +33,13 @@ struct check_config {
 	bool no_skip_equal;
 	uint64_t seed;
 	uint64_t budget;
+	bool has_budget; /* it is the user's, and holds for the first round too */
 	uint64_t max_states; /* of a worker on a filesystem; 0 for no limit */
 	uint64_t limits[NR_PHASES]; /* 0: chosen from the clean run */
 	uint64_t log_limit;
 	uint64_t shard, shards; /* from 1 */
 	uint64_t job; /* from 1 in a worker, and otherwise 0 */
+	struct assignment assignment;
 	uint64_t jobs; /* 0: as many as the machine allows */
 	const char *recording; /* a folder that shards and jobs share */
 	bool keeps_recording; /* the folder is the user's */

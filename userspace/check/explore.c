@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Lets the queues take turns, so that none waits for another's end. */
+/* Does what the scheduler picks, until nothing more fits into the time. */
 #include "check/explore.h"
 
-#include "check/again.h"
+#include <string.h>
+
 #include "check/clean_run.h"
 #include "check/family/families.h"
 #include "check/recording.h"
@@ -15,173 +16,86 @@ struct exploration {
 	struct session *session;
 	struct queue queues[MAX_QUEUES];
 	size_t count;
-	uint64_t opening_time, stepping_time;
+	unsigned int
+		unfinished; /* families with some of their first round left */
 };
-
-static uint64_t left_in(const struct queue *queue, bool urgent)
-{
-	return queue->own ? queue->row->ops->left(queue, urgent) : 0;
-}
 
 static void show_progress(const struct exploration *all)
 {
 	const struct session *session = all->session;
 	uint64_t tried = session->report->tried, left = 0;
-	uint64_t spent = clock_now() - session->started + 1;
+	uint64_t used = session_used(session);
 
 	for (size_t i = 0; i < all->count; i++)
-		left += left_in(&all->queues[i], false);
-	left = MIN(left,
-		   session_time_left(session) / (spent / (tried + 1) + 1));
+		left += queue_left(&all->queues[i]);
+	if (used < session->share)
+		left = MIN(left, (session->share - used) /
+					 (used / (session->tried + 1) + 1));
 	progress_show(session->source.spec.name, tried, tried + left,
 		      session->report->nr_findings);
 	worker_publish(session->report);
 }
 
-static void open_queue(struct queue *queue)
+static void close_queue(struct exploration *all, struct queue *queue)
 {
-	if (!queue->own && !queue->over)
-		queue->over = !queue->row->ops->open(queue);
+	if (!queue_close(queue))
+		all->unfinished |= 1U << queue->row->family;
 }
 
-static void take_step(struct exploration *all, struct queue *queue)
-{
-	struct session *session = queue->session;
-	uint64_t start = clock_now(), tried = session->tried, opened;
-
-	open_queue(queue);
-	opened = clock_now();
-	queue->over = queue->over || !queue->row->ops->step(queue);
-	all->opening_time += opened - start;
-	all->stepping_time += clock_now() - opened;
-	queue->pace = MIN(clock_now() - opened,
-			  queue->pace ? 2 * queue->pace : UINT64_MAX);
-	/* Counted in states, the same ones are tried on any machine. */
-	queue->spent += session->config->max_states ?
-				MAX(session->tried - tried, 1) :
-				clock_now() - start;
-	session_case(session, queue->row->family)->duration_ns +=
-		clock_now() - start;
-}
-
-static bool is_urgent(const struct queue *queue)
-{
-	return queue->own ? left_in(queue, true) :
-			    again_wants(queue->session, queue->row->family,
-					queue->row->timing);
-}
-
-static void close_queue(struct queue *queue)
-{
-	struct session *session = queue->session;
-	const char *fs = session->source.spec.name;
-	const char *limit = session_is_full(session) ? "--max-states" :
-						       "the budget";
-
-	if (left_in(queue, false))
-		report_skip(session->report, left_in(queue, false),
-			    "%s on %s, past %s", queue->row->name, fs, limit);
-	if (!queue->over && is_urgent(queue))
-		again_note_unfinished(session, queue->row->family);
-	if (queue->own)
-		queue->row->ops->close(queue);
-	else if (!queue->over)
-		(session_is_full(session) ? report_note : report_warn)(
-			session->report, "%s left no time for %s on %s", limit,
-			queue->row->name, fs);
-	queue->own = NULL;
-	queue->over = true;
-}
-
-/* However short the budget, a family gets one step if there is time for its run. */
-static bool has_time(const struct queue *queue)
-{
-	struct session *session = queue->session;
-	const struct queue_row *row = queue->row;
-	uint64_t needed = session->judge.oracle_time;
-	bool is_clean = row->family == FAMILY_POWER &&
-			row->timing == TIMING_UNDISTURBED;
-
-	if (queue->own && queue->spent)
-		return session_time_left(session) > queue->pace;
-	if (!session->tried ||
-	    (!session_case(session, row->family)->tried &&
-	     (is_clean || queue_hurries(queue) ||
-	      session->run_time < session->config->budget / 2)))
-		return true;
-	if (row->family != FAMILY_POWER)
-		needed = 2 * (needed + session->run_time);
-	else if (!is_clean)
-		needed += 2 * MIN(session->run_time, SHORT_RUN);
-	return session_time_left(session) > needed + NSEC_PER_SEC / 2;
-}
-
-/*
- * Or a long run would be recorded with every timing, and no state tried. Among
- * several jobs, one that waits longer finds the run recorded by another.
- */
-static bool must_wait(const struct exploration *all, const struct queue *queue)
-{
-	return !queue->own && queue->row->family == FAMILY_POWER &&
-	       queue->row->timing != TIMING_UNDISTURBED &&
-	       !all->session->config->max_states &&
-	       all->opening_time * MIN(all->session->config->jobs, 2) >
-		       all->stepping_time;
-}
-
-static bool goes_before(const struct exploration *all, const struct queue *a,
-			const struct queue *b)
-{
-	if (is_urgent(a) != is_urgent(b))
-		return is_urgent(a);
-	if (must_wait(all, a) != must_wait(all, b))
-		return must_wait(all, b);
-	return a->spent * b->row->weight < b->spent * a->row->weight;
-}
-
-/* Takes @count queues from @first on until the session's deadline. */
+/* Works on @count queues from @first on, until @share of the budget has gone. */
 static void take_turns(struct exploration *all, struct queue *first,
-		       size_t count)
+		       size_t count, uint64_t share)
 {
-	for (;;) {
-		struct queue *next = NULL;
+	struct session *session = all->session;
+	const struct deadlines deadlines = {
+		share, session->config->has_budget ? session->budget : NEVER
+	};
+
+	while (!session_is_full(session)) {
+		struct offer offers[MAX_QUEUES * NR_STAGES];
+		struct queue *owners[MAX_QUEUES * NR_STAGES];
+		const struct offer *best;
+		size_t offered = 0;
 
 		for (struct queue *queue = first; queue < first + count;
 		     queue++)
-			if (!queue->over && has_time(queue) &&
-			    (!next || goes_before(all, queue, next)))
-				next = queue;
-		if (!next)
+			for (size_t i = queue_offer(queue, offers + offered); i;
+			     i--)
+				owners[offered++] = queue;
+		best = schedule_pick(offers, offered, &deadlines,
+				     session_used(session));
+		if (!best)
 			break;
-		take_step(all, next);
+		session->deadline = schedule_deadline(&deadlines, best);
+		queue_take(owners[best - offers], best->stage);
 		show_progress(all);
 	}
 	for (size_t i = 0; i < count; i++)
-		close_queue(&first[i]);
+		close_queue(all, &first[i]);
 }
 
 /* For recordings too big to be held together. The clean run's is let go first. */
 static void take_in_sequence(struct exploration *all)
 {
 	struct session *session = all->session;
-	uint64_t deadline = session->deadline, weights = 0;
+	uint64_t weights = 0;
 
 	for (struct queue *queue = all->queues;
 	     queue < all->queues + all->count; queue++) {
 		weights += queue->row->weight;
 		if (queue->row->family == FAMILY_FSYNC ||
 		    queue->row->family == FAMILY_RESTART)
-			open_queue(queue);
+			queue_open(queue);
 	}
 	for (struct queue *queue = all->queues; weights;
 	     weights -= queue++->row->weight) {
+		uint64_t used = MIN(session_used(session), session->share);
+
 		if (queue->row != queue_rows)
 			session->source.ops->release(&session->clean);
-		session->deadline = clock_now() + session_time_left(session) /
-							  weights *
-							  queue->row->weight;
-		take_turns(all, queue, 1);
-		session->deadline = deadline;
+		take_turns(all, queue, 1,
+			   used + (session->share - used) / weights *
+					   queue->row->weight);
 	}
 }
 
@@ -199,27 +113,28 @@ static bool is_wanted(const struct session *session,
 	       ops->has_timing(&session->clean, row->timing);
 }
 
-static bool can_aim(struct session *session)
+static void aim(struct session *session)
 {
 	const struct trace *trace = &session->clean.trace;
 	const struct span *span = &session->span;
 	char *refusal =
 		aim_resolve(&session->config->aim, trace, &session->span);
-	const char *doubt = NULL;
 
 	if (refusal)
 		die(STATUS_USAGE, "%s", refusal);
+	session->sampled |= span->files || span->from_line || span->until_line;
 	if (!span->files || session->config->record_only)
-		return true;
+		return;
 	/* Files that are only read are not in this trace. */
 	if (!memchr(span->files, true, trace->nr_files) &&
-	    session->config->families != 1U << FAMILY_READ)
-		doubt = "--path matches none of run's files, so no fault can fire; names start at its working directory";
-	else if (session->source.ops->doubt)
-		doubt = session->source.ops->doubt(&session->clean, span);
-	if (doubt)
-		report_inconclusive(session->report, "%s", doubt);
-	return !doubt;
+	    session->config->families != 1U << FAMILY_READ) {
+		session->obstacle =
+			"--path matches none of run's files, so no fault can fire; names start at its working directory";
+		report_inconclusive(session->report, "%s", session->obstacle);
+	} else if (session->source.ops->doubt) {
+		session->obstacle =
+			session->source.ops->doubt(&session->clean, span);
+	}
 }
 
 /* Each job starts with another timing, and finds the rest already recorded. */
@@ -239,39 +154,66 @@ static void stagger_timings(struct exploration *all)
 	}
 }
 
-static void spend_budget(struct session *session)
+static void record_all(struct exploration *all)
 {
-	const struct source_ops *ops = session->source.ops;
-	struct exploration all = { .session = session };
-
-	for (const struct queue_row *row = queue_rows; row->ops; row++)
-		if (is_wanted(session, row))
-			all.queues[all.count++] =
-				(struct queue){ .row = row,
-						.session = session };
-	if (session->config->record_only) {
-		for (struct queue *queue = all.queues;
-		     queue < all.queues + all.count; queue++)
-			if (queue->row->ops->open(queue))
-				queue->row->ops->close(queue);
-		return;
+	for (size_t i = 0; i < all->count; i++) {
+		queue_open(&all->queues[i]);
+		queue_free(&all->queues[i]);
 	}
-	stagger_timings(&all);
-	if (!ops->room || (all.count + 2) * session->clean.size < ops->room())
-		take_turns(&all, all.queues, all.count);
+}
+
+/* Another filesystem may yet be able to check the run. */
+static void give_up(struct exploration *all)
+{
+	struct session *session = all->session;
+
+	if (session->config->record_only)
+		report_inconclusive(session->report, "%s", session->obstacle);
+	for (size_t i = 0; i < all->count; i++)
+		close_queue(all, &all->queues[i]);
+	if (__builtin_popcount(session->config->filesystems) > 1)
+		report_note(session->report, "nothing was tried on %s: %s",
+			    session->source.spec.name, session->obstacle);
+}
+
+static void spend_budget(struct exploration *all)
+{
+	struct session *session = all->session;
+	const struct source_ops *ops = session->source.ops;
+
+	stagger_timings(all);
+	if (!ops->room || (all->count + 2) * session->clean.size < ops->room())
+		take_turns(all, all->queues, all->count, session->share);
 	else
-		take_in_sequence(&all);
+		take_in_sequence(all);
 	clean_run_warn_of_acks(session);
 }
 
 void explore(struct session *session)
 {
+	unsigned int families = session->config->families &
+				session->source.ops->families;
+	struct exploration all = { .session = session };
+
 	for (int family = 0; family < NR_FAMILIES; family++)
-		if (session->config->families & session->source.ops->families &
-		    1U << family)
+		if (families & 1U << family)
 			session_case(session, family);
-	if (clean_run_first(session) && can_aim(session))
-		spend_budget(session);
+	clean_run_first(session);
+	if (!session->obstacle)
+		aim(session);
+	for (const struct queue_row *row = queue_rows; row->ops; row++)
+		if (is_wanted(session, row))
+			all.queues[all.count++] =
+				(struct queue){ .row = row,
+						.session = session };
+	session->budget_start = clock_now();
+	if (session->obstacle)
+		give_up(&all);
+	else if (session->config->record_only)
+		record_all(&all);
+	else
+		spend_budget(&all);
+	session->owed &= all.unfinished | ~families;
 	recording_clear(&session->clean);
 	free(session->span.files);
 }

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <ftw.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -67,8 +68,7 @@ static char *make_shared_folder(void)
 			       getenv("TMPDIR") ?: "/var/tmp");
 
 	if (!mkdtemp(path))
-		die(STATUS_USAGE, "%s: %m; name a folder with --recording",
-		    path);
+		die(STATUS_USAGE, "%s: %m; set TMPDIR to another folder", path);
 	remove_when_we_end(path);
 	return path;
 }
@@ -116,8 +116,24 @@ static size_t count_jobs(const struct check_config *config, uint64_t memory)
 		     1, MAX_DEFAULT_JOBS);
 }
 
+static uint64_t budget_left(const struct check_config *config,
+			    const struct coverage *coverage)
+{
+	return config->budget - MIN(coverage->used, config->budget);
+}
+
+void jobs_parse(const char *text, struct assignment *assignment)
+{
+	char *rest;
+
+	assignment->filesystems = strtoul(text, &rest, 10);
+	assignment->owed = strtoul(rest + !!*rest, &rest, 10);
+	assignment->budget = strtoull(rest + !!*rest, &rest, 10);
+	assignment->folder = *rest && rest[1] ? rest + 1 : NULL;
+}
+
 static int run_on(const struct check_config *config, unsigned int filesystems,
-		  struct report *report)
+		  struct coverage *coverage, struct report *report)
 {
 	const struct source_ops *ops =
 		source_ops_of(source_names[__builtin_ctz(filesystems)]);
@@ -145,16 +161,21 @@ static int run_on(const struct check_config *config, unsigned int filesystems,
 		report_note(
 			report,
 			"jobs need a VM each, so on this kernel there was one; give --kernel to have more");
-	if (workers.count > 1 && !config->recording)
+	if (workers.count > 1)
 		shared = make_shared_folder();
-	option = xasprintf("--job=%u:%s", filesystems, shared ?: "");
+	option = xasprintf("--job=%u:%u:%" PRIu64 ":%s", filesystems,
+			   config->families & ~coverage_families(coverage),
+			   budget_left(config, coverage), shared ?: "");
 	workers.option = option;
 	if (config->out)
 		strlist_add(&vm.rw, config->out);
-	if (shared ?: config->recording)
-		strlist_add(&vm.rw, shared ?: config->recording);
+	if (shared)
+		strlist_add(&vm.rw, shared);
+	if (config->recording)
+		strlist_add(&vm.rw, config->recording);
 
 	status = workers_gather(&workers, report, config->out);
+	coverage_gather(coverage, report);
 	if (workers.signal && config->out)
 		remove_unfinished_files(config->out);
 	if (shared)
@@ -163,19 +184,39 @@ static int run_on(const struct check_config *config, unsigned int filesystems,
 	return status;
 }
 
+static int run_real(const struct check_config *config, unsigned int real,
+		    struct coverage *coverage, struct report *report)
+{
+	uint64_t first = report->duration_ns;
+	int status;
+
+	if (!budget_left(config, coverage) &&
+	    (config->has_budget ||
+	     !(config->families & ~coverage_families(coverage)))) {
+		report_note(
+			report,
+			"the model took all of the budget, so no real filesystem was tried");
+		return 0;
+	}
+	report->duration_ns = 0;
+	json_object_object_del(report->extra, "setup_seconds");
+	status = run_on(config, real, coverage, report);
+	report->duration_ns += first;
+	return status;
+}
+
 /* The model goes first, and its workers need no VM. */
-int jobs_run(const struct check_config *config, struct report *report)
+int jobs_run(const struct check_config *config, struct coverage *coverage,
+	     struct report *report)
 {
 	unsigned int model = config->filesystems & source_bit("posix");
 	unsigned int real = config->filesystems & ~model;
-	int status = model ? run_on(config, model, report) : 0;
-	uint64_t first = report->duration_ns;
+	int status = model ? run_on(config, model, coverage, report) : 0;
 
-	if (status || !real || report->incomplete)
+	if (model && !coverage->sampled && config->shards == 1)
+		coverage->all_states = report->tried;
+	if (status || !real || report->incomplete ||
+	    (report->inconclusive && !report->nr_findings))
 		return status;
-	report->duration_ns = 0;
-	json_object_object_del(report->extra, "setup_seconds");
-	status = run_on(config, real, report);
-	report->duration_ns += first;
-	return status;
+	return run_real(config, real, coverage, report);
 }

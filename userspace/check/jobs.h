@@ -3,10 +3,14 @@
 #ifndef CHECK_JOBS_H
 #define CHECK_JOBS_H
 
-#include "check/config.h"
+#include "check/coverage.h"
 #include "report/report.h"
 
 /* Returns 0, or STATUS_USAGE once a worker or a VM has said what is wrong. */
-int jobs_run(const struct check_config *config, struct report *report);
+int jobs_run(const struct check_config *config, struct coverage *coverage,
+	     struct report *report);
+
+/* In a worker: reads the value of the option --job that it was given. */
+void jobs_parse(const char *text, struct assignment *assignment);
 
 #endif

@@ -2,25 +2,49 @@
 /* Divides the work among workers, and counts what this one has done. */
 #include "check/session.h"
 
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
 #include "util/clock.h"
+#include "util/message.h"
 
 #define SHRINK_GRACE (3 * NSEC_PER_SEC)
+
+bool session_in_shard(const struct session *session, uint64_t number)
+{
+	return number % session->config->shards == session->config->shard - 1;
+}
+
+/* Making a name is atomic, also between VMs. */
+bool session_claim(struct session *session, uint64_t lot)
+{
+	const char *folder = session->config->assignment.folder;
+	void *key = GSIZE_TO_POINTER(lot), *mine;
+	g_autofree char *path = NULL;
+
+	if (session->config->jobs < 2)
+		return true;
+	if (g_hash_table_lookup_extended(session->claims, key, NULL, &mine))
+		return mine;
+	path = g_strdup_printf("%s/%s-%" PRIx64, folder,
+			       session->source.spec.name, lot);
+	mine = GINT_TO_POINTER(!symlink("claimed", path));
+	if (!mine && errno != EEXIST)
+		die(STATUS_INCONCLUSIVE,
+		    "%s: %m; set TMPDIR to another folder, or give --jobs 1",
+		    path);
+	g_hash_table_insert(session->claims, key, mine);
+	return mine;
+}
 
 /* A shard has the same share however many jobs it uses. */
 bool session_owns(const struct session *session, uint64_t number, uint64_t lot)
 {
 	const struct check_config *config = session->config;
 
-	return session->alone ||
-	       (number % config->shards == config->shard - 1 &&
-		lot / config->shards % config->jobs == config->job - 1);
-}
-
-uint64_t session_seed(const struct session *session)
-{
-	const struct check_config *config = session->config;
-
-	return config->seed + (session->alone ? config->job - 1 : 0);
+	return session_in_shard(session, number) &&
+	       lot / config->shards % config->jobs == config->job - 1;
 }
 
 uint64_t session_share(const struct session *session, uint64_t count)
@@ -36,18 +60,26 @@ bool session_is_full(const struct session *session)
 	       session->tried >= session->config->max_states;
 }
 
-uint64_t session_time_left(const struct session *session)
+uint64_t session_used(const struct session *session)
 {
-	uint64_t now = clock_now();
+	return clock_now() - session->budget_start;
+}
 
-	return now < session->deadline && !session_is_full(session) ?
-		       session->deadline - now :
-		       0;
+void session_refund(struct session *session, uint64_t start)
+{
+	session->budget_start += clock_now() - start;
+}
+
+bool session_has_time(const struct session *session)
+{
+	return session_used(session) < session->deadline &&
+	       !session_is_full(session);
 }
 
 bool session_may_shrink(const struct session *session)
 {
-	return clock_now() < session->deadline + SHRINK_GRACE;
+	return MAX(session_used(session), SHRINK_GRACE) - SHRINK_GRACE <
+	       session->deadline;
 }
 
 struct report_case *session_case(struct session *session, enum family family)
@@ -68,6 +100,7 @@ bool session_count(struct session *session, enum family family,
 		report_skip(
 			session->report, 1,
 			"states that reached the module's memory limit; raise --memory");
+		session->sampled = true;
 		return false;
 	}
 	session->tried++;
@@ -80,16 +113,4 @@ bool session_count(struct session *session, enum family family,
 			"give --view: %s can be left half written, but the command syncs another file first, and may recover by itself",
 			judgement->ruling.path);
 	return outcome != OUTCOME_ACCEPTED && outcome != OUTCOME_UNDECIDED;
-}
-
-void session_note_site(struct session *session, const struct trace *trace,
-		       size_t position, bool tried)
-{
-	const char *stack = position < trace->nr_calls ?
-				    trace->calls[position].stack :
-				    NULL;
-
-	if (stack && (tried || !g_hash_table_contains(session->sites, stack)))
-		g_hash_table_insert(session->sites, (char *)stack,
-				    GINT_TO_POINTER(tried));
 }

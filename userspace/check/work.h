@@ -8,7 +8,4 @@
 /* Checks on this kernel. A broken scenario ends the program with status 2. */
 struct report *work_do(const struct check_config *config);
 
-/* For the parent: joins what its workers' reports say of call sites, in a note. */
-void work_count_sites(struct report *report);
-
 #endif

@@ -9,6 +9,7 @@
 
 #include "check/again.h"
 #include "check/check.h"
+#include "check/jobs.h"
 #include "check/run/reach.h"
 #include "check/sources.h"
 #include "cli/commands.h"
@@ -38,7 +39,6 @@ static struct check_config config = {
 	.shard = 1,
 	.shards = 1,
 };
-static unsigned int job_filesystems;
 
 static const char *parse_shard(const struct opt *opt, const char *text)
 {
@@ -102,11 +102,7 @@ static int check_disk(void)
 
 static const char *parse_job(const struct opt *opt, const char *text)
 {
-	char *rest;
-
-	job_filesystems = strtoul(text, &rest, 10);
-	if (*rest && rest[1])
-		config.recording = rest + 1;
+	jobs_parse(text, &config.assignment);
 	return NULL;
 }
 
@@ -239,12 +235,7 @@ static int run(int argc, char **argv)
 		return STATUS_USAGE;
 	config.job = worker_number();
 	config.jobs = worker_count() ?: config.jobs;
-	if (job_filesystems) {
-		config.budget = config.budget /
-				__builtin_popcount(config.filesystems) *
-				__builtin_popcount(job_filesystems);
-		config.filesystems = job_filesystems;
-	}
+	config.recording = config.recording ?: config.assignment.folder;
 	return check_main(&config);
 }
 
@@ -310,8 +301,10 @@ static const struct opt options[] = {
 
 	{ "seed", "N", "for all that is sampled (default 1)",
 	  .count = &config.seed },
-	{ "budget", "T", "time for all that follows setup (default 5m)",
-	  .duration = &config.budget, .min = 1, .max = MAX_TIME },
+	{ "budget", "T",
+	  "time for states and faults (default: the first round, or 5m if that is more)",
+	  .duration = &config.budget, .given = &config.has_budget, .min = 1,
+	  .max = MAX_TIME },
 	{ "max-states", "N",
 	  "stop after so many states of each filesystem and job",
 	  .count = &config.max_states, .min = 1 },
@@ -349,9 +342,8 @@ static const struct opt options[] = {
 	{ "out", "DIR", "write the reports, and a file for each finding, here",
 	  .string = &config.out },
 
-	{ "job", "MASK:DIR",
-	  "a worker's filesystems, and the folder that it shares",
-	  .parse = parse_job, .hidden = true },
+	{ "job", "ASSIGNMENT", "what a worker is to do", .parse = parse_job,
+	  .hidden = true },
 	{},
 };
 

@@ -174,6 +174,7 @@ struct report {
 	uint64_t seed;
 	uint64_t tried; /* judged, the @equal ones included */
 	uint64_t equal; /* judged without a run, being equal to another */
+	uint64_t all_states; /* so many are possible, if all were judged; or 0 */
 	uint64_t duration_ns;
 	char *inconclusive; /* why no finding would not mean a pass */
 	char *caveat; /* what the verdict does not speak for; it is not stored */

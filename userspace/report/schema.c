@@ -206,6 +206,7 @@ const struct schema report_schema = {
 			MEMBER(report, unit, TEXT),
 			MEMBER(report, tried, COUNT, .required = true),
 			MEMBER(report, equal, COUNT),
+			MEMBER(report, all_states, COUNT),
 			MEMBER(report, duration_ns, COUNT),
 			MEMBER(report, inconclusive, TEXT),
 			MEMBER(report, incomplete, TEXT),

@@ -135,6 +135,9 @@ char *report_summary(const struct report *report)
 		fprintf(out, "%zu case%s failed", failed, plural(failed));
 	else if (doubt && !report->incomplete)
 		fputs(doubt, out);
+	else if (report->all_states && !doubt && !known)
+		fprintf(out, "all %" PRIu64 " state%s", report->all_states,
+			plural(report->all_states));
 	else
 		fprintf(out, "nothing %sfound%s", known ? "new " : "",
 			doubt ? " so far" : "");

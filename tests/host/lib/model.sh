@@ -3,16 +3,14 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154,SC2034 # these are shared with tap.sh and the tests
 
+. selftests/lib/verdict.sh
+
 sources=tests/fixtures/lines
 
-# model STATUS ARGUMENT...: leaves the report in $out, on one line, and its files in $scratch/out.
+# model STATUS ARGUMENT...: leaves the report's files in $scratch/out.
 model()
 {
-	local words
-
-	expect_status "$1" fickle check --fs posix --out "$scratch/out" "${@:2}"
-	read -r -d '' -a words <<<"$out" || true
-	out=${words[*]}
+	expect_verdict "$1" --fs posix --out "$scratch/out" "${@:2}"
 }
 
 power()

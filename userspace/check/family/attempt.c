@@ -11,7 +11,7 @@ enum { CUT, END, NR_LOOKS };
 
 struct attempt {
 	struct session *session;
-	const struct errand *errand;
+	const struct attempt_plan *plan;
 	struct recording recording;
 	struct cuts cuts;
 	bool looked[NR_LOOKS];
@@ -77,6 +77,18 @@ static const char *why_not_judged(const struct recording *recording)
 		       "runs in which the fault did not fire";
 }
 
+static const char *obstacle_of(const struct recording *recording)
+{
+	if (recording->spoiled)
+		return "a run with a fault wrote more than --log-limit or --memory allows; raise them";
+	if (recording->hits && recording->source->ops->is_model &&
+	    recording_gap(recording))
+		return "a run with a fault made calls that the model cannot follow; check it on a real filesystem";
+	if (!recording->hits && recording->run.end == PHASE_TIMED_OUT)
+		return "a run reached its time limit before its fault; raise --run-timeout";
+	return NULL;
+}
+
 static bool make_run(struct attempt *attempt)
 {
 	struct recording *recording = &attempt->recording;
@@ -103,28 +115,28 @@ static bool next_cut(struct attempt *attempt)
 
 static bool run_and_look(struct attempt *attempt)
 {
-	const struct errand *errand = attempt->errand;
+	const struct attempt_plan *plan = attempt->plan;
 	bool more = true;
 
 	attempt->states[END] =
 		(struct state){ .recording = &attempt->recording };
 	if (!make_run(attempt))
 		return false;
-	if (errand->judges_end)
+	if (plan->judges_end)
 		look(attempt, END);
 	/* The filesystem gave up under the oracle, which has touched the state. */
-	if (errand->judges_end && attempt->judgements[END].gave_up) {
+	if (plan->judges_end && attempt->judgements[END].gave_up) {
 		attempt->recording.fault.remount = true;
 		if (!make_run(attempt))
 			return false;
 		look(attempt, END);
 	}
 	/* A look that took another run may have found the fault missing. */
-	if (!errand->nr_cuts || why_not_judged(&attempt->recording))
+	if (!plan->nr_cuts || why_not_judged(&attempt->recording))
 		return !why_not_judged(&attempt->recording);
 	cuts_open(&attempt->cuts, attempt->session, &attempt->recording,
 		  &(struct span){});
-	for (uint64_t i = 0; i <= errand->first_cut && more; i++)
+	for (uint64_t i = 0; i <= plan->first_cut && more; i++)
 		more = next_cut(attempt);
 	if (more)
 		look(attempt, CUT);
@@ -183,11 +195,11 @@ static void try_more_cuts(struct attempt *attempt)
 {
 	struct session *session = attempt->session;
 
-	for (uint64_t i = 1; i < attempt->errand->nr_cuts &&
-			     session_time_left(session) && next_cut(attempt);
+	for (uint64_t i = 1; i < attempt->plan->nr_cuts &&
+			     session_has_time(session) && next_cut(attempt);
 	     i++) {
 		look(attempt, CUT);
-		if (session_count(session, attempt->errand->fault.family,
+		if (session_count(session, attempt->plan->fault.family,
 				  &attempt->judgements[CUT]))
 			investigate(session, &attempt->states[CUT],
 				    &attempt->judgements[CUT], false);
@@ -201,40 +213,38 @@ static void report(struct attempt *attempt)
 
 	for (int i = 0; i < NR_LOOKS; i++)
 		if (attempt->looked[i] &&
-		    session_count(attempt->session,
-				  attempt->errand->fault.family,
+		    session_count(attempt->session, attempt->plan->fault.family,
 				  &attempt->judgements[i]))
 			investigate(attempt->session, &attempt->states[i],
 				    &attempt->judgements[i], no_cut);
 }
 
 static struct attempt *new_attempt(struct session *session,
-				   const struct errand *errand)
+				   const struct attempt_plan *plan)
 {
 	struct attempt *attempt = g_new0(struct attempt, 1);
 
 	attempt->session = session;
-	attempt->errand = errand;
+	attempt->plan = plan;
 	attempt->recording = (struct recording){
 		.source = &session->source,
-		.extras = errand->fault.family == FAMILY_READ ?
+		.extras = plan->fault.family == FAMILY_READ ?
 				  TRACE_READS :
 				  session->clean.extras,
-		.limit = MIN(session->source.limits[PHASE_RUN],
-			     errand->limit ?: UINT64_MAX),
+		.limit = session->source.limits[PHASE_RUN],
 		.faulted = true,
-		.fault = errand->fault,
+		.fault = plan->fault,
 	};
 	return attempt;
 }
 
-struct errand_result attempt_errand(struct session *session,
-				    const struct errand *errand)
+struct attempt_result attempt_fault(struct session *session,
+				    const struct attempt_plan *plan)
 {
-	g_autofree struct attempt *attempt = new_attempt(session, errand);
-	g_autofree struct attempt *smaller = new_attempt(session, errand);
+	g_autofree struct attempt *attempt = new_attempt(session, plan);
+	g_autofree struct attempt *smaller = new_attempt(session, plan);
 	const struct recording *recording = &attempt->recording;
-	struct errand_result result = {};
+	struct attempt_result result = {};
 	const struct state *suspicious =
 		run_and_look(attempt) ? new_cause(attempt) : NULL;
 
@@ -242,12 +252,9 @@ struct errand_result attempt_errand(struct session *session,
 	if (suspicious && clean_run_compare(session, suspicious))
 		suspicious = run_and_look(attempt) ? new_cause(attempt) : NULL;
 	result.skipped = why_not_judged(recording);
+	result.obstacle = obstacle_of(recording);
 	note_failed_restart(session, recording);
 	if (!result.skipped) {
-		if (errand->limit && recording->run.end == PHASE_TIMED_OUT)
-			report_warn(
-				session->report,
-				"runs with a fault did not end in their share of the budget, so only their start was judged");
 		report(suspicious && shrink(attempt, smaller) ? smaller :
 								attempt);
 		if (attempt->looked[CUT])

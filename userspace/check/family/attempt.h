@@ -6,24 +6,24 @@
 #include "check/session.h"
 
 /* What to do. */
-struct errand {
+struct attempt_plan {
 	struct fault fault;
 	bool judges_end;
 	uint64_t first_cut, nr_cuts; /* in the order of their likelihood */
-	uint64_t limit; /* of the run's time, if the budget sets one */
 	bool urgent; /* it concerns an earlier finding */
 };
 
 /* What came of it. */
-struct errand_result {
+struct attempt_result {
 	const char *skipped; /* why nothing could be judged; or NULL */
+	const char *obstacle; /* likewise, if the user can change that */
 	bool remounted;
 	unsigned int same_lastings;
 	uint64_t cuts_left;
 };
 
 /* Counts the states, and takes those that are rejected to their findings. */
-struct errand_result attempt_errand(struct session *session,
-				    const struct errand *errand);
+struct attempt_result attempt_fault(struct session *session,
+				    const struct attempt_plan *plan);
 
 #endif

@@ -18,6 +18,20 @@ static bool is_shared(const struct recording *recording)
 	return !recording->faulted && !recording->origin;
 }
 
+bool cuts_is_urgent(const struct cuts *cuts, const struct cut *cut)
+{
+	const struct trace *trace = &cuts->recording->trace;
+
+	for (size_t i = cut->position - MIN(cut->position, RELATED_CALLS);
+	     cuts->session->config->earlier && i <= cut->position &&
+	     i < trace->nr_calls;
+	     i++)
+		if (again_concerns(cuts->session, FAMILY_POWER,
+				   &trace->calls[i]))
+			return true;
+	return false;
+}
+
 static struct group group_of(const struct cuts *cuts, const struct cut *cut)
 {
 	const struct trace *trace = &cuts->recording->trace;
@@ -31,12 +45,7 @@ static struct group group_of(const struct cuts *cuts, const struct cut *cut)
 			(size_t)name_pattern(trace->calls[cut->position].path) *
 				4 +
 			MIN(cut->pending.changes[true], 2);
-	for (size_t i = cut->position - MIN(cut->position, RELATED_CALLS);
-	     cuts->session->config->earlier && i <= cut->position &&
-	     i < trace->nr_calls;
-	     i++)
-		group.urgent |= again_concerns(cuts->session, FAMILY_POWER,
-					       &trace->calls[i]);
+	group.urgent = cuts_is_urgent(cuts, cut);
 	return group;
 }
 
@@ -49,17 +58,15 @@ void cuts_open(struct cuts *cuts, struct session *session,
 			       .recording = recording,
 			       .seen = g_hash_table_new(NULL, NULL) };
 	recording_plan(recording, span);
-	shapes_init(&cuts->shapes, plan, session_seed(session));
+	shapes_init(&cuts->shapes, plan, session->config->seed);
 	for (size_t i = 0; i < plan->nr_cuts; i++) {
 		const struct cut *cut = &plan->cuts[i];
 
 		if (recording->faulted && cut->time != NEVER &&
 		    cut->position <= recording->fault_position)
 			continue;
-		if (shapes_add_cut(&cuts->shapes, i, group_of(cuts, cut)) &&
-		    is_shared(recording))
-			session_note_site(session, &recording->trace,
-					  cut->position, false);
+		shapes_add_cut(&cuts->shapes, i, group_of(cuts, cut));
+		session->sampled |= cut->pending.units > EXHAUSTIVE_UNITS;
 	}
 }
 
@@ -85,29 +92,26 @@ static uint64_t lot_of(const struct crash_plan *plan,
 					    prng_next(&start) + turn;
 }
 
+bool cuts_see(struct cuts *cuts, const struct crash_state *crash)
+{
+	return g_hash_table_add(cuts->seen,
+				GSIZE_TO_POINTER(state_signature(
+					&cuts->recording->plan, crash)));
+}
+
 bool cuts_next(struct cuts *cuts, struct state *state)
 {
-	struct recording *recording = cuts->recording;
-	bool shared = is_shared(recording);
-	size_t cut;
+	const struct crash_plan *plan = &cuts->recording->plan;
 
-	*state = (struct state){ .recording = recording, .cut = true };
-	while (shapes_next(&cuts->shapes, &state->crash, &cut)) {
-		uint64_t signature =
-			state_signature(&recording->plan, &state->crash);
+	*state = (struct state){ .recording = cuts->recording, .cut = true };
+	while (shapes_next(&cuts->shapes, &state->crash)) {
+		uint64_t signature = state_signature(plan, &state->crash);
 
-		if (!shared || session_owns(cuts->session, signature,
-					    lot_of(&recording->plan,
-						   &state->crash, signature))) {
-			if (shared)
-				session_note_site(
-					cuts->session, &recording->trace,
-					recording->plan.cuts[cut].position,
-					true);
-			if (g_hash_table_add(cuts->seen,
-					     GSIZE_TO_POINTER(signature)))
-				return true;
-		}
+		if ((!is_shared(cuts->recording) ||
+		     session_owns(cuts->session, signature,
+				  lot_of(plan, &state->crash, signature))) &&
+		    cuts_see(cuts, &state->crash))
+			return true;
 		state_free(&state->crash);
 	}
 	return false;

@@ -13,10 +13,16 @@ struct cuts {
 	GHashTable *seen; /* the signatures of states that were tried */
 };
 
+/* Whether an earlier finding concerns the calls just before @cut. */
+bool cuts_is_urgent(const struct cuts *cuts, const struct cut *cut);
+
 /* After a fault, only the cuts that follow it count. */
 void cuts_open(struct cuts *cuts, struct session *session,
 	       struct recording *recording, const struct span *span);
 void cuts_close(struct cuts *cuts);
+
+/* Returns false if a state with the same steps has been seen before. */
+bool cuts_see(struct cuts *cuts, const struct crash_state *crash);
 
 /* Passes over what other workers own. The caller frees the crash state. */
 bool cuts_next(struct cuts *cuts, struct state *state);

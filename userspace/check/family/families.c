@@ -2,9 +2,6 @@
 /* To add a family, give it a row and a function that lists its targets. */
 #include "check/family/families.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "check/family/faults.h"
 #include "check/family/power.h"
 #include "check/family/targets.h"
@@ -12,17 +9,17 @@
 #define POWER(name, how, which, share)                                   \
 	{                                                                \
 		FAMILY_POWER, share, "crash states of the " name " run", \
-			&power_queue, .timing = (how), .round = (which)  \
+			&power_queue, .timing = (how), .round = (which), \
+				      .optional = (how) == TIMING_MIXED  \
 	}
 
 /* They get their first turns in this order. */
 const struct queue_row queue_rows[] = {
 	POWER("undisturbed", TIMING_UNDISTURBED, 0, 4),
 	{ FAMILY_FSYNC, 10, "runs with an fsync fault", &fault_queue,
-	  .list = list_failed_syncs, .judges_end = true, .can_hurry = true,
-	  .first_cuts = 1 },
+	  .list = list_failed_syncs, .judges_end = true, .first_cuts = 1 },
 	{ FAMILY_SPACE, 4, "runs with a full filesystem", &fault_queue,
-	  .list = list_lack_of_room, .judges_end = true, .can_hurry = true },
+	  .list = list_lack_of_room, .judges_end = true },
 	{ FAMILY_READ, 3, "runs with a failed read", &fault_queue,
 	  .list = list_failed_reads, .judges_end = true },
 	{ FAMILY_RESTART, 4, "runs that start twice", &fault_queue,
@@ -37,10 +34,15 @@ const struct queue_row queue_rows[] = {
 	{},
 };
 
-const char *const family_idle_reasons[NR_FAMILIES] = {
-	[FAMILY_POWER] = "no state was verified",
-	[FAMILY_FSYNC] = "no fsync fault fired",
-	[FAMILY_SPACE] = "no call ran out of room",
-	[FAMILY_READ] = "no read failed",
-	[FAMILY_RESTART] = "run was never started again",
+const struct idleness family_idleness[NR_FAMILIES] = {
+	[FAMILY_POWER] = { "no state was verified",
+			   "allow more --runs, or aim at more of the run" },
+	[FAMILY_FSYNC] = { "no fsync fault fired",
+			   "nothing that they are aimed at is synced, so try --faults power" },
+	[FAMILY_SPACE] = { "no call ran out of room",
+			   "nothing that is aimed at needs any, so try other --faults" },
+	[FAMILY_READ] = { "no read failed",
+			  "nothing that is aimed at is read from the disk, so try other --faults" },
+	[FAMILY_RESTART] = { "run was never started again",
+			     "make it go on from the files that it left, or try other --faults" },
 };

@@ -11,6 +11,8 @@
 extern const struct queue_row queue_rows[];
 
 /* Why a family has tried no state, for the report. */
-extern const char *const family_idle_reasons[NR_FAMILIES];
+extern const struct idleness {
+	const char *reason, *advice;
+} family_idleness[NR_FAMILIES];
 
 #endif

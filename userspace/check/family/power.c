@@ -8,9 +8,12 @@
 #include "check/recording.h"
 #include "check/run/workdir.h"
 #include "check/sources.h"
+#include "util/bisect.h"
 #include "util/clock.h"
 
 #define SECOND_CUTS_PER_STATE 8
+/* Disturbing a run slows it; one that is stopped early still has its states. */
+#define MIN_DISTURBED_LIMIT (60 * NSEC_PER_SEC)
 
 struct power {
 	struct recording other; /* unless it is the clean run that is explored */
@@ -19,20 +22,81 @@ struct power {
 	bool no_second_cuts;
 };
 
-/* Disturbing a run slows it; one that is stopped early still has its states. */
-static uint64_t recording_limit(const struct session *session)
+static void propose(struct queue *queue, size_t position,
+		    struct first_item item)
 {
-	uint64_t left = session_time_left(session);
-	uint64_t usual = 4 * session->run_time + 2 * NSEC_PER_SEC;
-	bool may_end = session->run_time < left / 2;
-	uint64_t limit = MAX(left / 4, may_end ? MIN(usual, left / 2) : 0);
+	const struct cuts *cuts = &((struct power *)queue->own)->cuts;
+	const struct trace *trace = &cuts->recording->trace;
 
-	if (session->config->record_only)
-		return MAX(session->config->budget, usual);
-	return MAX(limit, MIN(usual, SHORT_RUN));
+	if (position < trace->nr_calls)
+		item.covered.site = queue_site(queue,
+					       trace->calls[position].stack,
+					       trace->calls[position].path);
+	item.urgent =
+		cuts_is_urgent(cuts, &cuts->recording->plan.cuts[item.place]);
+	queue_propose(queue, item);
 }
 
-static bool open_power(struct queue *queue)
+/* The more that was acknowledged before a call was safe, the likelier a finding. */
+static void propose_loss(struct queue *queue, const struct recording *recording,
+			 size_t index)
+{
+	const struct crash_plan *plan = &recording->plan;
+	const struct change *change = &plan->changes[index];
+	size_t count = COUNT_WHILE(i, plan->nr_cuts,
+				   plan->cuts[i].time <= change->durable);
+
+	if (count && change->aimed && change->units &&
+	    change_is_pending(change, &plan->cuts[count - 1]))
+		propose(queue, change->origin,
+			(struct first_item){
+				.sort = FIRST_LOSE_ONE,
+				.place = count - 1,
+				.detail = index,
+				.score = plan->cuts[count - 1].acks -
+					 trace_acks_before(&recording->trace,
+							   change->origin) });
+}
+
+static struct crash_state state_of(const struct cuts *cuts,
+				   const struct first_item *item)
+{
+	return shapes_first(&cuts->recording->plan, item->place, item->sort,
+			    item->detail);
+}
+
+static void plan_first_round(struct queue *queue, struct cuts *cuts)
+{
+	const struct crash_plan *plan = &cuts->recording->plan;
+
+	for (size_t i = 0; i < plan->nr_cuts; i++) {
+		const struct cut *cut = &plan->cuts[i];
+		bool any = cut->pending.units;
+
+		if (cut->last_chance &&
+		    (any || !plan->aims_at_files || i + 1 == plan->nr_cuts))
+			propose(queue, cut->position,
+				(struct first_item){ .sort = FIRST_LOSE_ALL,
+						     .place = i });
+		if (any)
+			propose(queue, cut->position,
+				(struct first_item){ .sort = FIRST_KEEP_ALL,
+						     .place = i });
+	}
+	for (size_t i = 0; plan->of_calls && i < plan->nr_changes; i++)
+		propose_loss(queue, cuts->recording, i);
+	for (size_t i = 0; i < queue->first->len; i++) {
+		struct first_item *item =
+			&g_array_index(queue->first, struct first_item, i);
+		struct crash_state crash = state_of(cuts, item);
+
+		item->lot = state_signature(plan, &crash);
+		cuts_see(cuts, &crash);
+		state_free(&crash);
+	}
+}
+
+static void open_power(struct queue *queue)
 {
 	struct session *session = queue->session;
 	struct power *power = g_new0(struct power, 1);
@@ -41,10 +105,14 @@ static bool open_power(struct queue *queue)
 	struct span span = {};
 	bool usable = true;
 
-	power->other = (struct recording){ .source = &session->source,
-					   .timing = queue->row->timing,
-					   .round = queue->row->round,
-					   .limit = recording_limit(session) };
+	power->other = (struct recording){
+		.source = &session->source,
+		.timing = queue->row->timing,
+		.round = queue->row->round,
+		.limit = session->config->limits[PHASE_RUN] ?:
+				 MAX(session->source.limits[PHASE_RUN],
+				     MIN_DISTURBED_LIMIT),
+	};
 	if (queue->row->timing != TIMING_UNDISTURBED) {
 		recording = &power->other;
 		usable = clean_run_other(session, recording);
@@ -56,12 +124,12 @@ static bool open_power(struct queue *queue)
 	if (usable && !refusal) {
 		cuts_open(&power->cuts, session, recording, &span);
 		queue->own = power;
+		plan_first_round(queue, &power->cuts);
 	} else {
 		recording_clear(&power->other);
 		g_free(power);
 	}
 	free(span.files);
-	return queue->own;
 }
 
 static void close_power(struct queue *queue)
@@ -121,6 +189,7 @@ static void cut_recovery(struct session *session, struct power *power,
 	size_t size;
 	const char *acks = state_output(first, &size);
 
+	session->sampled = true;
 	workdir_set_past(acks, size, 1);
 	source->ops->record(&recording);
 	if (!recording.spoiled && phase_succeeded(&recording.run) &&
@@ -129,7 +198,7 @@ static void cut_recovery(struct session *session, struct power *power,
 		source->ops->leave(source);
 		cuts_open(&cuts, session, &recording, &(struct span){});
 		for (int i = 0;
-		     i < SECOND_CUTS_PER_STATE && session_time_left(session) &&
+		     i < SECOND_CUTS_PER_STATE && session_has_time(session) &&
 		     cuts_next(&cuts, &second);
 		     i++) {
 			try_state(session, &second);
@@ -145,29 +214,47 @@ static void cut_recovery(struct session *session, struct power *power,
 	recording_clear(&recording);
 }
 
-static bool step(struct queue *queue)
+static void try_twice(struct queue *queue, struct state *state)
 {
 	struct session *session = queue->session;
 	struct power *power = queue->own;
 	uint64_t start = clock_now();
-	struct state state;
-	bool accepted;
+	bool accepted = try_state(session, state);
 
-	if (!cuts_next(&power->cuts, &state))
-		return false;
-	accepted = try_state(session, &state);
 	power->first_cuts_time += clock_now() - start;
 	/* A few seconds' grace lets a short run have every state cut again. */
 	if (accepted && session->config->second_cut && !power->no_second_cuts &&
-	    session_time_left(session) &&
+	    session_has_time(session) &&
 	    power->second_cuts_time <=
 		    power->first_cuts_time + 10 * NSEC_PER_SEC) {
 		start = clock_now();
-		cut_recovery(session, power, &state);
+		cut_recovery(session, power, state);
 		power->second_cuts_time += clock_now() - start;
 	}
-	state_free(&state.crash);
-	return true;
+	state_free(&state->crash);
 }
 
-const struct queue_ops power_queue = { open_power, step, left, close_power };
+static void try_first(struct queue *queue, struct first_item *item)
+{
+	const struct cuts *cuts = &((struct power *)queue->own)->cuts;
+	struct state state = { cuts->recording, true, state_of(cuts, item) };
+	uint64_t tried = queue->session->tried;
+
+	try_twice(queue, &state);
+	item->covered.progress = queue->session->tried > tried ? ITEM_DONE :
+								 ITEM_BLOCKED;
+	if (item->covered.progress == ITEM_BLOCKED)
+		item->covered.cause =
+			"a state reached the module's memory limit; raise --memory";
+}
+
+static void step(struct queue *queue)
+{
+	struct state state;
+
+	if (cuts_next(&((struct power *)queue->own)->cuts, &state))
+		try_twice(queue, &state);
+}
+
+const struct queue_ops power_queue = { open_power, try_first, step, left,
+				       close_power };

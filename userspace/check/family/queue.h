@@ -1,20 +1,34 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A queue is one kind of work that a check has to do. The queues take turns. */
+/* A queue is one kind of work that a check has to do. See plan/schedule.h. */
 #ifndef CHECK_FAMILY_QUEUE_H
 #define CHECK_FAMILY_QUEUE_H
 
+#include "check/coverage.h"
 #include "check/plan/order.h"
 #include "check/session.h"
-#include "util/clock.h"
 
 struct queue;
 
+/* An item of the first round. */
+struct first_item {
+	struct covered covered;
+	uint64_t lot; /* the same in every worker; items that share it are one */
+	size_t sort; /* a site gets one item of each */
+	uint64_t score; /* the likelier to find something, the higher */
+	size_t place, detail; /* the queue's own */
+	size_t earliest; /* the first place of the site that scored as well */
+	bool urgent; /* it concerns an earlier finding */
+	bool foreign; /* another worker has claimed it */
+};
+
 struct queue_ops {
-	/* Returns false if it has nothing to do; it is then not closed. */
-	bool (*open)(struct queue *queue);
-	/* Tries one more state or fault. Returns false if none is left. */
-	bool (*step)(struct queue *queue);
-	/* How many this worker has left, at most; or how many that are urgent. */
+	/* Sets @own, unless it has nothing to do; it is then not closed. */
+	void (*open)(struct queue *queue);
+	/* Sets the item's progress. */
+	void (*try_first)(struct queue *queue, struct first_item *item);
+	/* Tries one more state or fault, if any is left for this worker. */
+	void (*step)(struct queue *queue);
+	/* How many of those are left, at most; or how many that are urgent. */
 	uint64_t (*left)(const struct queue *queue, bool urgent);
 	void (*close)(struct queue *queue);
 };
@@ -25,6 +39,7 @@ struct queue_row {
 	unsigned int weight; /* its share of the time */
 	const char *name; /* for the report, of what it tries */
 	const struct queue_ops *ops;
+	bool optional; /* it has no part in the first round */
 
 	/* Power cuts: the run that is recorded. */
 	enum timing timing;
@@ -33,7 +48,6 @@ struct queue_row {
 	/* Other faults: where they go, and which states of each run are judged. */
 	void (*list)(struct session *session, GArray *targets);
 	bool judges_end; /* as the run left it, without a cut */
-	bool can_hurry; /* the start of a run is enough, if it is long */
 	unsigned int first_cuts; /* how many at once; more follow in later runs */
 };
 
@@ -41,24 +55,38 @@ struct queue {
 	const struct queue_row *row;
 	struct session *session;
 	void *own; /* once it is open */
-	bool over;
+	bool opened, closed;
+	GArray *first; /* of struct first_item */
+	size_t next_first;
+	GHashTable *tried; /* from a lot to the item that was tried for it */
+	GHashTable *sites, *proposals; /* while it is being opened */
 	uint64_t spent;
 	uint64_t pace; /* the quickest step of late, to foresee the next */
 };
 
-/* A run that is ended early gets this long at least, since it has to start. */
-#define SHORT_RUN (3 * NSEC_PER_SEC)
+/* For a queue's open(). */
 
-/*
- * Whether whole runs would leave the budget room for only one of its faults. An
- * earlier finding is looked for wherever it was, or it would pass for fixed.
- */
-static inline bool queue_hurries(const struct queue *queue)
-{
-	const struct session *session = queue->session;
+/* A helper that saves hundreds of files is one site, and not hundreds. */
+struct site queue_site(struct queue *queue, const char *stack,
+		       const char *path);
+/* Of the items of one site and sort, the last with the highest score stays. */
+void queue_propose(struct queue *queue, struct first_item item);
 
-	return queue->row->can_hurry && !session->config->earlier &&
-	       session->run_time > MAX(session->config->budget / 3, SHORT_RUN);
-}
+/* Whether this worker is the one to try what the queue calls @number. */
+bool queue_claim(struct queue *queue, uint64_t number);
+
+/* For the driver. */
+
+/* Opens it, unless that has been done. */
+void queue_open(struct queue *queue);
+/* Fills in an offer for each stage in which it has work. Returns how many. */
+size_t queue_offer(const struct queue *queue, struct offer offers[NR_STAGES]);
+/* Tries the item that it offered for @stage. */
+void queue_take(struct queue *queue, enum stage stage);
+/* How many items this worker has left, at most. */
+uint64_t queue_left(const struct queue *queue);
+/* Reports what is left, and frees it. Returns whether the first round is done. */
+bool queue_close(struct queue *queue);
+void queue_free(struct queue *queue);
 
 #endif

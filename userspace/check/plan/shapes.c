@@ -186,7 +186,7 @@ void shapes_init(struct shapes *all, const struct crash_plan *plan,
 	all->order = order_new(weights, ARRAY_SIZE(shapes), seed);
 }
 
-bool shapes_add_cut(struct shapes *all, size_t index, struct group group)
+void shapes_add_cut(struct shapes *all, size_t index, struct group group)
 {
 	const struct crash_plan *plan = all->plan;
 	const struct cut *cut = &plan->cuts[index];
@@ -194,13 +194,12 @@ bool shapes_add_cut(struct shapes *all, size_t index, struct group group)
 
 	if (plan->aims_at_files && !cut->pending.units &&
 	    index + 1 < plan->nr_cuts)
-		return false;
+		return;
 	for (size_t s = !cut->last_chance; s < ARRAY_SIZE(shapes); s++)
 		if (shapes[s].weights[plan->of_calls])
 			counts[s] =
 				shapes[s].count(&cut->pending, shapes[s].data);
 	order_add(all->order, index, group, counts);
-	return cut->last_chance || cut->pending.units;
 }
 
 void shapes_free(struct shapes *all)
@@ -263,16 +262,30 @@ static void build(const struct shapes *all, const struct pick *pick,
 	}
 }
 
-bool shapes_next(struct shapes *all, struct crash_state *state, size_t *cut)
+bool shapes_next(struct shapes *all, struct crash_state *state)
 {
 	if (!shapes_left(all, false))
 		return false;
 	if (all->batch_used == all->batch_size)
 		refill(all);
 	build(all, &all->batch[all->batch_used++], state);
-	*cut = state->cut;
 	state_postpone(all->plan, state);
 	return true;
+}
+
+struct crash_state shapes_first(const struct crash_plan *plan, size_t cut,
+				enum first_shape shape, size_t change)
+{
+	struct crash_state state = { .cut = cut };
+
+	/* The table's first shape keeps nothing. */
+	if (shape == FIRST_LOSE_ALL)
+		build(&(struct shapes){ .plan = plan },
+		      &(struct pick){ .place = cut }, &state);
+	if (shape == FIRST_LOSE_ONE)
+		state_lose(&state, change, 0, plan->changes[change].units);
+	state_postpone(plan, &state);
+	return state;
 }
 
 uint64_t shapes_left(const struct shapes *all, bool only_urgent)

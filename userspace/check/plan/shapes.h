@@ -20,12 +20,18 @@ struct shapes {
 /* It has no states until its cuts are added, which must be in their order. */
 void shapes_init(struct shapes *shapes, const struct crash_plan *plan,
 		 uint64_t seed);
-/* Returns whether that cut has any. */
-bool shapes_add_cut(struct shapes *shapes, size_t cut, struct group group);
+void shapes_add_cut(struct shapes *shapes, size_t cut, struct group group);
 void shapes_free(struct shapes *shapes);
 
-/* Each state is postponed from *@cut. Two shapes may give the same one. */
-bool shapes_next(struct shapes *shapes, struct crash_state *state, size_t *cut);
+/* Each state has been postponed. Two shapes may give the same one. */
+bool shapes_next(struct shapes *shapes, struct crash_state *state);
 uint64_t shapes_left(const struct shapes *shapes, bool only_urgent);
+
+/* The shapes of the first round, likeliest first. */
+enum first_shape { FIRST_LOSE_ALL, FIRST_LOSE_ONE, FIRST_KEEP_ALL };
+
+/* Such a state of @cut, postponed. With FIRST_LOSE_ONE it loses @change. */
+struct crash_state shapes_first(const struct crash_plan *plan, size_t cut,
+				enum first_shape shape, size_t change);
 
 #endif

@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# What a pass of fickle check rests on.
+# shellcheck disable=SC2016 # the scenarios expand their own variables
+. selftests/lib/tap.sh
+. tests/host/lib/model.sh
+
+saved=(--verify 'for f in $(cat "$FICKLE_ACKS"); do grep -q x $f || exit; done')
+careful=(--setup ': >a; : >b' --run 'for f in a b; do echo x >$f && sync $f && echo $f; done' "${saved[@]}")
+
+a_limit_within_the_first_round_is_no_pass()
+{
+	model 3 --faults power,fsync "${careful[@]}" "${@:2}"
+	expect_contains "$out" "INCONCLUSIVE: $1 ended the first round, which left out fsync"
+	expect_equal "$(query '.extra.first_round_left > 0')" true
+}
+
+it_names_the_sites_and_the_budget_that_they_need()
+{
+	model 3 --faults fsync "${careful[@]}" --max-states 1
+	[[ $out =~ left\ out\ fsync\ on\ a\; ]] || fail "another site is named in: $out"
+	model 3 --faults fsync "${careful[@]}" --budget 1ms
+	[[ $out =~ give\ --budget\ [0-9]+s ]] || fail "no budget is named in: $out"
+}
+
+few_states_are_all_tried()
+{
+	model 0 --faults power,fsync "${careful[@]}" --jobs "$1"
+	expect_contains "$out" "PASS: all $(query .tried) states"
+	expect_equal "$(query '.extra | .call_sites > 0 and .call_sites == .call_sites_covered')" true
+}
+
+a_sample_is_called_a_sample()
+{
+	power 0 --run 'seq 20 | while read n; do echo x >>log; done' --verify true --max-states 30
+	expect_contains "$out" 'PASS: nothing found (sampled 30 of'
+	expect_equal "$(query .all_states)" 0
+}
+
+# The loop has hundreds of states, and the mistake is at a site that runs once, long before the end.
+a_rare_site_is_in_the_first_round()
+{
+	local run='echo x >a; echo a; sync a; for n in $(seq 100); do echo x >>b; sync b; echo b; done'
+
+	power 1 --setup ': >a; : >b' --run "$run" "${saved[@]}" --max-states 8
+}
+
+cuts_come_before_faults()
+{
+	model 3 --faults power,fsync "${careful[@]}" --max-states 2
+	expect_equal "$(query '[.cases[].tried] | join(" ")')" '2 0'
+}
+
+tap_test a_limit_within_the_first_round_is_no_pass --max-states --max-states 1
+tap_test a_limit_within_the_first_round_is_no_pass 'the budget' --budget 1ms
+tap_test it_names_the_sites_and_the_budget_that_they_need
+tap_test few_states_are_all_tried 1
+tap_test few_states_are_all_tried 3
+tap_test a_sample_is_called_a_sample
+tap_test a_rare_site_is_in_the_first_round
+tap_test cuts_come_before_faults
+tap_done
