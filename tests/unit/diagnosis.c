@@ -83,9 +83,10 @@ static void cut_here(FIXTURE_DATA(cut) * self)
 	self->evidence.position = self->run.trace->nr_calls;
 }
 
-static void inject(FIXTURE_DATA(cut) * self, enum family family, int error)
+static void inject(FIXTURE_DATA(cut) * self, enum fault_action action,
+		   int error)
 {
-	self->fault = (struct fault){ .family = family, .error = error };
+	self->fault = (struct fault){ .kind = action, .error = error };
 	self->evidence.fault = &self->fault;
 }
 
@@ -304,7 +305,7 @@ TEST_F(cut, a_restart_that_acknowledges_what_it_found_is_blamed)
 	add_write(self, needed, 2, "log");
 	add(self, none, CALL_RESTART, 0, NULL);
 	say(self, "saved\n");
-	inject(self, FAMILY_RESTART, 0);
+	inject(self, FAULT_KILL, 0);
 	EXPECT_EQ(CAUSE_RECOVERY_TRUSTS, cause_of(self));
 }
 
@@ -315,7 +316,7 @@ TEST_F(cut, an_acknowledgement_after_a_failed_sync_comes_first)
 	add_sync(self, 2, "log")->error = EIO;
 	add_sync(self, 2, "log");
 	say(self, "saved\n");
-	inject(self, FAMILY_FSYNC, EIO);
+	inject(self, FAULT_DATA, EIO);
 	EXPECT_EQ(CAUSE_ACK_AFTER_FAILED_SYNC, cause_of(self));
 	EXPECT_STREQ(
 		"The fsync of log failed with EIO, a second one succeeded, and then \"saved\" was acknowledged.",
@@ -326,7 +327,7 @@ TEST_F(cut, an_acknowledgement_before_the_failed_sync_is_not_blamed)
 {
 	say(self, "saved\n");
 	add_sync(self, 2, "log")->error = EIO;
-	inject(self, FAMILY_FSYNC, EIO);
+	inject(self, FAULT_DATA, EIO);
 	EXPECT_EQ(CAUSE_ERROR_MISHANDLED, cause_of(self));
 }
 
@@ -335,7 +336,7 @@ TEST_F(cut, a_retried_sync_is_named_though_no_acknowledgement_follows)
 	say(self, "saved\n");
 	add_sync(self, 2, "heap")->error = EIO;
 	add_sync(self, 2, "heap");
-	inject(self, FAMILY_FSYNC, EIO);
+	inject(self, FAULT_DATA, EIO);
 	EXPECT_EQ(CAUSE_SYNC_RETRIED, cause_of(self));
 }
 
@@ -343,7 +344,7 @@ TEST_F(cut, a_fault_that_no_call_returned_went_unnoticed)
 {
 	add_write(self, (struct call_fate){ .fate = FATE_FAILED }, 2, "log");
 	say(self, "saved\n");
-	inject(self, FAMILY_FSYNC, EIO);
+	inject(self, FAULT_DATA, EIO);
 	EXPECT_EQ(CAUSE_ERROR_UNSEEN, cause_of(self));
 	EXPECT_EQ(0, blamed(self, 0));
 }
@@ -352,7 +353,7 @@ TEST_F(cut, a_write_after_a_failed_read_is_named)
 {
 	add(self, none, CALL_READ, 2, "old")->error = EIO;
 	add_write(self, kept, 3, "new");
-	inject(self, FAMILY_READ, EIO);
+	inject(self, FAULT_READ, EIO);
 	EXPECT_EQ(CAUSE_READ_ERROR_IGNORED, cause_of(self));
 	EXPECT_EQ(1, blamed(self, 1));
 }
@@ -361,7 +362,7 @@ TEST_F(cut, an_acknowledgement_after_a_failed_write_is_named)
 {
 	add(self, none, CALL_WRITE, 2, "log")->error = ENOSPC;
 	say(self, "saved\n");
-	inject(self, FAMILY_SPACE, ENOSPC);
+	inject(self, FAULT_FULL, ENOSPC);
 	EXPECT_EQ(CAUSE_WRITE_ERROR_IGNORED, cause_of(self));
 }
 
@@ -369,14 +370,14 @@ TEST_F(cut, an_acknowledgement_after_a_short_write_is_named)
 {
 	add_write(self, kept, 2, "log")->asked = 100;
 	say(self, "saved\n");
-	inject(self, FAMILY_SPACE, ENOSPC);
+	inject(self, FAULT_FULL, ENOSPC);
 	EXPECT_EQ(CAUSE_SHORT_WRITE_IGNORED, cause_of(self));
 }
 
 TEST_F(cut, a_failed_write_that_was_reported_blames_what_it_left)
 {
 	add(self, none, CALL_WRITE, 2, "log")->error = ENOSPC;
-	inject(self, FAMILY_SPACE, ENOSPC);
+	inject(self, FAULT_FULL, ENOSPC);
 	EXPECT_EQ(CAUSE_WRITE_FAILED, cause_of(self));
 }
 

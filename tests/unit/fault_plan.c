@@ -53,13 +53,15 @@ FIXTURE_TEARDOWN(run)
 	made_free(&self->run);
 }
 
-static const struct target *plan(FIXTURE_DATA(run) * self, enum fault_kind kind)
+static const struct target *plan(FIXTURE_DATA(run) * self,
+				 enum fault_action kind)
 {
 	struct span span;
 
 	if (aim_resolve(&self->aim, self->run.trace, &span))
 		abort();
-	targets_list(&self->run.recording, &span, 1U << kind,
+	targets_list(&self->run.recording, &span,
+		     &(struct fault_choice){ .kinds = 1U << kind },
 		     g_array_set_size(self->targets, 0));
 	free(span.files);
 	return (struct target *)self->targets->data;

@@ -84,8 +84,8 @@ static uint64_t hash_of_limits(const struct check_config *config)
 	if (config->timings + 1 == 1U << NR_TIMINGS &&
 	    (choice->kinds | 1U << FAULT_CLOSE) + 1 == 1U << NR_FAULT_KINDS &&
 	    choice->lastings + 1 == 1U << NR_LASTINGS &&
-	    choice->caches + 1 == 1U << NR_CACHES && choice->errors[1] &&
-	    !*paths && !aim->after && !aim->before && config->shards == 1)
+	    choice->caches == DEFAULT_CACHES && choice->errors[1] && !*paths &&
+	    !aim->after && !aim->before && config->shards == 1)
 		return 0;
 	return g_str_hash(text) | 1;
 }

@@ -83,6 +83,7 @@ struct lost_range {
 
 struct source_ops {
 	unsigned int families; /* a mask of those that it serves */
+	unsigned int actions; /* a mask of the faults that it can bring about */
 	bool is_model; /* it needs no module, and its states are not real ones */
 
 	/* Ends the program if it cannot work here; without a size, cannot replay. */
@@ -105,7 +106,8 @@ struct source_ops {
 			     const struct span *span);
 	/* Adds the places for fsync faults to @targets, of struct target. */
 	void (*list_targets)(const struct recording *clean,
-			     const struct span *span, unsigned int kinds,
+			     const struct span *span,
+			     const struct fault_choice *choice,
 			     GArray *targets);
 	/* Fills in the recording's plan. */
 	void (*plan)(struct recording *recording, const struct span *span);

@@ -31,7 +31,7 @@ static struct check_config config = {
 	.size = CHECK_DEFAULT_SIZE,
 	.choice = { .kinds = ALL(NR_FAULT_KINDS) & ~(1U << FAULT_CLOSE),
 		    .lastings = ALL(NR_LASTINGS),
-		    .caches = ALL(NR_CACHES),
+		    .caches = DEFAULT_CACHES,
 		    .errors = { EIO, ENOSPC } },
 	.seed = 1,
 	.budget = 300 * NSEC_PER_SEC,
@@ -296,7 +296,8 @@ static const struct opt options[] = {
 	{ "lasting", "LIST", "fsync: how long they fail (default all)",
 	  .choice_mask = &config.choice.lastings,
 	  .choices = fault_lasting_names },
-	{ "cache", "LIST", "fsync: the page cache for verify (default all)",
+	{ "cache", "LIST",
+	  "fsync: the page cache (default all but evicted-closed)",
 	  .choice_mask = &config.choice.caches, .choices = fault_cache_names },
 
 	{ "seed", "N", "for all that is sampled (default 1)",

@@ -17,7 +17,8 @@
 
 #define FIRST_ROW 0x4600 /* unlike what another filter would use */
 
-static struct sock_fprog programs[(TRACE_READS | TRACE_CLOSES) + 1];
+static struct sock_fprog
+	programs[(TRACE_READS | TRACE_CLOSES | TRACE_OPENS) + 1];
 static const struct syscall_row *rows[128];
 static size_t nr_rows;
 
@@ -39,7 +40,7 @@ static const struct syscall_handler foreign = { begin_foreign,
 static const struct syscall_row foreign_row = { "", &foreign,
 						.kind = NR_CALL_KINDS };
 
-static int add_rules(scmp_filter_ctx filter, size_t index)
+static int add_rules(scmp_filter_ctx filter, size_t index, unsigned int extras)
 {
 	const struct syscall_row *row = rows[index];
 	int number = seccomp_syscall_resolve_name(row->name), error = 0;
@@ -47,7 +48,8 @@ static int add_rules(scmp_filter_ctx filter, size_t index)
 
 	if (number < 0)
 		return 0;
-	if (!row->any_of[0] && !row->one_of[0])
+	if ((!row->any_of[0] && !row->one_of[0]) ||
+	    (row->kind == CALL_OPEN && (extras & TRACE_OPENS)))
 		return seccomp_rule_add(filter, action, number, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(row->any_of) && !error; i++) {
 		uint64_t bit = row->any_of[i];
@@ -89,7 +91,7 @@ void filter_compile(unsigned int extras)
 				 SCMP_ACT_TRACE(0));
 	for (size_t i = 0; i < nr_rows && !error; i++)
 		if (!(rows[i]->extra & ~extras))
-			error = add_rules(filter, i);
+			error = add_rules(filter, i, extras);
 	fd = memfd_create("filter", MFD_CLOEXEC);
 	errno = -(error ?: seccomp_export_bpf(filter, fd));
 	if (errno || lseek(fd, 0, SEEK_SET) || read_all(fd, MIB, &code, &size))

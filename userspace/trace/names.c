@@ -21,7 +21,8 @@ static bool begin_open(struct tracer *tracer, struct request *request)
 	    !tracee_read(request->thread, ARGUMENT(request, buffer),
 			 &request->flags, sizeof(uint64_t)))
 		return false;
-	if (!(request->flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)))
+	if (!(request->flags & (O_WRONLY | O_RDWR | O_CREAT | O_TRUNC)) &&
+	    !(tracer->spec.extras & TRACE_OPENS))
 		return false;
 	request->exclusive = true;
 	fd = files_open(request->thread, FOLDER(request, folder),

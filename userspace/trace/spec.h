@@ -10,6 +10,7 @@ struct tracer;
 /* Calls that are frequent and seldom matter are followed only on request. */
 #define TRACE_READS (1U << 0)
 #define TRACE_CLOSES (1U << 1)
+#define TRACE_OPENS (1U << 2) /* for reading, which only @before hears of */
 
 /* What becomes of a call that is starting. Zeroed, it is made as it is. */
 struct answer {

@@ -2,8 +2,11 @@
 /* Keeps a hash of each page of the files that the program maps for writing. */
 #include "trace/stores.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/ptrace.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -159,6 +162,44 @@ void stores_collect(struct tracer *tracer, const struct call *next)
 	}
 	if (start && due && clock_now() - start > FREE_TIME)
 		tracer->next_scan = start + 5 * (clock_now() - start);
+}
+
+static void find_address(void *context, uint32_t file, uint64_t start,
+			 uint64_t end, uint64_t offset)
+{
+	struct request *request = context;
+
+	if (request->args[0] < start || request->args[0] >= end)
+		return;
+	request->call.file = file;
+	request->call.offset = offset + request->args[0] - start;
+}
+
+void stores_note_failure(struct tracer *tracer, struct request *request)
+{
+	struct call *call = &request->call;
+	siginfo_t info;
+
+	if (ptrace(PTRACE_GETSIGINFO, request->thread, 0L, &info) ||
+	    info.si_code != BUS_ADRERR)
+		return;
+	*call = (struct call){ .kind = CALL_WRITE,
+			       .flags = CALL_MAPPED,
+			       .error = EFAULT,
+			       .name = "store" };
+	request->args[0] = (uintptr_t)info.si_addr;
+	files_each_mapping(tracer, request->thread, true, find_address,
+			   request);
+	call->path = known_file(tracer, call->file)->path;
+	call->size = known_file(tracer, call->file)->size;
+	call->old_size = call->size;
+	/* Past the end of the file, it is the program's own mistake. */
+	if (!call->file || call->offset >= call->size)
+		return;
+	record_origin(tracer, request);
+	stores_collect(tracer, call);
+	call->begun = tracer->trace->nr_calls;
+	record_call(tracer, call, -1);
 }
 
 void stores_ignore(struct tracer *tracer, const struct call *call)

@@ -11,6 +11,9 @@ void stores_watch(struct tracer *tracer, uint32_t file, int fd);
 /* Records the stores that came before @next; NULL at the end of the run. */
 void stores_collect(struct tracer *tracer, const struct call *next);
 
+/* Records, with EFAULT, the store for which @request's thread is to get SIGBUS. */
+void stores_note_failure(struct tracer *tracer, struct request *request);
+
 /* Takes note of a write or a new size, lest it be taken for a store. */
 void stores_ignore(struct tracer *tracer, const struct call *call);
 

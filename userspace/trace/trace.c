@@ -162,7 +162,7 @@ static void put_transfer(GString *text, const struct call *call,
 	uint64_t length = call->error ? call->asked : call->length;
 
 	/* No call moves more; such a count stands for "all that there is". */
-	if (length <= INT32_MAX)
+	if (length && length <= INT32_MAX)
 		g_string_append_printf(text, " of %s",
 				       format_size(length).text);
 	g_string_append_printf(text, " at %" PRIu64 " %s %s", call->offset,
@@ -226,7 +226,9 @@ char *call_phrase(const struct trace *trace, const struct call *call)
 	default:
 		g_string_append_printf(text, " of %s", path);
 	}
-	if (call->error)
+	if (call->error && (call->flags & CALL_MAPPED))
+		g_string_append(text, " gets SIGBUS");
+	else if (call->error)
 		g_string_append_printf(text, " returns %s",
 				       format_errno((int)call->error).text);
 	return g_string_free(text, false);

@@ -42,6 +42,8 @@ enum call_kind {
 	(1U << 8) /* stores, noticed at the call whose stack it has */
 /* A sync whose error another open file has met first. It drops no more data. */
 #define CALL_OLD_ERROR (1U << 9)
+/* A write that succeeded, and then failed in background writeback. */
+#define CALL_DROPPED (1U << 15)
 
 /* Strings are interned or NULL. Paths are relative to the folder, itself ".". */
 struct call {

@@ -146,6 +146,21 @@ static void on_return(struct tracer *tracer, pid_t id)
 	pass_turn(tracer, id);
 }
 
+static void on_bus_error(struct tracer *tracer, pid_t id)
+{
+	struct thread *thread = thread_of(tracer, id);
+	struct __ptrace_syscall_info info;
+
+	if (!get_info(id, &info, PTRACE_SYSCALL_INFO_NONE))
+		return;
+	thread->process = thread->process ?: process_of(tracer, id);
+	stores_note_failure(tracer,
+			    &(struct request){ .process = thread->process,
+					       .thread = id,
+					       .pc = info.instruction_pointer,
+					       .sp = info.stack_pointer });
+}
+
 static void forget_thread(struct tracer *tracer, pid_t id)
 {
 	struct thread *thread = thread_of(tracer, id);
@@ -201,6 +216,8 @@ static void handle(struct tracer *tracer, pid_t id, int status)
 	} else {
 		if (event == PTRACE_EVENT_EXEC)
 			on_exec(tracer, id);
+		else if (!event && signal == SIGBUS)
+			on_bus_error(tracer, id);
 		thread_of(tracer, id);
 		ptrace(PTRACE_CONT, id, 0L, event ? 0L : (long)signal);
 	}

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "check/block/fill.h"
 #include "check/block/machine.h"
 #include "check/block/tools.h"
 #include "util/message.h"
@@ -125,6 +126,9 @@ int disks_mount(struct disks *disks, struct fickle_dev *disk)
 		error = errno;
 		disks_unmount(disks);
 	}
+	/* The power may have been cut while it was full. */
+	if (!error)
+		fill_undo();
 	return error;
 }
 

@@ -6,10 +6,10 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "check/run/fault.h"
 #include "check/run/workdir.h"
 
 #define FILLER CHECK_MOUNT "/filler"
-#define BLOCK 4096
 
 void fill_filesystem(uint64_t room_left)
 {
@@ -20,15 +20,17 @@ void fill_filesystem(uint64_t room_left)
 	if (fd < 0)
 		return;
 	fstatvfs(fd, &status);
-	for (step = (off_t)(status.f_bfree * status.f_frsize); step >= BLOCK;) {
-		step -= step % BLOCK;
+	for (step = (off_t)(status.f_bfree * status.f_frsize);
+	     step >= FAULT_BLOCK;) {
+		step -= step % FAULT_BLOCK;
 		if (!fallocate(fd, 0, size, step))
 			size += step;
 		else
 			step /= 8;
-		if (step < BLOCK && !fallocate(fd, 0, size, BLOCK))
-			step = BLOCK;
+		if (step < FAULT_BLOCK && !fallocate(fd, 0, size, FAULT_BLOCK))
+			step = FAULT_BLOCK;
 	}
+	room_left -= room_left % FAULT_BLOCK;
 	if (room_left && size > (off_t)room_left)
 		(void)!ftruncate(fd, size - (off_t)room_left);
 	close(fd);

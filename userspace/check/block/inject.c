@@ -5,14 +5,15 @@
  */
 #include "check/block/inject.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "check/block/fill.h"
 #include "check/block/machine.h"
 #include "check/run/names.h"
+#include "check/run/workload.h"
 
 #define MAX_EVICTIONS 8
 
@@ -29,13 +30,16 @@ static struct fickle_rule rule_for(const struct fault *fault)
 		.from_line = fault->from_line,
 		.until_line = fault->until_line,
 		.nth = fault->nth,
-		.count = fault->lasting == LASTS_ONCE ? 1 : fault->limit,
+		.count = fault->lasting == LASTS_ONCE &&
+					 !fault_ends_at_error(fault) ?
+				 1 :
+				 fault->limit,
 		.action = FICKLE_ACTION_ERRNO,
 		.error = fault->error,
 		.io_set = fault->direct ? FICKLE_IO_DIRECT : 0,
 	};
 
-	if (fault->family == FAMILY_READ) {
+	if (fault->kind == FAULT_READ) {
 		rule.ops = FICKLE_OP_BIT(FICKLE_OP_READ);
 	} else if (fault->kind == FAULT_FLUSH) {
 		rule.ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH);
@@ -86,7 +90,7 @@ static int arm_for_old_file(struct injector *injector)
 }
 
 void injector_start(struct injector *injector, struct recording *recording,
-		    struct fickle_dev *disk)
+		    struct fickle_dev *disk, const struct filesystem *fs)
 {
 	const struct fault *fault = &recording->fault;
 	/* The disk has counted the lines of earlier runs too. */
@@ -95,6 +99,7 @@ void injector_start(struct injector *injector, struct recording *recording,
 	*injector = (struct injector){
 		.recording = recording,
 		.disk = disk,
+		.fs = fs,
 		.hits_before = fickle_stat(disk, FICKLE_STAT_HITS),
 		.rule = rule_for(fault),
 	};
@@ -104,19 +109,38 @@ void injector_start(struct injector *injector, struct recording *recording,
 		disk_must(arm_for_old_file(injector), "add the fault's rule");
 }
 
+/*
+ * An open is the last moment at which nobody may have had the file open. Only a
+ * clean inode can go, and sync(), unlike syncfs(), takes no error away.
+ */
+void injector_before(struct injector *injector, const struct call *call)
+{
+	const struct recording *recording = injector->recording;
+	uint64_t inode = recording->trace.files[call->file].ino;
+
+	if (recording->fault.cache != CACHE_EVICTED_CLOSED ||
+	    call->kind != CALL_OPEN || !hits(injector) ||
+	    (injector->rule.ino && injector->rule.ino != inode) ||
+	    injector->evictions++ >= MAX_EVICTIONS)
+		return;
+	sync();
+	machine_evict();
+}
+
 void injector_at_target(struct injector *injector, const struct call *call,
 			int fd)
 {
 	const struct fault *fault = &injector->recording->fault;
 
-	if (fault->family == FAMILY_SPACE) {
-		injector->armed = true;
-		fill_filesystem(fault->bytes);
+	if (fault->kind == FAULT_FULL) {
+		injector->armed = !injector->fs->is_fat;
+		if (injector->armed)
+			fill_filesystem(fault->bytes);
 		return;
 	}
-	if (fault->family == FAMILY_READ)
+	if (fault->kind == FAULT_READ)
 		posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-	injector->writes_back = fault->family != FAMILY_READ;
+	injector->writes_back = fault->kind == FAULT_BACKGROUND;
 	arm_for_call(injector, call);
 }
 
@@ -154,24 +178,11 @@ static void heal(struct injector *injector)
 	if (injector->healed)
 		return;
 	injector->healed = true;
-	if (injector->recording->fault.family == FAMILY_SPACE)
+	if (injector->recording->fault.kind == FAULT_FULL)
 		fill_undo();
 	else
 		disk_must(fickle_remove(injector->disk, 0),
 			  "remove the fault's rule");
-}
-
-static void count_lack_of_room(struct injector *injector,
-			       const struct call *call)
-{
-	struct recording *recording = injector->recording;
-
-	if (injector->armed && !injector->healed &&
-	    (call->error == ENOSPC ||
-	     (call->kind == CALL_WRITE && call->length < call->asked)))
-		recording->hits++;
-	if (recording->hits && recording->hits == recording->fault.limit)
-		heal(injector);
 }
 
 static void follow_failed_write(struct injector *injector,
@@ -197,7 +208,6 @@ void injector_after(struct injector *injector, struct tracer *tracer,
 {
 	struct recording *recording = injector->recording;
 	const struct fault *fault = &recording->fault;
-	uint64_t earlier_hits = recording->hits;
 
 	if (!injector->armed && fault->file.birth &&
 	    call->kind == CALL_CREATE && !call->error && S_ISREG(call->mode) &&
@@ -208,22 +218,23 @@ void injector_after(struct injector *injector, struct tracer *tracer,
 		injector->writes_back = false;
 		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 	}
-	if (fault->family == FAMILY_SPACE)
-		count_lack_of_room(injector, call);
-	else
+	if (fault->kind != FAULT_FULL) {
+		if (!recording->hits)
+			recording->fault_position =
+				call - recording->trace.calls;
 		recording->hits = hits(injector);
-	if (!earlier_hits)
-		recording->fault_position = call - recording->trace.calls;
-	if (!tracer || (recording->hits && call->error &&
-			fault->lasting == LASTS_UNTIL_SYNC))
+	} else if (injector->armed && !injector->healed) {
+		workload_count_lack_of_room(recording, call);
+	}
+	if (!tracer || workload_fault_is_over(recording, call))
 		heal(injector);
-	if (recording->hits && fault->family == FAMILY_FSYNC)
+	if (recording->hits && fault_leaves_cache(fault))
 		follow_failed_write(injector, tracer, call);
 }
 
 void injector_end(struct injector *injector)
 {
 	heal(injector);
-	if (injector->recording->fault.family != FAMILY_SPACE)
+	if (injector->recording->fault.kind != FAULT_FULL)
 		injector->recording->hits = hits(injector);
 }

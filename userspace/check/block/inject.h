@@ -9,6 +9,7 @@
 struct injector {
 	struct recording *recording;
 	struct fickle_dev *disk;
+	const struct filesystem *fs;
 	int64_t hits_before;
 	struct fickle_rule rule;
 	uint64_t births, births_of_name;
@@ -18,9 +19,10 @@ struct injector {
 };
 
 void injector_start(struct injector *injector, struct recording *recording,
-		    struct fickle_dev *disk);
+		    struct fickle_dev *disk, const struct filesystem *fs);
 
 /* For the hooks of a workload, and for its end, which heals and counts the hits. */
+void injector_before(struct injector *injector, const struct call *call);
 void injector_at_target(struct injector *injector, const struct call *call,
 			int fd);
 void injector_after(struct injector *injector, struct tracer *tracer,

@@ -27,7 +27,11 @@ struct recorder {
 
 static void before(void *context, const struct call *call, int fd)
 {
-	timer_before(&((struct recorder *)context)->timer, call);
+	struct recorder *recorder = context;
+
+	timer_before(&recorder->timer, call);
+	if (recorder->recording->faulted)
+		injector_before(&recorder->injector, call);
 }
 
 static void at_target(void *context, const struct call *call, int fd)
@@ -121,12 +125,15 @@ static void run(struct recording *recording, struct disks *disks)
 		.tick_ns = recording->timing == TIMING_IN_FLIGHT ?
 				   2 * NSEC_PER_MSEC :
 				   200 * NSEC_PER_MSEC,
+		/* To fill FAT means to write every block, or to chain each in turn. */
+		.simulated = disks->spec.fs->is_fat ? 1U << FAULT_FULL : 0,
 		.context = &recorder,
 	};
 	int result;
 
 	if (recording->faulted)
-		injector_start(&recorder.injector, recording, disk);
+		injector_start(&recorder.injector, recording, disk,
+			       disks->spec.fs);
 	workload_run(recording, &hooks);
 	timer_end(&recorder.timer);
 	close(recorder.marks);
@@ -187,7 +194,7 @@ static void settle_fault(struct recording *recording, struct disks *disks)
 	const struct fault *fault = &recording->fault;
 	struct disk_log *log = log_of(recording);
 
-	if (fault->family == FAMILY_FSYNC) {
+	if (fault_leaves_cache(fault)) {
 		recording->same_lastings = same_lastings(recording);
 		recording->remounted = fault->remount || disks_gave_up();
 		recording->in_memory = !recording->remounted;

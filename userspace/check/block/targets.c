@@ -153,39 +153,12 @@ static void list_requests(const struct recording *clean,
 	}
 }
 
-static void list_background(const struct recording *clean,
-			    const struct span *span, GArray *targets)
-{
-	const struct trace *trace = &clean->trace;
-	g_autofree struct fault_call *numbers = workload_number_calls(trace);
-
-	for (size_t i = 0; i < trace->nr_calls; i++) {
-		const struct call *call = &trace->calls[i];
-		const struct target target = {
-			.fault = { .kind = FAULT_BACKGROUND,
-				   .call = numbers[i],
-				   .offset = call->offset },
-			.position = i,
-			.path = call->path,
-			.lastings = 1U << LASTS_ONCE,
-			.weight = 2,
-		};
-
-		if (call->kind == CALL_WRITE && numbers[i].nth &&
-		    !(call->flags &
-		      (CALL_DIRECT | CALL_DURABLE | CALL_ZEROES)) &&
-		    span_has_file(span, call->file) &&
-		    span_has_position(span, trace, i))
-			g_array_append_val(targets, target);
-	}
-}
-
 void targets_list(const struct recording *clean, const struct span *span,
-		  unsigned int kinds, GArray *targets)
+		  const struct fault_choice *choice, GArray *targets)
 {
-	list_requests(clean, span, kinds, targets);
-	if (kinds & 1U << FAULT_BACKGROUND)
-		list_background(clean, span, targets);
+	list_requests(clean, span, choice->kinds, targets);
+	if (choice->kinds & 1U << FAULT_BACKGROUND)
+		workload_list_background(clean, span, targets);
 }
 
 /* A file that is changed and never written back is still lost by a cut. */

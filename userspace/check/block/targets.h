@@ -7,7 +7,7 @@
 
 /* See struct source_ops. */
 void targets_list(const struct recording *clean, const struct span *span,
-		  unsigned int kinds, GArray *targets);
+		  const struct fault_choice *choice, GArray *targets);
 const char *targets_doubt(const struct recording *clean,
 			  const struct span *span);
 

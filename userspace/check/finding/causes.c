@@ -175,11 +175,17 @@ const struct cause_info causes[NR_CAUSES] = {
 		.roles = { "failed call", "followed by" },
 		.fix = "Take back a write that could not be finished, or let recovery discard it.",
 	},
+	[CAUSE_STORE_FAILED] = {
+		.key = "store-without-room",
+		.title = "a store into a hole found no room",
+		.roles = { "failed store", "followed by" },
+		.fix = "Reserve the room with posix_fallocate, and check the result, before storing to the mapping.",
+	},
 	[CAUSE_ERROR_UNSEEN] = {
 		.key = "write-error-not-collected",
 		.title = "failed write went unnoticed",
 		.roles = { "lost write", "followed by" },
-		.fix = "Sync each file that matters, and check the result of every write and sync, also of asynchronous ones.",
+		.fix = "Sync each file that matters before closing it, and check the result of every write and sync, also of asynchronous ones.",
 	},
 	[CAUSE_NOT_ATOMIC] = {
 		"cut-between-calls",

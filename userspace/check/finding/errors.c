@@ -2,12 +2,13 @@
 /* Follows a trace from its first failed call. */
 #include "check/finding/errors.h"
 
+#include <inttypes.h>
+
 #include "util/units.h"
 
-static bool is_short(const struct call *call)
+static bool is_write(const struct call *call)
 {
-	return call->kind == CALL_WRITE && !call->error &&
-	       call->length < call->asked;
+	return call->kind == CALL_WRITE;
 }
 
 static const struct call *find(const struct inquiry *inquiry,
@@ -35,7 +36,7 @@ static bool is_read(const struct call *call)
 	return call->kind == CALL_READ;
 }
 
-/* Many reads are short, so the one that counts is the one that met the fault. */
+/* A read or a copy may well be short, so the one that counts is the one that met the fault. */
 static const struct call *first_failure(const struct inquiry *inquiry)
 {
 	const struct evidence *evidence = inquiry->evidence;
@@ -44,9 +45,12 @@ static const struct call *first_failure(const struct inquiry *inquiry)
 
 	if (failed)
 		return failed;
-	if (evidence->fault->family == FAMILY_READ)
+	if (evidence->fault->kind == FAULT_READ)
 		return find(inquiry, calls + evidence->fault_position, is_read);
-	return find(inquiry, calls, is_short);
+	if (evidence->fault->kind == FAULT_FULL)
+		return find(inquiry, calls + evidence->fault_position,
+			    is_write);
+	return NULL;
 }
 
 /* After a truncation, a sync is of new content. */
@@ -80,6 +84,11 @@ static char *say_failure(struct inquiry *inquiry, const struct call *failed)
 				       say_call(inquiry, failed));
 	plain.error = 0;
 	plain.length = plain.asked;
+	if (failed->flags & CALL_MAPPED)
+		return g_strdup_printf("A store at %" PRIu64
+				       " to %s found no room, and got SIGBUS",
+				       failed->offset,
+				       say_name(inquiry, failed->path));
 	return g_strdup_printf("The %s failed with %s",
 			       say_call(inquiry, &plain),
 			       format_errno((int)failed->error).text);
@@ -114,20 +123,20 @@ static void examine_sync(struct inquiry *inquiry, const struct call *failed,
 void errors_examine(struct inquiry *inquiry)
 {
 	const struct call *failed = first_failure(inquiry), *next;
-	uint64_t family = inquiry->evidence->fault->family;
+	uint64_t action = inquiry->evidence->fault->kind;
 	g_autofree char *failure = failed ? say_failure(inquiry, failed) : NULL;
 
 	if (!failed)
 		return;
 	next = ack_after(inquiry, failed);
-	if (family == FAMILY_READ) {
+	if (action == FAULT_READ) {
 		next = find(inquiry, failed, call_changes) ?: next;
 		add_fact(inquiry, CAUSE_READ_ERROR_IGNORED,
 			 name_of(inquiry, failed), failed, next,
 			 "%s, and the program went on%s%s.", failure,
 			 next ? " with the " : "",
 			 next ? say_call(inquiry, next) : "");
-	} else if (family != FAMILY_SPACE) {
+	} else if (action != FAULT_FULL) {
 		examine_sync(inquiry, failed, failure);
 	} else if (next || inquiry->evidence->finished) {
 		add_fact(inquiry,
@@ -167,14 +176,24 @@ static void conclude_unseen(struct inquiry *inquiry)
 	add_fact(
 		inquiry, CAUSE_ERROR_UNSEEN, NULL, write,
 		write ? ack_after(inquiry, write) : NULL,
-		"A request to the disk failed, and no call of the program was seen to return the error. Only a sync reports that a buffered write has failed.");
+		"A request to the disk failed, and no call of the program was seen to return the error. Only a sync reports that a buffered write has failed%s.",
+		evidence->fault->cache == CACHE_EVICTED_CLOSED ?
+			", and Linux may forget the error once the file is closed" :
+			"");
+}
+
+static enum cause cause_of_state(const struct call *failed, bool space)
+{
+	if (failed->flags & CALL_MAPPED)
+		return CAUSE_STORE_FAILED;
+	return space ? CAUSE_WRITE_FAILED : CAUSE_ERROR_MISHANDLED;
 }
 
 void errors_conclude(struct inquiry *inquiry)
 {
 	const struct call *failed = first_failure(inquiry), *truncation;
 	g_autofree char *failure = failed ? say_failure(inquiry, failed) : NULL;
-	bool space = inquiry->evidence->fault->family == FAMILY_SPACE;
+	bool space = inquiry->evidence->fault->kind == FAULT_FULL;
 
 	if (!failed) {
 		conclude_unseen(inquiry);
@@ -187,8 +206,7 @@ void errors_conclude(struct inquiry *inquiry)
 			 say_name(inquiry, truncation->path), failure);
 	else
 		add_fact(
-			inquiry,
-			space ? CAUSE_WRITE_FAILED : CAUSE_ERROR_MISHANDLED,
+			inquiry, cause_of_state(failed, space),
 			name_of(inquiry, failed), failed, NULL,
 			"%s. Nothing was acknowledged after that, but what was left is rejected.",
 			failure);

@@ -44,12 +44,14 @@ const char *words_view(const struct state *state)
 		[CACHE_KEPT] = "with the page cache kept",
 		[CACHE_EVICTED_RUNNING] =
 			"with the page cache evicted while run went on",
+		[CACHE_EVICTED_CLOSED] =
+			"with closed files evicted while run went on",
 	};
 	const struct recording *recording = state->recording;
 
 	if (state->cut)
 		return "after a power cut";
-	if (recording->fault.family != FAMILY_FSYNC)
+	if (!fault_leaves_cache(&recording->fault))
 		return "that the run left";
 	return recording->remounted ? "after a remount" :
 				      caches[recording->fault.cache];
@@ -161,24 +163,24 @@ static void put_fault(GString *text, const struct recording *recording)
 {
 	const struct fault *fault = &recording->fault;
 
-	if (fault->family == FAMILY_SPACE)
+	if (fault->kind == FAULT_FULL)
 		g_string_append_printf(
 			text, "The filesystem became %s, and %s",
 			fault->bytes ? "nearly full" : "full",
 			fault->lasting == LASTS_FOREVER ?
 				"stayed so" :
 				"had room again after the first error");
-	else if (fault->family == FAMILY_READ)
+	else if (fault->kind == FAULT_READ)
 		g_string_append_printf(
 			text, "The block at %" PRIu64 " of %s could not be read%s", fault->offset,
 			trace_name(&recording->trace,
 				   recording->trace.calls[recording->fault_position].file, SIZE_MAX) ?: "a file",
 			fault->lasting == LASTS_FOREVER ? "" : " the first time");
-	else if (fault->error)
+	else if (fault_fails_writeback(fault))
 		recording->source->ops->describe_fault(recording, text);
 	else
 		g_string_append(text, "run was killed");
-	if (recording->hits > 1 && fault->family == FAMILY_FSYNC)
+	if (recording->hits > 1 && fault_leaves_cache(fault))
 		g_string_append_printf(text, ", and so did %" PRIu64 " more",
 				       recording->hits - 1);
 	g_string_append(text, ". ");
@@ -193,7 +195,7 @@ static char *make_fault(const struct rejection *rejection)
 
 	if (!recording->faulted) {
 		put_power(text, state);
-	} else if (recording->fault.family == FAMILY_RESTART) {
+	} else if (recording->fault.restarts) {
 		put_fault(text, recording);
 		g_string_append(
 			text,

@@ -162,7 +162,7 @@ int finding_file_write(const char *path, struct finding_file *file,
 		       struct source *source, const struct state *state)
 {
 	const struct fault_words words = {
-		.kind = fault_kind_names[file->fault.kind],
+		.kind = file->rerun ? fault_kind_names[file->fault.kind] : NULL,
 		.lasting = fault_lasting_names[file->fault.lasting],
 		.cache = fault_cache_names[file->fault.cache],
 	};

@@ -60,7 +60,7 @@ static void take_change(struct search *search, size_t position)
 	} else if (call_syncs(call) && !call->error) {
 		search->savings[position].by = position;
 	} else {
-		if (call->error)
+		if (call->error || (call->flags & CALL_DROPPED))
 			search->savings[position].dropped_by = position;
 		g_queue_push_tail(list_of(search, call->file,
 					  call->kind == CALL_ATTRIBUTES),

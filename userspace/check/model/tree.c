@@ -64,7 +64,7 @@ static bool read_piece(struct reader *reader, int fd, off_t offset, off_t end)
 
 static bool read_content(struct reader *reader, const FTSENT *entry)
 {
-	off_t offset = 0, end;
+	off_t offset = 0, end, data = 0;
 	bool good = true;
 	int fd;
 
@@ -85,8 +85,12 @@ static bool read_content(struct reader *reader, const FTSENT *entry)
 		end = lseek(fd, offset, SEEK_HOLE);
 		good = charge(reader, end - offset) &&
 		       read_piece(reader, fd, offset, end);
+		data += end - offset;
 		offset = end;
 	}
+	reader->tree->nodes[reader->tree->nr_nodes - 1].reserved =
+		data < entry->fts_statp->st_size &&
+		512 * entry->fts_statp->st_blocks >= entry->fts_statp->st_size;
 	close(fd);
 	return good;
 }
@@ -287,6 +291,9 @@ static bool write_file(int root, const char *path, const struct node *node)
 		if (piece->bytes)
 			end = MAX(end, piece->offset + piece->length);
 	}
+	/* Not every filesystem can, and only a full one shows the difference. */
+	if (good && node->reserved)
+		fallocate(fd, 0, 0, (off_t)node->size);
 	good = good && (end == node->size || !ftruncate(fd, (off_t)node->size));
 	return fd >= 0 && !close(fd) && good;
 }

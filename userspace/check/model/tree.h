@@ -17,7 +17,8 @@ struct piece {
 
 /* A file of any type. A symlink's target is its content. */
 struct node {
-	uint32_t mode, uid, gid, pad;
+	uint32_t mode, uid, gid;
+	uint32_t reserved; /* it has blocks even where it has no data yet */
 	uint64_t size, mtime_ns, device;
 	uint64_t ino, generation; /* where it was read from */
 	struct piece *pieces;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Failed syncs without a disk: the tracer changes what the call returns. */
+/* Faults without a disk: the tracer changes what calls return. */
 #ifndef CHECK_POSIX_FAULTS_H
 #define CHECK_POSIX_FAULTS_H
 
@@ -10,7 +10,7 @@ void posix_run(struct recording *recording);
 
 /* See struct source_ops. */
 void posix_list_targets(const struct recording *clean, const struct span *span,
-			unsigned int kinds, GArray *targets);
+			const struct fault_choice *choice, GArray *targets);
 void posix_describe_fault(const struct recording *recording, GString *text);
 
 #endif

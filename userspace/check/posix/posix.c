@@ -298,8 +298,8 @@ static void release(struct recording *recording)
 }
 
 const struct source_ops posix_ops = {
-	.families = 1U << FAMILY_POWER | 1U << FAMILY_FSYNC |
-		    1U << FAMILY_RESTART,
+	.families = (1U << NR_FAMILIES) - 1,
+	.actions = ((1U << NR_FAULT_ACTIONS) - 1) & ~(1U << FAULT_FLUSH),
 	.is_model = true,
 	.prepare = prepare,
 	.open = open_empty,

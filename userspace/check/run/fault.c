@@ -15,4 +15,4 @@ const char *const fault_kind_names[] = { "data",       "metadata", "flush",
 const char *const fault_lasting_names[] = { "once", "until-sync", "forever",
 					    NULL };
 const char *const fault_cache_names[] = { "evicted", "kept", "evicted-running",
-					  NULL };
+					  "evicted-closed", NULL };

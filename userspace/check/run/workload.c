@@ -2,9 +2,11 @@
 /* Finds the call that a fault names, and starts the program again if it says so. */
 #include "check/run/workload.h"
 
+#include <errno.h>
 #include <string.h>
 
 #include "check/run/names.h"
+#include "check/run/simulate.h"
 #include "check/run/workdir.h"
 
 /* Enough to compare files with, where nothing is built from the bytes. */
@@ -15,6 +17,7 @@ struct watch {
 	const struct workload_hooks *hooks;
 	uint64_t seen; /* calls like the one that the fault names */
 	bool reached, killed;
+	struct simulation simulation; /* it has the fault while that lasts */
 };
 
 /* Stores have no start, and an open shows only at its end that it truncated. */
@@ -62,33 +65,115 @@ struct fault_call *workload_number_calls(const struct trace *trace)
 	return numbers;
 }
 
+void workload_list_background(const struct recording *clean,
+			      const struct span *span, GArray *targets)
+{
+	const struct trace *trace = &clean->trace;
+	g_autofree struct fault_call *numbers = workload_number_calls(trace);
+
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+		const struct target target = {
+			.fault = { .kind = FAULT_BACKGROUND,
+				   .call = numbers[i],
+				   .offset = call->offset },
+			.position = i,
+			.path = call->path,
+			.lastings = 1U << LASTS_ONCE,
+			.weight = 2,
+		};
+
+		if (call->kind == CALL_WRITE && numbers[i].nth &&
+		    !(call->flags &
+		      (CALL_DIRECT | CALL_DURABLE | CALL_ZEROES)) &&
+		    span_has_file(span, call->file) &&
+		    span_has_position(span, trace, i))
+			g_array_append_val(targets, target);
+	}
+}
+
+void workload_count_lack_of_room(struct recording *recording,
+				 const struct call *call)
+{
+	bool failed = call->error == ENOSPC ||
+		      (call->error && (call->flags & CALL_MAPPED));
+
+	if ((failed ||
+	     (call->kind == CALL_WRITE && call->length < call->asked)) &&
+	    !recording->hits++)
+		recording->fault_position = call - recording->trace.calls;
+}
+
+bool workload_fault_is_over(const struct recording *recording,
+			    const struct call *call)
+{
+	const struct fault *fault = &recording->fault;
+
+	return recording->hits &&
+	       ((call->error && fault_ends_at_error(fault)) ||
+		(fault->limit && recording->hits >= fault->limit));
+}
+
+static void trigger(struct watch *watch, struct tracer *tracer,
+		    const struct call *call, int fd)
+{
+	const struct fault *fault = &watch->recording->fault;
+	const struct workload_hooks *hooks = watch->hooks;
+
+	watch->reached = true;
+	watch->killed = fault->kind == FAULT_KILL;
+	if (watch->killed)
+		tracer_kill(tracer);
+	else if ((hooks->simulated & 1U << fault->kind) && !fault->after &&
+		 !(call->flags & CALL_ASYNC))
+		watch->simulation =
+			(struct simulation){ .fault = fault,
+					     .copies_on_write =
+						     hooks->copies_on_write };
+	else if (hooks->at_target)
+		hooks->at_target(hooks->context, call, fd);
+}
+
 static void before(struct tracer *tracer, void *context,
 		   const struct call *call, int fd)
 {
 	struct watch *watch = context;
 	const struct fault *fault = &watch->recording->fault;
-	const struct workload_hooks *hooks = watch->hooks;
 
-	if (hooks->before)
-		hooks->before(hooks->context, call, fd);
-	if (watch->seen + 1 != fault->call.nth || !is_like_target(watch, call))
-		return;
-	watch->reached = true;
-	watch->killed = fault->family == FAMILY_RESTART && !fault->error;
-	if (watch->killed)
-		tracer_kill(tracer);
-	else if (hooks->at_target)
-		hooks->at_target(hooks->context, call, fd);
+	if (watch->hooks->before)
+		watch->hooks->before(watch->hooks->context, call, fd);
+	if (!fault->after && watch->seen + 1 == fault->call.nth &&
+	    is_like_target(watch, call))
+		trigger(watch, tracer, call, fd);
+}
+
+static struct answer answer(struct tracer *tracer, void *context,
+			    const struct call *call, int fd)
+{
+	struct watch *watch = context;
+	struct recording *recording = watch->recording;
+	struct answer given = {};
+
+	if (watch->simulation.fault)
+		given = simulation_answer(&watch->simulation, call, fd);
+	if ((given.error || given.length) && !recording->hits++)
+		recording->fault_position = recording->trace.nr_calls;
+	return given;
 }
 
 static void after(struct tracer *tracer, void *context, struct call *call,
 		  int fd)
 {
 	struct watch *watch = context;
+	const struct fault *fault = &watch->recording->fault;
 
-	watch->seen += is_like_target(watch, call);
 	if (watch->hooks->after)
 		watch->hooks->after(watch->hooks->context, tracer, call, fd);
+	if (workload_fault_is_over(watch->recording, call))
+		watch->simulation.fault = NULL;
+	if (is_like_target(watch, call) && ++watch->seen == fault->call.nth &&
+	    fault->after)
+		trigger(watch, tracer, call, fd);
 }
 
 static bool tick(struct tracer *tracer, void *context)
@@ -114,7 +199,14 @@ static bool trusts_writes(const struct recording *recording)
 	return !source_needs_model(recording->source) &&
 	       recording->timing == TIMING_UNDISTURBED &&
 	       (!recording->faulted ||
-		(fault->family == FAMILY_FSYNC && fault->kind == FAULT_DATA));
+		(fault->kind == FAULT_DATA && !fault->restarts));
+}
+
+/* The calls that a fault needs to see, beyond those that every run does. */
+static unsigned int extras_for(const struct fault *fault)
+{
+	return (fault->kind == FAULT_READ ? TRACE_READS : 0) |
+	       (fault->cache == CACHE_EVICTED_CLOSED ? TRACE_OPENS : 0);
 }
 
 void workload_run(struct recording *recording,
@@ -126,10 +218,11 @@ void workload_run(struct recording *recording,
 	const struct tracer_spec spec = {
 		.trace = trace,
 		.no_stores = !exact && recording->faulted &&
-			     recording->fault.family != FAMILY_RESTART,
+			     fault_leaves_cache(&recording->fault),
 		.trusts_writes = trusts_writes(recording),
-		.extras = recording->extras,
+		.extras = recording->extras | extras_for(&recording->fault),
 		.before = before,
+		.answer = answer,
 		.after = after,
 		.context = &watch
 	};
@@ -148,9 +241,8 @@ void workload_run(struct recording *recording,
 	if (!recording->origin)
 		workdir_set_past("", 0, 0);
 	phase_run(&phase, &recording->run);
-	if (!recording->faulted || recording->fault.family != FAMILY_RESTART ||
-	    phase_succeeded(&recording->run) ||
-	    (!watch.killed && !recording->fault.error))
+	if (!recording->fault.restarts || phase_succeeded(&recording->run) ||
+	    (!watch.killed && recording->fault.kind == FAULT_KILL))
 		return;
 	watch.reached = true;
 	watch.killed = false;
