@@ -101,7 +101,7 @@ an_old_baseline_accepts_what_that_release_could_not_see()
 
 	check 1 "${scenario[@]}" --run "$run" --out "$scratch"
 	expect_contains "$(jq -c '.findings[].extra.suspects' "$scratch/report.json")" file-not-synced:same
-	jq '.findings[] |= (del(.identity, .place) | .extra.suspects = ["file-not-synced:file"])' \
+	jq '.findings[] |= (del(.identity, .place, .names, .suspects, .cases) | .extra.suspects = ["file-not-synced:file"])' \
 		"$scratch/report.json" >"$scratch/old.json"
 	check 0 "${scenario[@]}" --run "$run" --baseline "$scratch/old.json"
 	check 1 "${scenario[@]}" --run "echo more >>grown; $run" --baseline "$scratch/old.json"

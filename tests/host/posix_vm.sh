@@ -15,8 +15,10 @@ one_report_says_which_findings_ext4_shows()
 		--setup ': >file' --run "$bbolt; echo x >file; echo saved" \
 		--verify "$whole"' && { ! test -s "$FICKLE_ACKS" || test -s file; }'
 	expect_equal "$(query '[.cases[].name] | join(" ")')" 'posix/power ext4/power'
-	expect_contains "$(query '.findings[] | select(.key | test("^posix.*:db")).diagnosis')" 'ext4 did not show it'
-	expect_contains "$(query '.findings[] | select(.key | test("^posix.*:file")).diagnosis')" 'ext4 shows it too'
+	expect_equal "$(query '.findings[] | select(.key | test("^posix.*:db")).not_seen_on[]')" ext4
+	expect_equal "$(query '[.findings[] | select(.key | test(":file")).cases[]] | join(" ")')" \
+		'posix/power ext4/power'
+	expect_status 1 fickle replay "$scratch/out/$(query '.findings[].other_replays[]')"
 }
 
 # The limit holds only within the test's own user namespace.

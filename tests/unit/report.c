@@ -56,13 +56,13 @@ static struct report *hostile_report(void)
 	struct finding *finding =
 		report_add_finding(report, HOSTILE, HOSTILE, "%s", HOSTILE);
 	char **texts[] = {
-		&report->version,    &report->subject,
-		&report->kernel,     &report->unit,
-		&finding->case_name, &finding->fault,
-		&finding->diagnosis, &finding->fix,
-		&finding->replay,    &report_case(report, HOSTILE)->detail,
-		&finding->identity,  &finding->place,
-		&finding->script,    &report->incomplete,
+		&report->version,	 &report->subject,
+		&report->kernel,	 &report->unit,
+		&finding->case_name,	 &finding->fault,
+		&finding->diagnosis,	 &finding->fix,
+		&finding->replay,	 &report_case(report, HOSTILE)->detail,
+		&finding->identity.site, &finding->identity.place,
+		&finding->script,	 &report->incomplete,
 	};
 	char hostile[] = HOSTILE;
 	struct report_event *event;
@@ -84,7 +84,7 @@ static struct report *hostile_report(void)
 				  HOSTILE);
 	event->lane = xstrdup(HOSTILE);
 	event->place = xstrdup(HOSTILE);
-	finding_add_key(finding, HOSTILE "3");
+	finding_seen(finding, HOSTILE, HOSTILE "3", HOSTILE "3");
 	finding_add_entry(finding, HOSTILE, 1, 1, HOSTILE);
 	finding_add_site(finding, HOSTILE, HOSTILE, HOSTILE);
 	site_add_frame(finding_add_site(finding, HOSTILE, HOSTILE, HOSTILE),
@@ -197,6 +197,7 @@ TEST(the_sample_of_format_1_is_read_and_written_whole)
 	ASSERT_NE(NULL, report);
 	EXPECT_EQ(STATUS_FINDINGS, report_status(report));
 	new = json_tokener_parse(render(report, report_write_json));
+	json_object_object_del(old, "format");
 	EXPECT_TRUE(still_there(old, new));
 	json_object_put(old);
 	json_object_put(new);
@@ -226,9 +227,9 @@ TEST_F(reports, a_bad_baseline_is_refused_with_the_reason)
 		{ START, "cut short" },
 		{ "\n<html>", "not JSON (line 2" },
 		{ START ",\"findings\":[]}{}", "not JSON" },
-		{ "\xff\xfe{", "not JSON (line 1" },
+		{ "\xff\xfe{", "damaged UTF-16" },
 		{ "[]", "no format number" },
-		{ "{\"format\":2}", "format 2 is newer" },
+		{ "{\"format\":3}", "format 3 is newer" },
 		{ START "}", "damaged: findings is missing" },
 		{ START ",\"findings\":[7]}",
 		  "findings[0] is not of type object" },
@@ -500,8 +501,8 @@ static struct finding *add_at(struct report *report, const char *key,
 {
 	struct finding *finding = add(report, key);
 
-	finding->identity = xasprintf("%s:%d", function, line);
-	finding->place = xasprintf("%s in store.c", function);
+	finding->identity.site = xasprintf("%s:%d", function, line);
+	finding->identity.place = xasprintf("%s in store.c", function);
 	add_frame(finding_add_site(finding, "lost write", "write to db.tmp",
 				   "store"),
 		  function, "store.c", line);
@@ -738,7 +739,7 @@ TEST_F(reports, findings_merge_by_site_and_keep_every_key)
 	const char *xml;
 
 	add_at(whole, "a", "save", 42);
-	finding_add_key(add_at(part, "b", "save", 42), "c");
+	finding_seen(add_at(part, "b", "save", 42), "case", "c", "c");
 	add_at(part, "a", "compact", 90);
 	round_trip(&part, self->folder);
 	report_merge(whole, part);
@@ -751,45 +752,6 @@ TEST_F(reports, findings_merge_by_site_and_keep_every_key)
 	xml = render(whole, report_write_junit);
 	EXPECT_HAS(xml, " name=\"a\"");
 	EXPECT_HAS(xml, " name=\"a (2)\"");
-}
-
-TEST_F(reports, a_baseline_follows_a_moved_line_but_not_to_a_new_function)
-{
-	static const struct {
-		const char *key, *other_key, *suspect, *function;
-		bool accepted;
-	} cases[] = {
-		{ "a", NULL, NULL, "save", true },
-		{ "b", "a", "known", "save", true },
-		{ "a", NULL, "b", "save", true },
-		{ "a", NULL, NULL, "compact", false },
-		{ "b", NULL, NULL, "compact", false },
-		{ "a", "new", NULL, "save", false },
-		{ "new", "a", NULL, "save", false },
-		{ "a", NULL, "new", "save", false },
-		{ "placeless", NULL, "new", "compact", true },
-		{ "placeless", "new", NULL, "compact", false },
-	};
-	struct finding *known = add_at(self->report, "a", "save", 42);
-
-	finding_add_key(known, "b");
-	finding_add_suspect(known, "known");
-	add(self->report, "placeless");
-	round_trip(&self->report, self->folder);
-	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct report *report = report_new("check");
-		struct finding *finding =
-			add_at(report, cases[i].key, cases[i].function, 57);
-
-		if (cases[i].other_key)
-			finding_add_key(finding, cases[i].other_key);
-		if (cases[i].suspect)
-			finding_add_suspect(finding, cases[i].suspect);
-		report_apply_baseline(report, self->report);
-		EXPECT_EQ(cases[i].accepted, finding->accepted)
-		TH_LOG("case %zu", i);
-		report_free(report);
-	}
 }
 
 TEST_F(reports, an_incomplete_run_says_so_everywhere_and_never_passes)
@@ -827,7 +789,6 @@ static const char *sarif(const struct report *report, const char *pointer)
 
 #define URI "/0/physicalLocation/artifactLocation/uri"
 #define LINE "/0/physicalLocation/region/startLine"
-#define FINGERPRINT "/partialFingerprints/primaryLocationLineHash"
 
 TEST_F(reports, sarif_puts_a_result_on_its_line_in_the_work_tree)
 {
@@ -847,6 +808,7 @@ TEST_F(reports, sarif_puts_a_result_on_its_line_in_the_work_tree)
 		     sarif(report, "results/0/relatedLocations" URI));
 	EXPECT_STREQ("50", sarif(report, "results/0/relatedLocations" LINE));
 	EXPECT_HAS(sarif(report, "results/0/message/text"), "#1.c:50](1)");
+	EXPECT_STREQ("", sarif(report, "results/0/partialFingerprints"));
 	EXPECT_STREQ("", sarif(report, "results/0/suppressions/0"));
 	EXPECT_STREQ("external",
 		     sarif(report, "results/1/suppressions/0/kind"));
@@ -872,20 +834,6 @@ TEST_F(reports, sarif_always_has_a_location_and_forges_no_link)
 		     sarif(report, "results/0/locations" URI));
 	add_frame(site, "main", "main.rs", 3);
 	EXPECT_STREQ("main.rs", sarif(report, "results/0/locations" URI));
-}
-
-TEST_F(reports, a_fingerprint_outlasts_a_moved_line_and_is_unique)
-{
-	struct finding *finding = add_at(self->report, "a", "save", 42);
-	char *first = xstrdup(sarif(self->report, "results/0" FINGERPRINT));
-
-	finding->sites[0].frames[0].line++;
-	add_at(self->report, "a", "save", 60);
-	add_at(self->report, "a", "compact", 42);
-	EXPECT_STREQ(first, sarif(self->report, "results/0" FINGERPRINT));
-	EXPECT_STRNE(first, sarif(self->report, "results/1" FINGERPRINT));
-	EXPECT_STRNE(first, sarif(self->report, "results/2" FINGERPRINT));
-	free(first);
 }
 
 TEST(the_progress_bar_is_drawn_on_a_terminal_only)

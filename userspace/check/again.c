@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A finding is known again by its key, or by its cause and the function at fault. */
+/* Recalls an earlier check, says which calls to try first, and what became of its findings. */
 #include "check/again.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "check/finding/sites.h"
-#include "check/old_baseline.h"
 #include "check/run/names.h"
 #include "check/sources.h"
-#include "report/finding.h"
 #include "util/alloc.h"
+#include "util/text.h"
 
 #define UNFINISHED "the sites of earlier findings were not all tried on "
 
@@ -143,6 +142,15 @@ bool again_recall_scenario(struct check_config *config, const char **folder)
 }
 
 /* A case is "FILESYSTEM/FAMILY". */
+static bool was_seen_with(const struct finding *finding, enum family family)
+{
+	for (size_t i = 0; i < finding->cases.count; i++)
+		if (g_str_has_suffix(finding->cases.items[i],
+				     family_names[family]))
+			return true;
+	return false;
+}
+
 void again_recall_faults(struct check_config *config, unsigned int *filesystems,
 			 unsigned int *families)
 {
@@ -150,12 +158,13 @@ void again_recall_faults(struct check_config *config, unsigned int *filesystems,
 	struct json_object *saved = saved_in(earlier);
 
 	for (size_t i = 0; i < earlier->nr_findings; i++) {
-		const char *name = earlier->findings[i]->case_name ?: "";
-		g_autofree char *fs = xstrndup(name, strcspn(name, "/"));
+		const struct finding *finding = earlier->findings[i];
 
-		*filesystems |= source_bit(fs);
+		for (size_t fs = 0; source_names[fs]; fs++)
+			if (finding_seen_on(finding, source_names[fs]))
+				*filesystems |= 1U << fs;
 		for (int family = 0; family < NR_FAMILIES; family++)
-			if (g_str_has_suffix(name, family_names[family]))
+			if (was_seen_with(finding, family))
 				*families |= 1U << family;
 	}
 	recall_list(&config->mkfs_options, saved, "mkfs_options");
@@ -168,18 +177,16 @@ void again_recall_faults(struct check_config *config, unsigned int *filesystems,
 		config->scenario.durable |= number_of(saved, "durable");
 }
 
+/* What one filesystem showed is worth trying on every other. */
 static const struct finding *next_of(const struct session *session,
 				     enum family family, size_t *index)
 {
 	const struct report *earlier = session->config->earlier;
-	char name[32];
 
-	snprintf(name, sizeof(name), "%s/%s", session->source.spec.name,
-		 family_names[family]);
 	while (earlier && *index < earlier->nr_findings) {
 		const struct finding *finding = earlier->findings[(*index)++];
 
-		if (!g_strcmp0(finding->case_name, name))
+		if (was_seen_with(finding, family))
 			return finding;
 	}
 	return NULL;
@@ -190,72 +197,81 @@ bool again_wants(const struct session *session, enum family family,
 {
 	const struct finding *finding;
 
-	for (size_t i = 0; (finding = next_of(session, family, &i));)
-		if (!strcmp(text_of(finding->extra, "run") ?:
-							     timing_names[timing],
+	for (size_t i = 0; (finding = next_of(session, family, &i));) {
+		struct json_object *extra = finding->extra;
+
+		/* Only of its example is it known which run showed it. */
+		if (g_strcmp0(text_of(extra, "filesystem"),
+			      session->source.spec.name) ||
+		    g_strcmp0(text_of(extra, "family"), family_names[family]) ||
+		    !strcmp(text_of(extra, "run") ?: timing_names[timing],
 			    timing_names[timing]))
 			return true;
+	}
 	return false;
 }
 
-static void add_pattern(GHashTable *patterns, const char *key)
+static bool names_path(const struct finding *finding, const char *path)
 {
-	const char *pattern = strchr(key, ':');
+	g_autofree char *name = text_line(name_pattern(path));
 
-	g_hash_table_add(patterns,
-			 (char *)g_intern_string(pattern ? pattern + 1 : ""));
+	return identity_has_file(&finding->identity, name) ||
+	       !g_strcmp0(text_of(finding->extra, "fault_file"),
+			  name_pattern(path));
 }
 
-/* The files of a finding, under all the names that they now have. "" is any. */
+/* The files of a finding, under all the names that they now have. */
 static GHashTable *patterns_of(const struct finding *finding,
 			       const struct trace *trace)
 {
 	GHashTable *patterns = g_hash_table_new(NULL, NULL);
-	const char *target = text_of(finding->extra, "fault_file");
+	g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
 	g_autofree bool *concerned = g_new0(bool, trace->nr_files + 1);
-	bool any = false;
 
-	add_pattern(patterns, finding->key);
-	for (size_t i = 0; i < finding->other_keys.count; i++)
-		add_pattern(patterns, finding->other_keys.items[i]);
-	if (target)
-		g_hash_table_add(patterns, (char *)g_intern_string(target));
-	for (size_t i = 0; i < trace->nr_calls; i++)
-		if (g_hash_table_contains(patterns,
-					  name_pattern(trace->calls[i].path)))
-			any = concerned[trace->calls[i].file] = true;
-	for (size_t i = 0; i < trace->nr_calls; i++)
-		if (trace->calls[i].file && concerned[trace->calls[i].file])
-			g_hash_table_add(
-				patterns,
-				(char *)name_pattern(trace->calls[i].path));
-	/* The program has changed so much that any call may be the one. */
-	if (!any)
-		add_pattern(patterns, "");
+	if (identity_has_file(&finding->identity, ""))
+		return patterns;
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const char *path = trace->calls[i].path;
+
+		if (path && !g_hash_table_contains(named, path))
+			g_hash_table_insert(
+				named, (char *)path,
+				GINT_TO_POINTER(names_path(finding, path)));
+		if (g_hash_table_lookup(named, path))
+			concerned[trace->calls[i].file] = true;
+	}
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+
+		if (call->file ? concerned[call->file] :
+				 !!g_hash_table_lookup(named, call->path))
+			g_hash_table_add(patterns,
+					 (char *)name_pattern(call->path));
+	}
 	return patterns;
 }
 
 bool again_concerns(const struct session *session, enum family family,
 		    const struct call *call)
 {
-	/* A finding belongs to one filesystem, and so to one clean run. */
+	/* Patterns are the same in the clean run of every filesystem. */
 	static GHashTable *known;
 	const struct finding *finding;
 
 	known = known ?: g_hash_table_new(NULL, NULL);
 	for (size_t i = 0; (finding = next_of(session, family, &i));) {
 		GHashTable *patterns = g_hash_table_lookup(known, finding);
-		g_autofree char *place = finding->place ? site_name(call) :
-							  NULL;
+		const char *was = finding->identity.place;
+		g_autofree char *place = was ? site_name(call) : NULL;
 
 		if (!patterns) {
 			patterns = patterns_of(finding, &session->clean.trace);
 			g_hash_table_insert(known, (void *)finding, patterns);
 		}
-		if (!call->path ||
-		    g_hash_table_contains(patterns, g_intern_string("")) ||
+		/* With none of its files in sight, any call may be the one. */
+		if (!call->path || !g_hash_table_size(patterns) ||
 		    g_hash_table_contains(patterns, name_pattern(call->path)) ||
-		    (place && !strcmp(place, finding->place)))
+		    (place && !strcmp(place, was)))
 			return true;
 	}
 	return false;
@@ -267,38 +283,27 @@ void again_note_unfinished(struct session *session, enum family family)
 		    session_case(session, family)->name);
 }
 
-/* The same mistake may now show first in another family, or in another file. */
-static bool is_same(const struct finding *old, const struct finding *new)
+static bool was_tried(const struct report *report, const char *name)
 {
-	if (old->place && new->place)
-		return !strcmp(old->place, new->place) &&
-		       !strncmp(old->key, new->key,
-				strcspn(old->key, "/") + 1) &&
-		       !g_strcmp0(text_of(old->extra, "cause"),
-				  text_of(new->extra, "cause"));
-	for (size_t i = 0; i < old->other_keys.count; i++)
-		if (finding_has_key(new, old->other_keys.items[i]))
-			return true;
-	return finding_has_key(new, old->key);
+	g_autofree char *unfinished = xasprintf(UNFINISHED "%s", name);
+
+	for (size_t i = 0; i < report->nr_cases; i++)
+		if (!strcmp(report->cases[i].name, name))
+			return !strlist_has(&report->notes, unfinished);
+	return false;
 }
 
 static const char *status_of(const struct finding *old,
 			     const struct report *report, bool narrowed)
 {
-	g_autofree char *unfinished =
-		xasprintf(UNFINISHED "%s", old->case_name ?: "");
-	bool tried = false;
+	bool tried = old->cases.count && !narrowed && !report->incomplete &&
+		     !report->inconclusive;
 
-	for (size_t i = 0; i < report->nr_findings; i++)
-		if (is_same(old, report->findings[i]))
-			return "still there";
-	for (size_t i = 0; i < report->nr_cases; i++)
-		tried |= !g_strcmp0(report->cases[i].name, old->case_name);
-	return tried && !narrowed && !report->incomplete &&
-			       !report->inconclusive &&
-			       !strlist_has(&report->notes, unfinished) ?
-		       "gone" :
-		       "not seen, but not fully tried";
+	if (report_match(report, &old->identity, IDENTITY_STORED))
+		return "still there";
+	for (size_t i = 0; i < old->cases.count; i++)
+		tried &= was_tried(report, old->cases.items[i]);
+	return tried ? "gone" : "not seen, but not fully tried";
 }
 
 void again_conclude(const struct check_config *config, struct report *report)
@@ -311,7 +316,6 @@ void again_conclude(const struct check_config *config, struct report *report)
 		json_set(report->extra, "again", json_new_array());
 	bool unsure = false;
 
-	old_baseline_update(earlier, report);
 	for (size_t i = 0; i < earlier->nr_findings; i++) {
 		const struct finding *old = earlier->findings[i];
 		struct json_object *item = json_append(list, json_new_object());

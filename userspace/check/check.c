@@ -8,11 +8,10 @@
 
 #include "check/again.h"
 #include "check/family/families.h"
+#include "check/finding/findings.h"
 #include "check/jobs.h"
-#include "check/old_baseline.h"
 #include "check/sources.h"
 #include "check/work.h"
-#include "report/finding.h"
 #include "report/verdict.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -87,44 +86,6 @@ static void add_caveat(const struct check_config *config, struct report *report)
 	}
 	if (text->len)
 		report->caveat = xstrdup(text->str + strlen("; "));
-}
-
-static bool shows(const struct report *report, const char *fs,
-		  const struct finding *model)
-{
-	g_autofree char *key = xasprintf("%s%s", fs, strchr(model->key, '/'));
-	g_autofree char *identity =
-		xasprintf("%s%s", fs, strchr(model->identity, '/'));
-
-	for (size_t i = 0; i < report->nr_findings; i++)
-		if (finding_has_key(report->findings[i], key))
-			return true;
-	return report_find(report, identity);
-}
-
-/* Tells of each finding of the model whether the real filesystems show it. */
-static void compare_with_real(const struct check_config *config,
-			      struct report *report)
-{
-	for (size_t i = 0; i < report->nr_findings && !report->incomplete;
-	     i++) {
-		struct finding *finding = report->findings[i];
-
-		for (size_t fs = 1; g_str_has_prefix(finding->key, "posix/") &&
-				    source_names[fs];
-		     fs++) {
-			char *old = finding->diagnosis;
-
-			if (!(config->filesystems & 1U << fs))
-				continue;
-			finding->diagnosis = xasprintf(
-				shows(report, source_names[fs], finding) ?
-					"%s %s shows it too." :
-					"%s %s did not show it in the states that were tried.",
-				old, source_names[fs]);
-			free(old);
-		}
-	}
 }
 
 static void add_speed(struct report *report)
@@ -207,15 +168,13 @@ static int conclude(const struct check_config *config,
 	coverage_conclude(coverage, config, report);
 	for (int family = 0; family < NR_FAMILIES; family++)
 		judge_family(config, family, report);
-	compare_with_real(config, report);
+	findings_note_absence(report);
 	add_caveat(config, report);
 	again_remember(config, report);
 	if (config->earlier)
 		again_conclude(config, report);
-	if (baseline) {
-		old_baseline_update(baseline, report);
+	if (baseline)
 		report_apply_baseline(report, baseline);
-	}
 	return report_finish(report, config->out);
 }
 
@@ -228,7 +187,7 @@ int check_main(const struct check_config *config)
 	if (config->job)
 		return worker_finish(work_do(config));
 	if (config->baseline) {
-		baseline = report_load(config->baseline, "check");
+		baseline = report_load_baseline(config->baseline, "check");
 		if (!baseline)
 			return STATUS_USAGE;
 	}

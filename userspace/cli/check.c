@@ -336,7 +336,8 @@ static const struct opt options[] = {
 	  "of each VM (default 4G, or what --log-limit needs)",
 	  .size = &config.memory, .min = 256 * MIB },
 
-	{ "baseline", "FILE", "a report.json whose findings are accepted",
+	{ "baseline", "FILE",
+	  "a baseline.txt or report.json whose findings are accepted",
 	  .string = &config.baseline },
 	{ "again", "FILE", "a report.json whose findings are tried first",
 	  .string = &config.again },

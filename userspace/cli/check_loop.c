@@ -108,7 +108,7 @@ static const struct opt options[] = {
 	  "how long to wait for a busy program that moves no byte (default 2m)",
 	  .duration = &spec.timeout, .min = NSEC_PER_MSEC },
 	{ "baseline", "FILE",
-	  "an earlier report.json, whose findings are accepted",
+	  "a baseline.txt or report.json whose findings are accepted",
 	  .string = &baseline_path },
 	{ "out", "DIR", "write the reports, and a file for each finding, there",
 	  .string = &out },
@@ -233,7 +233,7 @@ static int run(int argc, char **argv)
 	if (worker_number())
 		return work();
 	if (baseline_path) {
-		baseline = report_load(baseline_path, LOOP_TOOL);
+		baseline = report_load_baseline(baseline_path, LOOP_TOOL);
 		if (!baseline)
 			return STATUS_USAGE;
 	}

@@ -219,11 +219,6 @@ void loop_explain_spin(struct finding *finding,
 
 void loop_add_case(struct finding *finding, const char *name, const char *key)
 {
-	struct json_object *cases =
-		json_object_object_get(finding->extra, "cases") ?:
-			json_set(finding->extra, "cases", json_new_array());
-
-	json_append(cases, json_new_text(name));
-	finding->states = json_object_array_length(cases);
-	finding_add_key(finding, key);
+	finding_seen(finding, name, key, key);
+	finding->states = finding->cases.count;
 }

@@ -181,9 +181,9 @@ static void fill_in(const struct loop_run *run, struct finding *finding)
 	finding->title = xasprintf("%s: the program %s", what->name, phrase);
 	finding->case_name = xstrdup(what->name);
 	if (run->outcome == LOOP_EARLY_EXIT)
-		finding->identity = xasprintf("status %d after %zu bytes",
-					      run->program.sandbox.status,
-					      run->matched);
+		finding->identity.site = xasprintf("status %d after %zu bytes",
+						   run->program.sandbox.status,
+						   run->matched);
 	finding->fault = xasprintf("%s, as on %s", what->what, what->real);
 	loop_add_events(finding, run->events, events_that_matter(run));
 	if (run->outcome == LOOP_HANG)
@@ -206,8 +206,8 @@ static struct finding *same_cause(const struct report *report,
 		struct finding *earlier = report->findings[i];
 
 		if (!strcmp(earlier->diagnosis, draft->diagnosis) ||
-		    (draft->identity &&
-		     !g_strcmp0(earlier->identity, draft->identity)))
+		    identity_matches(&earlier->identity, IDENTITY_SAME_RUN,
+				     &draft->identity))
 			return earlier;
 	}
 	return NULL;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "report/finding.h"
 #include "report/schema.h"
@@ -60,8 +61,7 @@ void report_skip(struct report *report, uint64_t count, const char *fmt, ...)
 
 static void adopt_line(struct strlist *list, char *line)
 {
-	if (!strlist_has(list, line))
-		strlist_add(list, line);
+	add_line_once(list, line);
 	free(line);
 }
 
@@ -103,17 +103,28 @@ struct report_case *report_case(struct report *report, const char *name)
 	return test;
 }
 
-const char *finding_name(const struct finding *finding)
+struct finding *report_match(const struct report *report,
+			     const struct identity *known,
+			     enum identity_age age)
 {
-	return finding->identity ?: finding->key;
+	for (size_t i = 0; i < report->nr_findings; i++)
+		if (identity_matches(known, age,
+				     &report->findings[i]->identity))
+			return report->findings[i];
+	return NULL;
 }
 
 struct finding *report_find(const struct report *report, const char *name)
 {
-	for (size_t i = 0; i < report->nr_findings; i++)
-		if (same_line(finding_name(report->findings[i]), name))
-			return report->findings[i];
-	return NULL;
+	char *line = text_line(name);
+	const struct identity site = { .site = line },
+			      named = { .names = { &line, 1 } };
+	struct finding *finding =
+		report_match(report, &site, IDENTITY_SAME_RUN) ?:
+			report_match(report, &named, IDENTITY_SAME_RUN);
+
+	free(line);
+	return finding;
 }
 
 static struct finding *append_finding(struct report *report)
@@ -133,6 +144,7 @@ struct finding *report_add_finding(struct report *report, const char *key,
 	struct finding *finding = append_finding(report);
 
 	finding->key = text_line(key);
+	strlist_add(&finding->identity.names, finding->key);
 	finding->class = text_line(class);
 	finding->title = FORMAT_LINE(title_fmt);
 	finding->states = 1;
@@ -156,21 +168,50 @@ static void swap_findings(struct finding *a, struct finding *b)
 	*b = finding;
 }
 
-static void merge_finding(struct report *whole, struct finding *from)
+static void merge_lines(struct strlist *into, const struct strlist *from)
 {
-	struct finding *into = report_find(whole, finding_name(from)) ?:
-				       append_finding(whole);
-	uint64_t states = into->states + from->states;
+	for (size_t i = 0; i < from->count; i++)
+		add_line_once(into, from->items[i]);
+}
 
-	if (!into->key || (into->inconclusive && !from->inconclusive))
+/* The name of a finding's file starts with its filesystem and a dash. */
+static void merge_replay(struct finding *into, const char *replay,
+			 const char *folder)
+{
+	char *fs = xstrndup(replay, strcspn(replay, "-"));
+	char *path = xasprintf("%s/%s", folder ?: "", replay);
+
+	if (strchr(into->case_name ?: "", '/') && !finding_seen_on(into, fs))
+		add_line_once(&into->other_replays, replay);
+	else if (folder)
+		unlink(path);
+	free(path);
+	free(fs);
+}
+
+static void merge_finding(struct report *whole, struct finding *from,
+			  const char *folder)
+{
+	struct finding *into =
+		report_match(whole, &from->identity, IDENTITY_SAME_RUN);
+
+	if (!into) {
+		swap_findings(append_finding(whole), from);
+		return;
+	}
+	if (into->inconclusive && !from->inconclusive)
 		swap_findings(into, from);
-	into->states = states;
-	if (from->key)
-		finding_add_key(into, from->key);
+	into->states += from->states;
+	if (from->replay)
+		merge_replay(into, from->replay, folder);
+	for (size_t i = 0; i < from->other_replays.count; i++)
+		merge_replay(into, from->other_replays.items[i], folder);
+	finding_add_key(into, from->key);
 	for (size_t i = 0; i < from->other_keys.count; i++)
 		finding_add_key(into, from->other_keys.items[i]);
-	for (size_t i = 0; finding_suspect(from, i); i++)
-		finding_add_suspect(into, finding_suspect(from, i));
+	merge_lines(&into->cases, &from->cases);
+	merge_lines(&into->identity.names, &from->identity.names);
+	merge_lines(&into->identity.suspects, &from->identity.suspects);
 }
 
 static void merge_case(struct report *whole, struct report_case *from)
@@ -186,12 +227,6 @@ static void merge_case(struct report *whole, struct report_case *from)
 	into->duration_ns += from->duration_ns;
 }
 
-static void merge_lines(struct strlist *into, const struct strlist *from)
-{
-	for (size_t i = 0; i < from->count; i++)
-		adopt_line(into, xstrdup(from->items[i]));
-}
-
 static void merge_extra(struct json_object *into, struct json_object *from)
 {
 	struct json_object_iter member;
@@ -202,7 +237,8 @@ static void merge_extra(struct json_object *into, struct json_object *from)
 		json_set(into, member.key, json_object_get(member.val));
 }
 
-void report_merge(struct report *whole, struct report *part)
+void report_merge_in_folder(struct report *whole, struct report *part,
+			    const char *folder)
 {
 	/* A report that only gathers others was made on the host's kernel. */
 	if (!whole->kernel || !strcmp(whole->kernel, running_system().release))
@@ -229,7 +265,12 @@ void report_merge(struct report *whole, struct report *part)
 	for (size_t i = 0; i < part->nr_cases; i++)
 		merge_case(whole, &part->cases[i]);
 	for (size_t i = 0; i < part->nr_findings; i++)
-		merge_finding(whole, part->findings[i]);
+		merge_finding(whole, part->findings[i], folder);
 	merge_extra(whole->extra, part->extra);
 	report_free(part);
+}
+
+void report_merge(struct report *whole, struct report *part)
+{
+	report_merge_in_folder(whole, part, NULL);
 }

@@ -17,64 +17,43 @@ static char *copy_line(const char *text)
 	return text ? text_line(text) : NULL;
 }
 
-bool same_line(const char *one, const char *other)
+void add_line_once(struct strlist *list, const char *text)
 {
-	char *a = copy_line(one), *b = copy_line(other);
-	bool same = a && b ? !strcmp(a, b) : a == b;
+	char *line = text_line(text);
 
-	free(a);
-	free(b);
-	return same;
-}
-
-bool finding_has_key(const struct finding *finding, const char *key)
-{
-	return !strcmp(finding->key, key) ||
-	       strlist_has(&finding->other_keys, key);
+	if (!strlist_has(list, line))
+		strlist_add(list, line);
+	free(line);
 }
 
 void finding_add_key(struct finding *finding, const char *key)
 {
-	char *safe = text_line(key);
-
-	if (!finding_has_key(finding, safe))
-		strlist_add(&finding->other_keys, safe);
-	free(safe);
+	if (!same_line(finding->key, key))
+		add_line_once(&finding->other_keys, key);
 }
 
-static struct json_object *suspects_of(const struct finding *finding)
+void finding_seen(struct finding *finding, const char *case_name,
+		  const char *key, const char *name)
 {
-	struct json_object *list =
-		json_object_object_get(finding->extra, "suspects");
-
-	return json_object_is_type(list, json_type_array) ? list : NULL;
+	add_line_once(&finding->cases, case_name);
+	finding_add_key(finding, key);
+	add_line_once(&finding->identity.names, name);
 }
 
-const char *finding_suspect(const struct finding *finding, size_t index)
+bool finding_seen_on(const struct finding *finding, const char *case_name)
 {
-	struct json_object *list = suspects_of(finding);
+	size_t length = strcspn(case_name, "/");
 
-	if (!list)
-		return NULL;
-	return json_object_get_string(json_object_array_get_idx(list, index));
-}
-
-bool finding_has_suspect(const struct finding *finding, const char *wanted)
-{
-	const char *suspect;
-
-	for (size_t i = 0; (suspect = finding_suspect(finding, i)); i++)
-		if (same_line(suspect, wanted))
+	for (size_t i = 0; i < finding->cases.count; i++)
+		if (!strncmp(finding->cases.items[i], case_name, length) &&
+		    finding->cases.items[i][length] == '/')
 			return true;
 	return false;
 }
 
 void finding_add_suspect(struct finding *finding, const char *suspect)
 {
-	if (!suspects_of(finding))
-		json_set(finding->extra, "suspects", json_new_array());
-	if (!finding_has_suspect(finding, suspect))
-		json_append(suspects_of(finding), json_new_text(suspect));
+	add_line_once(&finding->identity.suspects, suspect);
 }
 
 struct report_site *finding_add_site(struct finding *finding, const char *role,

@@ -21,16 +21,10 @@
 		line_;                         \
 	})
 
-/* Whether the two are equal once escaped. NULL equals only itself. */
-bool same_line(const char *one, const char *other);
-
-/* What report_find() knows it by: its identity, or else its key. */
-const char *finding_name(const struct finding *finding);
-/* As its key, or as one of its other keys. */
-bool finding_has_key(const struct finding *finding, const char *key);
-/* NULL past the last. */
-const char *finding_suspect(const struct finding *finding, size_t index);
-bool finding_has_suspect(const struct finding *finding, const char *suspect);
+/* Adds @text, escaped, unless @list has it. */
+void add_line_once(struct strlist *list, const char *text);
+/* Adds to the other keys, unless the finding has @key already. */
+void finding_add_key(struct finding *finding, const char *key);
 
 bool entry_differs(const struct report_entry *entry);
 

@@ -141,7 +141,7 @@ static void put_index(FILE *out, const struct report *report)
 		put_badge(out, finding_result(finding), finding->class);
 		fprintf(out, "</td><td><a href=\"#finding-%zu\">", i + 1);
 		html_put(out, "", finding->title, "</a>");
-		html_put(out, " <span class=\"soft\">", finding->place,
+		html_put(out, " <span class=\"soft\">", finding->identity.place,
 			 "</span>");
 		fputs("</td>", out);
 		fprintf(out, "<td class=\"tight soft\">%s</td></tr>\n",
@@ -259,7 +259,13 @@ static void put_evidence(FILE *out, const struct finding *finding)
 	}
 	if (finding->replay)
 		put_and_free(out, "<dt>Replay</dt><dd><code>",
-			     replay_phrase(finding, NULL), "</code></dd>\n");
+			     replay_phrase(finding->replay, NULL),
+			     "</code></dd>\n");
+	for (size_t i = 0; i < finding->other_replays.count; i++)
+		put_and_free(out, "<dt></dt><dd><code>",
+			     replay_phrase(finding->other_replays.items[i],
+					   NULL),
+			     "</code></dd>\n");
 	html_put(out, "<dt>Key</dt><dd class=\"soft\"><code>", finding->key,
 		 "");
 	for (size_t i = 0; i < finding->other_keys.count; i++)
@@ -278,9 +284,7 @@ static void put_finding(FILE *out, const struct report *report, size_t index)
 		index + 1);
 	html_put(out, "", finding->title, "</h2>\n<p class=\"soft\">");
 	put_badge(out, finding_result(finding), finding->class);
-	fprintf(out, " seen in %" PRIu64, finding->states);
-	html_put(out, " ", report_unit(report), plural(finding->states));
-	html_put(out, " of ", finding->case_name, "");
+	put_and_free(out, " seen in ", seen_phrase(report, finding), "");
 	if (finding->accepted)
 		fputs("; accepted by the baseline", out);
 	else if (finding->inconclusive)

@@ -79,6 +79,15 @@ struct json_object *report_to_json(const struct report *report)
 	return json;
 }
 
+/* Scripts read them there. */
+static void copy_suspects_to_extra(const struct finding *finding)
+{
+	if (finding->identity.suspects.count)
+		put_lines(json_set(finding->extra, "suspects",
+				   json_new_array()),
+			  &finding->identity.suspects);
+}
+
 void report_write_json(const struct report *report, FILE *out)
 {
 	struct json_object *json = json_new_object(), *cases;
@@ -88,6 +97,8 @@ void report_write_json(const struct report *report, FILE *out)
 	json_set_text(json, "verdict", verdict_names[report_verdict(report)]);
 	json_set_text(json, "summary", summary);
 	json_set_count(json, "skipped", report_skipped(report));
+	for (size_t i = 0; i < report->nr_findings; i++)
+		copy_suspects_to_extra(report->findings[i]);
 	put_members(json, &report_schema, report);
 	cases = json_object_object_get(json, "cases");
 	for (size_t i = 0; i < report->nr_cases; i++)

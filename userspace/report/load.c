@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads report.json back. Members that it does not know are passed over. */
 #include <errno.h>
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "report/baseline_text.h"
 #include "report/schema.h"
+#include "report/upgrade.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/text.h"
@@ -173,10 +175,6 @@ static struct json_object *parse(const char *path, const char *text,
 	struct json_object *json;
 	size_t end;
 
-	if (!strncmp(text, UTF8_BOM, strlen(UTF8_BOM))) {
-		text += strlen(UTF8_BOM);
-		size -= strlen(UTF8_BOM);
-	}
 	json_tokener_set_flags(parser, JSON_TOKENER_STRICT);
 	json = json_tokener_parse_ex(parser, text, (int)size);
 	error = json_tokener_get_error(parser);
@@ -233,14 +231,28 @@ struct report *report_from_json(const char *path, struct json_object *json,
 	return NULL;
 }
 
-static struct report *load_file(const char *path, const char *tool)
+static struct report *from_text(const char *path, const char *text, size_t size,
+				const char *tool)
 {
+	struct json_object *json = parse(path, text, size);
 	struct report *report = NULL;
-	struct json_object *json;
-	size_t size;
+
+	if (json && format_is_known(path, json))
+		report = report_from_json(path, json, tool);
+	if (report)
+		report_upgrade(report);
+	json_object_put(json);
+	return report;
+}
+
+/* Editors and PowerShell mark a file's encoding. Returns NULL after a message. */
+static char *read_as_utf8(const char *path, size_t *size)
+{
+	g_autofree char *data = NULL;
+	size_t mark = strlen(UTF8_BOM);
 	char *text;
 
-	if (read_file(path, MAX_REPORT_SIZE, &text, &size)) {
+	if (read_file(path, MAX_REPORT_SIZE, &data, size)) {
 		if (errno == EFBIG)
 			message("%s: over the limit of %llu MiB for a report; name a report.json written by --out",
 				path, MAX_REPORT_SIZE / MIB);
@@ -249,24 +261,46 @@ static struct report *load_file(const char *path, const char *tool)
 				path);
 		return NULL;
 	}
-	json = parse(path, text, size);
-	if (json && format_is_known(path, json))
-		report = report_from_json(path, json, tool);
-	json_object_put(json);
-	free(text);
-	return report;
+	if (g_str_has_prefix(data, UTF8_BOM)) {
+		*size -= mark;
+		memmove(data, data + mark, *size + 1);
+	}
+	if (!g_str_has_prefix(data, "\xff\xfe") &&
+	    !g_str_has_prefix(data, "\xfe\xff"))
+		return g_steal_pointer(&data);
+	text = g_convert(data, (gssize)*size, "UTF-8", "UTF-16", NULL, size,
+			 NULL);
+	if (!text)
+		message("%s: damaged UTF-16; save it as UTF-8", path);
+	return text;
+}
+
+static struct report *load(const char *given, const char *tool, bool baseline)
+{
+	g_autofree char *path = g_file_test(given, G_FILE_TEST_IS_DIR) ?
+					xasprintf("%s/report.json", given) :
+					xstrdup(given);
+	size_t size;
+	g_autofree char *text = read_as_utf8(path, &size);
+
+	if (!text)
+		return NULL;
+	if (!baseline || g_str_has_suffix(path, ".json") ||
+	    text[strspn(text, " \t\r\n")] == '{')
+		return from_text(path, text, size, tool);
+	if (g_utf8_validate_len(text, size, NULL))
+		return baseline_from_text(path, text, tool);
+	message("%s: not UTF-8 text; save it as that, or name a baseline.txt written by --out",
+		path);
+	return NULL;
 }
 
 struct report *report_load(const char *path, const char *tool)
 {
-	struct report *report;
-	struct stat found;
-	char *inside;
+	return load(path, tool, false);
+}
 
-	if (stat(path, &found) || !S_ISDIR(found.st_mode))
-		return load_file(path, tool);
-	inside = xasprintf("%s/report.json", path);
-	report = load_file(inside, tool);
-	free(inside);
-	return report;
+struct report *report_load_baseline(const char *path, const char *tool)
+{
+	return load(path, tool, true);
 }

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "report/identity.h"
 #include "util/json.h"
 #include "util/message.h"
 #include "util/strlist.h"
@@ -18,7 +19,7 @@
  * add function lasts until the next addition to the same list.
  */
 
-#define REPORT_FORMAT 1
+#define REPORT_FORMAT 2
 #define REPORT_UNKNOWN (-1) /* for an offset, a length or a size */
 #define REPORT_MAX_EVENTS 400
 #define REPORT_MAX_ACKS 20
@@ -105,14 +106,14 @@ struct report_output {
 };
 
 struct finding {
-	/* The same in every run, seed and release that has the same cause. */
-	char *key;
+	char *key; /* its cause, and where that was first seen */
 	struct strlist other_keys; /* of the states that were joined into it */
-	char *identity; /* if set, findings merge by it, and may share a key */
-	char *place; /* the site without its line: "save in store.c" */
+	struct identity identity; /* starts with the key as its only name */
 	char *class; /* "data-loss", "needs-repair", "hang" */
 	char *title; /* one line */
 	char *case_name; /* the case that it fails, if any */
+	struct strlist cases; /* all in which it was seen, if they are kept */
+	struct strlist not_seen_on; /* filesystems that were tried too */
 	uint64_t states; /* how many share it; starts at 1 */
 	bool inconclusive; /* not the program's fault: no verdict by itself */
 	bool accepted; /* by the baseline */
@@ -120,6 +121,7 @@ struct finding {
 	char *diagnosis; /* what was missing */
 	char *fix; /* the usual fix */
 	char *replay; /* a file name, relative to the report's folder */
+	struct strlist other_replays; /* one for each further filesystem */
 	char *script; /* the file to point at when no site has a line */
 	struct report_site *sites; /* the first is the call at fault */
 	size_t nr_sites;
@@ -209,17 +211,21 @@ void report_inconclusive(struct report *report, const char *fmt, ...)
 /* Finds the case, or adds it as passed. */
 struct report_case *report_case(struct report *report, const char *name);
 
-/*
- * A finding keeps its address. Look for it before adding it: @name is its
- * identity, or its key if it has none.
- */
+/* The first finding that @known matches, or NULL. A finding keeps its address. */
+struct finding *report_match(const struct report *report,
+			     const struct identity *known,
+			     enum identity_age age);
+/* The same in this run, for an identity that is only a site or only a name. */
 struct finding *report_find(const struct report *report, const char *name);
 struct finding *report_add_finding(struct report *report, const char *key,
 				   const char *class, const char *title_fmt,
 				   ...) __printf(4, 5);
 
-/* Adds to the other keys, unless the finding has @key already. */
-void finding_add_key(struct finding *finding, const char *key);
+/* Notes that it was also seen in a case, with a key and a name of its identity. */
+void finding_seen(struct finding *finding, const char *case_name,
+		  const char *key, const char *name);
+/* Whether it was seen in a case whose name starts as @case_name does, up to "/". */
+bool finding_seen_on(const struct finding *finding, const char *case_name);
 struct report_site *finding_add_site(struct finding *finding, const char *role,
 				     const char *call, const char *command);
 void site_add_frame(struct report_site *site, const struct report_frame *frame);
@@ -262,12 +268,12 @@ enum status report_status(const struct report *report);
 
 /*
  * Moves @part, the report of a job or a shard, into @whole and frees it. Counts
- * add up; findings join as report_find() finds them, and cases by name; the
+ * add up; findings join if their identities match, and cases by name; the
  * duration is the longest. Of two members of @extra with one name, the one in
  * @whole stays.
  */
 void report_merge(struct report *whole, struct report *part);
-/* The same; of two files for one finding, only that of @whole stays in @folder. */
+/* The same; a finding keeps one file in @folder for each filesystem. */
 void report_merge_in_folder(struct report *whole, struct report *part,
 			    const char *folder);
 
@@ -276,15 +282,11 @@ struct json_object *report_to_json(const struct report *report);
 struct report *report_from_json(const char *path, struct json_object *json,
 				const char *tool);
 
-/*
- * A key names only the likeliest cause, which may be a bystander. The others
- * that were seen with it are its suspects, kept in @extra.
- */
 void finding_add_suspect(struct finding *finding, const char *suspect);
 
 /*
- * Accepts a finding if @baseline has all its keys and suspects and, where the
- * findings there with its key have places, its place.
+ * Accepts a finding if those of @baseline that match it have all its names, and
+ * if @baseline knows of the files of all its suspects.
  */
 void report_apply_baseline(struct report *report,
 			   const struct report *baseline);
@@ -294,6 +296,8 @@ void report_apply_baseline(struct report *report,
  * Returns NULL after a message with the reason, which is worth STATUS_USAGE.
  */
 struct report *report_load(const char *path, const char *tool);
+/* The same, but it also takes a baseline.txt, whose findings are only identities. */
+struct report *report_load_baseline(const char *path, const char *tool);
 
 /* @folder, or NULL, is where the text says that the replay files are. */
 void report_write_text(const struct report *report, const char *folder,
@@ -302,6 +306,7 @@ void report_write_json(const struct report *report, FILE *out);
 void report_write_junit(const struct report *report, FILE *out);
 void report_write_html(const struct report *report, FILE *out);
 void report_write_sarif(const struct report *report, FILE *out);
+void report_write_baseline(const struct report *report, FILE *out);
 
 /*
  * Creates @folder and proves it writable; call it before the long work. Like
@@ -313,7 +318,7 @@ void report_clear_folder(const char *folder, const char *baseline);
 /* The same, but it also keeps the report @input, which is still to be read. */
 void report_clear_folder_except(const char *folder, const char *baseline,
 				const char *input);
-/* Writes report.json, junit.xml, report.html and report.sarif. */
+/* Writes report.json, junit.xml, report.html, report.sarif and baseline.txt. */
 int report_save(const struct report *report, const char *folder);
 
 /* Prints the text, saves to @folder unless NULL, and returns the exit status. */

@@ -208,30 +208,6 @@ static void add_rule(struct json_object *rules, const char *id,
 	add_message(rule, "help", finding->fix ?: full);
 }
 
-/*
- * It holds no line, so an alert stays the same one when its code moves. GitHub
- * reads no fingerprint but one of this name.
- */
-static void add_fingerprint(struct json_object *result,
-			    const struct report *report, size_t index)
-{
-	const struct finding *finding = report->findings[index];
-	g_autofree char *name =
-		xasprintf("%s\n%s", finding->key, finding->place ?: "");
-	g_autofree char *hash =
-		g_compute_checksum_for_string(G_CHECKSUM_SHA256, name, -1);
-	g_autofree char *value = NULL;
-	size_t occurrence = 1;
-
-	for (size_t i = 0; i < index; i++)
-		occurrence +=
-			same_line(report->findings[i]->key, finding->key) &&
-			same_line(report->findings[i]->place, finding->place);
-	value = xasprintf("%.16s:%zu", hash, occurrence);
-	json_set_text(add_object(result, "partialFingerprints"),
-		      "primaryLocationLineHash", value);
-}
-
 static void append_paragraph(GString *message, const char *label,
 			     const char *text)
 {
@@ -323,7 +299,6 @@ static void fill_run(struct json_object *run, const struct report *report)
 		add_rule(rules, id, report, finding);
 		json_set_text(result, "ruleId", id);
 		fill_result(result, root, finding);
-		add_fingerprint(result, report, i);
 	}
 }
 

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Puts a report into its folder, in every format. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "report/baseline_text.h"
 #include "report/progress.h"
 #include "report/report.h"
 #include "util/alloc.h"
@@ -17,6 +19,7 @@ static const struct {
 	{ "junit.xml", report_write_junit },
 	{ "report.html", report_write_html },
 	{ "report.sarif", report_write_sarif },
+	{ "baseline.txt", report_write_baseline },
 };
 
 int report_prepare_folder(const char *folder)
@@ -50,9 +53,13 @@ void report_clear_folder_except(const char *folder, const char *baseline,
 		char *path = xasprintf("%s/%s", folder, formats[i].name);
 		bool is_json = formats[i].write == report_write_json;
 
-		if (is_json && names(baseline, folder, path))
+		if (is_json ? names(baseline, folder, path) :
+			      baseline && same_file(baseline, path))
 			warning("%s will be replaced, so the next run will accept what this one finds; keep the baseline outside --out",
 				path);
+		else if (formats[i].write == report_write_baseline)
+			remove_marked_files(folder, formats[i].name,
+					    BASELINE_MARK);
 		else if (!is_json || !names(input, folder, path))
 			unlink(path);
 		free(path);
@@ -70,9 +77,11 @@ void report_clear_folder(const char *folder, const char *baseline)
 
 int report_save(const struct report *report, const char *folder)
 {
+	/* A baseline of contracts is their transcripts, which only the JSON has. */
+	size_t count = ARRAY_SIZE(formats) - !strcmp(report->tool, "contracts");
 	int status = report_prepare_folder(folder);
 
-	for (size_t i = 0; i < ARRAY_SIZE(formats) && !status; i++) {
+	for (size_t i = 0; i < count && !status; i++) {
 		char *path = xasprintf("%s/%s", folder, formats[i].name);
 		size_t size;
 		char *text;

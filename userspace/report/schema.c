@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The layout of report.json. Format 1 may gain members, and loses none. */
+/* The layout of report.json. It may gain members, and loses none. */
 #include "report/schema.h"
 
 #include <stdlib.h>
@@ -55,6 +55,12 @@ const char *const case_result_names[] = {
 	MEMBER(record, field, LIST, .element = &(schema),           \
 	       .count_offset = offsetof(struct record, nr_##field), \
 	       __VA_ARGS__)
+
+#define IDENTITY(name, field, kind)                                        \
+	{                                                                  \
+		name, MEMBER_##kind,                                       \
+			.offset = offsetof(struct finding, identity.field) \
+	}
 
 static const struct schema event_schema = {
 	.size = sizeof(struct report_event),
@@ -140,12 +146,16 @@ const struct schema finding_schema = {
 		(const struct member[]){
 			MEMBER(finding, key, NAME),
 			MEMBER(finding, other_keys, LINES),
-			MEMBER(finding, identity, TEXT),
-			MEMBER(finding, place, TEXT),
+			IDENTITY("identity", site, TEXT),
+			IDENTITY("place", place, TEXT),
+			IDENTITY("names", names, LINES),
+			IDENTITY("suspects", suspects, LINES),
 			MEMBER(finding, class, NAME),
 			MEMBER(finding, title, NAME),
 			{ "case", MEMBER_TEXT,
 			  .offset = offsetof(struct finding, case_name) },
+			MEMBER(finding, cases, LINES),
+			MEMBER(finding, not_seen_on, LINES),
 			MEMBER(finding, states, COUNT),
 			MEMBER(finding, inconclusive, BOOL),
 			MEMBER(finding, accepted, BOOL),
@@ -153,6 +163,7 @@ const struct schema finding_schema = {
 			MEMBER(finding, diagnosis, TEXT),
 			MEMBER(finding, fix, TEXT),
 			MEMBER(finding, replay, TEXT),
+			MEMBER(finding, other_replays, LINES),
 			MEMBER(finding, script, TEXT),
 			LIST(finding, sites, site_schema),
 			LIST(finding, files, file_schema),

@@ -278,6 +278,21 @@ static void put_events(FILE *out, const struct finding *finding)
 	free(chosen);
 }
 
+static void put_replays(FILE *out, const struct finding *finding,
+			const char *folder)
+{
+	const struct strlist *others = &finding->other_replays;
+	const char *label = "replay";
+
+	for (size_t i = !finding->replay; i <= others->count; i++) {
+		g_autofree char *phrase = replay_phrase(
+			i ? others->items[i - 1] : finding->replay, folder);
+
+		put_label(out, &label);
+		put_line(out, "%s", phrase);
+	}
+}
+
 void finding_write_text(const struct finding *finding, const char *folder,
 			FILE *out)
 {
@@ -293,14 +308,7 @@ void finding_write_text(const struct finding *finding, const char *folder,
 		put_output(out, &finding->outputs[i]);
 	put_prose(out, "diagnosis", finding->diagnosis);
 	put_prose(out, "usual fix", finding->fix);
-	if (finding->replay) {
-		char *phrase = replay_phrase(finding, folder);
-		const char *label = "replay";
-
-		put_label(out, &label);
-		put_line(out, "%s", phrase);
-		free(phrase);
-	}
+	put_replays(out, finding, folder);
 }
 
 static void put_finding(FILE *out, const struct report *report, size_t index,
@@ -308,7 +316,7 @@ static void put_finding(FILE *out, const struct report *report, size_t index,
 {
 	const struct finding *finding = report->findings[index];
 	char *number = xasprintf("Finding %zu", index + 1);
-	const char *label = "seen in";
+	g_autofree char *seen = seen_phrase(report, finding);
 
 	fputc('\n', out);
 	put_coloured(out, finding_result(finding), number);
@@ -319,20 +327,7 @@ static void put_finding(FILE *out, const struct report *report, size_t index,
 	if (finding->accepted)
 		return;
 	finding_write_text(finding, folder, out);
-	if (finding_case(finding, 0)) {
-		g_autoptr(GString)
-			cases = g_string_new(finding_case(finding, 0));
-
-		for (size_t i = 1; finding_case(finding, i); i++)
-			g_string_append_printf(cases, ", %s",
-					       finding_case(finding, i));
-		put_prose(out, label, cases->str);
-		return;
-	}
-	put_label(out, &label);
-	put_line(out, "%" PRIu64 " %s%s%s%s", finding->states,
-		 report_unit(report), plural(finding->states),
-		 finding->case_name ? " of " : "", finding->case_name ?: "");
+	put_prose(out, "seen in", seen);
 }
 
 static void put_cases(FILE *out, const struct report *report)

@@ -2,6 +2,7 @@
 /* From findings and cases to the verdict, and the words for it. */
 #include "report/verdict.h"
 
+#include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,26 +19,11 @@ enum case_result finding_result(const struct finding *finding)
 	return finding->inconclusive ? CASE_ERROR : CASE_FAIL;
 }
 
-const char *finding_case(const struct finding *finding, size_t index)
-{
-	struct json_object *list =
-		json_object_object_get(finding->extra, "cases");
-
-	if (!json_object_is_type(list, json_type_array))
-		return NULL;
-	return json_object_get_string(json_object_array_get_idx(list, index));
-}
-
 bool finding_in_case(const struct finding *finding,
 		     const struct report_case *test)
 {
-	char *name = finding->case_name ? text_line(finding->case_name) : NULL;
-	bool same = name && !strcmp(name, test->name);
-
-	free(name);
-	for (size_t i = 0; !same && finding_case(finding, i); i++)
-		same = !strcmp(finding_case(finding, i), test->name);
-	return same;
+	return same_line(finding->case_name, test->name) ||
+	       strlist_has(&finding->cases, test->name);
 }
 
 enum case_result case_result(const struct report *report,
@@ -193,21 +179,35 @@ char *size_phrase(int64_t size)
 	return xasprintf("%" PRId64 " byte%s", size, plural(size));
 }
 
-char *replay_phrase(const struct finding *finding, const char *folder)
+char *replay_phrase(const char *replay, const char *folder)
 {
-	bool inside = folder && *folder && finding->replay[0] != '/';
+	bool inside = folder && *folder && replay[0] != '/';
 	char *path, *word, *phrase;
 
 	if (inside)
 		path = xasprintf("%s%s%s", folder,
 				 folder[strlen(folder) - 1] == '/' ? "" : "/",
-				 finding->replay);
+				 replay);
 	else
-		path = xstrdup(finding->replay);
+		path = xstrdup(replay);
 	word = text_shell_word(path);
 	phrase =
 		xasprintf("fickle replay %s%s", *path == '-' ? "./" : "", word);
 	free(word);
 	free(path);
 	return phrase;
+}
+
+char *seen_phrase(const struct report *report, const struct finding *finding)
+{
+	g_autofree char *list = strlist_join(&finding->cases, ", ");
+	g_autofree char *others = strlist_join(&finding->not_seen_on, ", ");
+	const char *cases = *list ? list : finding->case_name ?: "";
+
+	if (*cases && !strcmp(report_unit(report), "case"))
+		return xstrdup(cases);
+	return xasprintf("%" PRIu64 " %s%s%s%s%s%s", finding->states,
+			 report_unit(report), plural(finding->states),
+			 *cases ? " of " : "", cases,
+			 *others ? "; not in those tried on " : "", others);
 }

@@ -7,8 +7,6 @@
 
 /* What a finding makes of its case: pass if accepted, error if inconclusive. */
 enum case_result finding_result(const struct finding *finding);
-/* From the list "cases" in @finding->extra; NULL past its end. */
-const char *finding_case(const struct finding *finding, size_t index);
 bool finding_in_case(const struct finding *finding,
 		     const struct report_case *test);
 /* The result of @test once its findings are counted. */
@@ -29,7 +27,9 @@ char *file_phrase(const struct report_file *file);
 /* "12 bytes", or "absent". Exact, so that two sizes that differ look it. */
 char *size_phrase(int64_t size);
 /* "fickle replay out/1.finding" */
-char *replay_phrase(const struct finding *finding, const char *folder);
+char *replay_phrase(const char *replay, const char *folder);
+/* "6 states of posix/power, ext4/power; not in those tried on xfs" */
+char *seen_phrase(const struct report *report, const struct finding *finding);
 
 /* One finding as in the text report, without its heading. */
 void finding_write_text(const struct finding *finding, const char *folder,

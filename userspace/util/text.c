@@ -69,6 +69,14 @@ char *text_line(const char *text)
 	return clean((const unsigned char *)text, strlen(text), false);
 }
 
+bool same_line(const char *one, const char *other)
+{
+	g_autofree char *a = one ? text_line(one) : NULL;
+	g_autofree char *b = other ? text_line(other) : NULL;
+
+	return !g_strcmp0(a, b);
+}
+
 void text_put_markup(FILE *out, const char *text)
 {
 	char *safe = text_block(text, strlen(text));

@@ -16,6 +16,8 @@ char *text_block(const void *data, size_t size);
 
 /* The same for a name or a title: newline and tab are escaped too. */
 char *text_line(const char *text);
+/* Whether the two are equal once escaped. NULL equals only itself. */
+bool same_line(const char *one, const char *other);
 
 /* Writes text_block() of @text as XML or HTML, for content or an attribute. */
 void text_put_markup(FILE *out, const char *text);

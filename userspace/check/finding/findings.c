@@ -19,22 +19,34 @@
 #include "util/version.h"
 #include "vm/worker.h"
 
-/* "ext4/power/data-loss/CAUSE:DETAIL", as a new string of one line. */
-static char *make_name(const struct rejection *rejection, enum family family,
-		       const char *detail)
+/*
+ * "data-loss/CAUSE:DETAIL", as a new string of one line. Where the program is not
+ * to blame, the filesystem stands for the cause.
+ */
+static char *make_name(const struct rejection *rejection, const char *detail)
+{
+	g_autofree char *name = NULL;
+
+	if (rejection_is_inconclusive(rejection))
+		return xasprintf(
+			"%s/%s", words_class(rejection),
+			rejection->state->recording->source->spec.name);
+	name = xasprintf("%s/%s%s%s", words_class(rejection),
+			 causes[rejection->diagnosis.facts->cause].key,
+			 *detail ? ":" : "", detail);
+	return text_line(name);
+}
+
+static char *make_key(const struct rejection *rejection, const char *name)
 {
 	const struct recording *recording = rejection->state->recording;
-	g_autoptr(GString) name = g_string_new(NULL);
 
-	g_string_printf(name, "%s/%s/%s", recording->source->spec.name,
-			recording->origin ? "recovery" : family_names[family],
-			words_class(rejection));
-	if (!rejection_is_inconclusive(rejection))
-		g_string_append_printf(
-			name, "/%s%s%s",
-			causes[rejection->diagnosis.facts->cause].key,
-			*detail ? ":" : "", detail);
-	return text_line(name->str);
+	return xasprintf(
+		"%s/%s/%s", recording->source->spec.name,
+		recording->origin ? "recovery" :
+				    family_names[recording->fault.family],
+		rejection_is_inconclusive(rejection) ? words_class(rejection) :
+						       name);
 }
 
 /* A stock program has no lines, and treats each file that it is given alike. */
@@ -52,40 +64,39 @@ static char *site_of(const struct recording *recording, const struct fact *fact)
 			 program);
 }
 
-/*
- * A cut that follows a fault also shows the mistakes that any cut shows. So does a
- * new mount after the fault, where it undoes a name.
- */
-static char *make_identity(const struct rejection *rejection)
+static char *make_site(const struct rejection *rejection)
 {
-	const struct state *state = rejection->state;
-	const struct fact *fact = rejection->diagnosis.facts;
-	g_autofree char *site = site_of(state->recording, fact);
-	bool like_cut = state->cut || fact->cause == CAUSE_RENAME_UNDONE ||
-			fact->cause == CAUSE_UNLINK_UNDONE ||
-			fact->cause == CAUSE_CREATE_UNDONE;
+	g_autofree char *site = site_of(rejection->state->recording,
+					rejection->diagnosis.facts);
 
-	return make_name(rejection,
-			 like_cut && fact->cause >= CAUSE_STILL_IN_FLIGHT &&
-					 fact->cause <= CAUSE_SIZE_BEFORE_DATA ?
-				 FAMILY_POWER :
-				 state->recording->fault.family,
-			 site);
+	return make_name(rejection, site);
+}
+
+static struct finding *match(const struct session *session,
+			     const struct rejection *rejection)
+{
+	g_autofree char *site = make_site(rejection);
+
+	return report_match(session->report, &(struct identity){ .site = site },
+			    IDENTITY_SAME_RUN);
 }
 
 struct finding *findings_find(const struct session *session,
 			      const struct rejection *rejection)
 {
-	g_autofree char *identity = make_identity(rejection);
+	struct finding *finding = match(session, rejection);
 
-	return report_find(session->report, identity);
+	return finding && finding_seen_on(finding, session->source.spec.name) ?
+		       finding :
+		       NULL;
 }
 
 uint64_t findings_group(const struct rejection *rejection)
 {
 	const struct diagnosis *diagnosis = &rejection->diagnosis;
-	g_autofree char *identity = make_identity(rejection);
-	uint64_t hash = XXH64(identity, strlen(identity),
+	g_autofree char *site = make_site(rejection);
+	g_autofree char *key = make_key(rejection, site);
+	uint64_t hash = XXH64(key, strlen(key),
 			      rejection->judgement->ruling.result.status);
 
 	for (size_t i = 0; i < diagnosis->nr_facts; i++) {
@@ -103,7 +114,8 @@ static char *file_name(const struct session *session,
 		       const struct finding *finding)
 {
 	const struct check_config *config = session->config;
-	uint64_t hash = XXH64(finding->identity, strlen(finding->identity), 0);
+	const char *site = finding->identity.site;
+	uint64_t hash = XXH64(site, strlen(site), 0);
 	char job[24] = "";
 
 	/* Each job's own example must stay with its own words. */
@@ -166,7 +178,7 @@ static void describe(struct session *session, const struct rejection *rejection,
 	size_t size;
 	const char *acks = state_output(state, &size);
 
-	finding->identity = make_identity(rejection);
+	finding->identity.site = make_site(rejection);
 	finding->case_name =
 		xstrdup(session_case(session, recording->fault.family)->name);
 	finding->inconclusive = rejection_is_inconclusive(rejection);
@@ -216,8 +228,7 @@ static bool is_overwritten(const struct trace *trace, const struct call *call)
 static void add_suspect(struct finding *finding, const char *cause,
 			const char *pattern)
 {
-	g_autofree char *raw = xasprintf("%s:%s", cause, pattern);
-	g_autofree char *name = text_line(raw);
+	g_autofree char *name = xasprintf("%s:%s", cause, pattern);
 
 	finding_add_suspect(finding, name);
 }
@@ -246,32 +257,67 @@ static void note_view(struct finding *finding, const struct state *state)
 
 	if (state->recording->fault.family != FAMILY_FSYNC ||
 	    !g_str_has_suffix(finding->case_name, family_names[FAMILY_FSYNC]) ||
+	    !g_str_has_prefix(finding->case_name,
+			      state->recording->source->spec.name) ||
 	    strstr(old, sentence))
 		return;
 	finding->fault = xasprintf("%s Also seen%s", old, sentence);
 	free(old);
 }
 
+/* Each filesystem that shows a finding leaves a file of its own for replay. */
+static void add_example(struct session *session,
+			const struct rejection *rejection, const char *key,
+			const char *name)
+{
+	struct report *part = report_new("check");
+	struct finding *finding = report_add_finding(
+		part, name, words_class(rejection), "%s", key);
+
+	free(finding->key);
+	finding->key = xstrdup(key);
+	describe(session, rejection, finding);
+	if (session->config->out)
+		save(session, rejection, finding);
+	report_merge(session->report, part);
+}
+
 struct finding *findings_add(struct session *session,
 			     const struct rejection *rejection)
 {
-	g_autofree char *key =
-		make_name(rejection, rejection->state->recording->fault.family,
-			  rejection->diagnosis.facts->pattern);
+	enum family family = rejection->state->recording->fault.family;
+	g_autofree char *name =
+		make_name(rejection, rejection->diagnosis.facts->pattern);
+	g_autofree char *key = make_key(rejection, name);
 	struct finding *finding = findings_find(session, rejection);
 
 	if (finding) {
 		finding->states++;
-		finding_add_key(finding, key);
 		note_view(finding, rejection->state);
 	} else {
-		finding = report_add_finding(session->report, key,
-					     words_class(rejection), "%s", key);
-		describe(session, rejection, finding);
-		if (session->config->out)
-			save(session, rejection, finding);
+		add_example(session, rejection, key, name);
+		finding = match(session, rejection);
 	}
+	finding_seen(finding, session_case(session, family)->name, key, name);
 	add_suspects(finding, rejection);
 	worker_publish(session->report);
 	return finding;
+}
+
+void findings_note_absence(struct report *report)
+{
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		struct finding *finding = report->findings[i];
+
+		for (size_t j = 0; j < report->nr_cases; j++) {
+			const char *name = report->cases[j].name;
+			g_autofree char *fs =
+				xstrndup(name, strcspn(name, "/"));
+
+			if (report->cases[j].tried && !finding->inconclusive &&
+			    !finding_seen_on(finding, fs) &&
+			    !strlist_has(&finding->not_seen_on, fs))
+				strlist_add(&finding->not_seen_on, fs);
+		}
+	}
 }

@@ -6,7 +6,7 @@
 #include "check/finding/rejection.h"
 #include "check/session.h"
 
-/* The finding that has this cause and site, or NULL. */
+/* The finding that has this cause and site, if this filesystem has shown it. */
 struct finding *findings_find(const struct session *session,
 			      const struct rejection *rejection);
 
@@ -16,5 +16,8 @@ uint64_t findings_group(const struct rejection *rejection);
 /* Counts it in its finding, which is made and saved if it is new. */
 struct finding *findings_add(struct session *session,
 			     const struct rejection *rejection);
+
+/* Lists in each finding of a whole report the filesystems that did not show it. */
+void findings_note_absence(struct report *report);
 
 #endif

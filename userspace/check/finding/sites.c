@@ -77,7 +77,7 @@ void sites_add(struct finding *finding, const struct trace *trace,
 		add_frames(site, call);
 	}
 	if (fact->calls[0])
-		finding->place = site_name(fact->calls[0]);
+		finding->identity.place = site_name(fact->calls[0]);
 }
 
 static const struct call *opening_of(const struct trace *trace,

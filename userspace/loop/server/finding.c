@@ -225,7 +225,7 @@ const struct finding *server_add_finding(struct report *report,
 	if (!finding) {
 		finding = report_add_finding(report, key, class, "%s: %s", name,
 					     failed->what_happened);
-		finding->identity = g_steal_pointer(&identity);
+		finding->identity.site = g_steal_pointer(&identity);
 		finding->case_name = xstrdup(name);
 		fill_in(finding, failed, located);
 	}

@@ -1,0 +1,35 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# One finding for each mistake, and baselines that know it again. With no VM.
+# shellcheck disable=SC2016 # the commands expand their own variables
+. selftests/lib/command.sh
+
+where=(--fs posix --faults power --jobs 1)
+stored=$PWD/tests/fixtures/baselines
+
+a_baseline_of_a_release_still_holds()
+{
+	check 0 "$stored/log" --baseline "$stored/$1"
+	expect_contains "$out" 'the baseline accepts 2'
+	check 1 "$stored/log" --run '"$FICKLE_SCENARIO"/run audit.log' --baseline "$stored/$1"
+	expect_contains "$out" '1 new finding; the baseline accepts 2'
+}
+
+a_line_of_the_text_accepts_one_finding()
+{
+	enter_folder
+	cc -g -o ../sites "$OLDPWD/tests/fixtures/lines/sites.c"
+	set -- --setup 'touch red green blue last' --run "$scratch/sites" \
+		--verify 'for name in $(cat "$FICKLE_ACKS"); do test -s $name || exit; done'
+	check 1 "$@" --out ../out
+	expect_equal "$(grep -c "at 'main in sites.c'" ../out/baseline.txt)" 2
+	expect_lacks "$(cat ../out/baseline.txt)" "$scratch"
+	check 0 "$@" --baseline ../out/baseline.txt
+	grep -v :last ../out/baseline.txt | sed 's/$/\r/' >../edited
+	check 1 "$@" --baseline ../edited
+	expect_contains "$out" '1 new finding; the baseline accepts 1'
+}
+
+tap_test a_baseline_of_a_release_still_holds release-2.json
+tap_test a_line_of_the_text_accepts_one_finding
+tap_done
