@@ -32,6 +32,7 @@ install: all
 	$(Q)rm -rf '$(prefix)/lib/fickle' '$(dkms_source)'
 	$(Q)install -D -t '$(prefix)/bin' $(B)/bin/fickle
 	$(Q)install -D -t '$(prefix)/lib/fickle' $(DATA)/vm-init
+	$(Q)install -m 644 -t '$(prefix)/lib/fickle' $(DATA)/node.cjs
 	$(Q)$(call copy,.,$(prefix)/lib/fickle,$(runtime_scripts) $(runtime_data) $(module_sources))
 	$(Q)$(call copy,$(B),$(prefix)/lib/fickle,examples selftests)
 	$(Q)$(call copy,.,$(dkms_source),dkms.conf Kbuild $(module_sources))

@@ -11,7 +11,7 @@ command_objects := $(call objects,$(command_sources))
 command_libs := -Wl,--as-needed -lglib-2.0 -ldw -lelf -liberty -ljson-c -lxxhash -luring -lseccomp -lm
 
 fickle: $(B)/bin/fickle $(B)/lib/libfickle.a $(if $(library_sources),$(B)/lib/libfickle.so) \
-	$(addprefix $(DATA)/,vm-init scripts templates module objects examples selftests)
+	$(addprefix $(DATA)/,vm-init node.cjs scripts templates module objects examples selftests)
 
 $(library_objects): flags := -fPIC
 
@@ -50,6 +50,9 @@ fickle: build/lib/fickle/vm-init-$(CROSS)
 build/lib/fickle/vm-init-$(CROSS): $(DATA)/vm-init
 	@mkdir -p $(@D) && cp -f $< $@
 endif
+
+$(DATA)/node.cjs: userspace/trace/frames/node.cjs
+	@mkdir -p $(@D) && cp -f $< $@
 
 $(DATA)/scripts $(DATA)/templates $(DATA)/module:
 	@mkdir -p $(@D) && ln -sfn ../../$(TOP)/$(@F) $@

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Each call is traced to its line, in any language. After "=>", a line of a
- * fixture lists the calls that it makes. $PYTHON names another runtime to try.
+ * fixture lists the calls that it makes. $PYTHON and $NODE name other
+ * runtimes to try.
  */
 #include "trace/stack.h"
 #include "traced.h"
@@ -158,6 +159,44 @@ TEST(python_without_a_file_has_sites_but_no_frames)
 	ASSERT_EQ(2, traced.trace.nr_calls);
 	EXPECT_EQ(0, stack_frames(calls[0].stack)->len);
 	EXPECT_NE(calls[0].stack, calls[1].stack);
+}
+
+TEST(node)
+{
+	run("exec ${NODE:-node} \"$SOURCE\"", FIXTURES "calls.js");
+	expect_marks(_metadata);
+	expect_a_stack_for_each_site(_metadata);
+	EXPECT_STREQ("", note());
+}
+
+TEST(node_module_with_options_of_its_own)
+{
+	run("NODE_OPTIONS=--no-warnings exec ${NODE:-node} \"$SOURCE\"",
+	    FIXTURES "calls.mjs");
+	expect_marks(_metadata);
+}
+
+TEST(node_prints_the_same_with_the_helper)
+{
+	char command[] =
+		"for options in -uNODE_OPTIONS NODE_OPTIONS= NODE_OPTIONS=--pending-deprecation; do env $options ${NODE:-node} \"$SOURCE\" 2>&1; echo $?; done";
+	char *plain = NULL;
+
+	run(command, FIXTURES "errors.js");
+	ASSERT_TRUE(
+		g_spawn_sync(NULL, (char *[]){ "/bin/sh", "-c", command, NULL },
+			     NULL, 0, NULL, NULL, &plain, NULL, NULL, NULL));
+	EXPECT_NE(NULL, strstr(plain, "ENOENT"));
+	EXPECT_STREQ(plain, traced.trace.output->str);
+	EXPECT_STREQ("", note());
+}
+
+TEST(node_that_may_not_read_the_helper_runs_without_it)
+{
+	run("flag=$(${NODE:-node} --help | grep -Eom1 -- '--(experimental-)?permission'); exec ${NODE:-node} ${flag:---title=--permission} -p 1",
+	    ".");
+	EXPECT_STREQ("1\n", traced.trace.output->str);
+	EXPECT_NE(NULL, strstr(note(), "did not load"));
 }
 
 TEST(an_unknown_runtime_has_native_frames_and_a_note)

@@ -39,7 +39,7 @@ extern const struct benchmark stream_bench, uring_cmd_bench;
 extern const struct benchmark crash_state_bench, state_build_bench;
 extern const struct benchmark memory_bench, vm_start_bench;
 extern const struct benchmark recording_bench, exploration_bench, model_bench;
-extern const struct benchmark one_line_bench, scale_bench;
+extern const struct benchmark one_line_bench, scale_bench, frames_bench;
 
 struct bench_settings {
 	uint64_t rounds; /* samples of each cell of a table */

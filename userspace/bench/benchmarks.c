@@ -26,6 +26,7 @@ const struct benchmark *const benchmarks[] = {
 	&state_build_bench,
 	&vm_start_bench,
 	&recording_bench,
+	&frames_bench,
 	&exploration_bench,
 	&model_bench,
 	&one_line_bench,

@@ -235,6 +235,79 @@ static void run_scale(void)
 	}
 }
 
+struct traced_side {
+	const char *arguments, *frames;
+};
+
+static double seconds_to_trace(void *context)
+{
+	const struct traced_side *side = context;
+
+	setenv("FICKLE_FRAMES", side->frames, 1);
+	return seconds_to_record(
+		&(struct side){ program_path(), side->arguments, 0 });
+}
+
+/* Each replaces a file 1,000 times and says so, and does nothing else. */
+static const struct {
+	const char *name, *file, *text, *build, *run;
+} savers[] = {
+	{ "Python", "save.py",
+	  "import os\n"
+	  "def save():\n"
+	  "    with open('new', 'w') as f: f.write('x'); f.flush(); os.fsync(f.fileno())\n"
+	  "    os.rename('new', 'file')\n"
+	  "for i in range(1000): save(); print(i, flush=True)",
+	  "python3 -V", "python3 $FICKLE_SCENARIO/save.py" },
+	{ "Node, synchronous", "save.js",
+	  "const fs = require('fs');\n"
+	  "function save() { const fd = fs.openSync('new', 'w'); fs.writeSync(fd, 'x');\n"
+	  "fs.fsyncSync(fd); fs.closeSync(fd); fs.renameSync('new', 'file'); }\n"
+	  "for (let i = 0; i < 1000; i++) { save(); console.log(i); }",
+	  "node -v", "node $FICKLE_SCENARIO/save.js" },
+	{ "Node, promises", "save.mjs",
+	  "import fs from 'fs/promises';\n"
+	  "async function save() { const f = await fs.open('new', 'w'); await f.write('x');\n"
+	  "await f.sync(); await f.close(); await fs.rename('new', 'file'); }\n"
+	  "for (let i = 0; i < 1000; i++) { await save(); console.log(i); }",
+	  "node -v", "node $FICKLE_SCENARIO/save.mjs" },
+};
+
+static void run_frames(void)
+{
+	uint64_t pairs = bench_settings.pairs;
+
+	begin(false);
+	bench_settings.pairs = pairs;
+	for (size_t i = 0; i < ARRAY_SIZE(savers); i++) {
+		const struct comparison row = { savers[i].name, "native frames",
+						"s", .at_most = 1.3 };
+		g_autofree char *arguments = xasprintf(
+			"--fs posix --faults power --run 'exec %s' --verify :",
+			savers[i].run);
+
+		must(g_file_set_contents(savers[i].file, savers[i].text, -1,
+					 NULL) -
+			     1,
+		     savers[i].file);
+		shell(NULL, "if { %s; } >/dev/null 2>&1; then touch built; fi",
+		      savers[i].build);
+		if (!unlink("built"))
+			compare(xmemdup(&row, sizeof(row)), seconds_to_trace,
+				&(struct traced_side){ arguments, "all" },
+				&(struct traced_side){ arguments, "native" });
+	}
+}
+
+const struct benchmark frames_bench = {
+	.name = "frames",
+	.summary = "tracing with each language's lines, against native frames",
+	.method =
+		"fickle check --fs posix --record-only, from start to exit, of a program that only replaces a file 1,000 times. The peer has FICKLE_FRAMES=native. A language that is not installed is left out.",
+	.needs = NEEDS_NOTHING,
+	.run = run_frames,
+};
+
 const struct benchmark recording_bench = {
 	.name = "recording",
 	.summary = "recording a run, against an earlier fickle",

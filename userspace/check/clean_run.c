@@ -91,8 +91,10 @@ static void remark(struct session *session, const struct recording *recording)
 			report,
 			"the %s run was long, so only a sample of its calls was disturbed",
 			timing_names[recording->timing]);
+	/* A runtime reads files before it has any frames. */
 	for (size_t i = 0; i < trace->nr_calls; i++)
-		stack_explain(trace->calls[i].stack, report);
+		if (call_changes(&trace->calls[i]))
+			stack_explain(trace->calls[i].stack, report);
 	for (int what = 0; what < NR_UNSEEN; what++)
 		if (trace->unseen & 1U << what)
 			report_note(report,

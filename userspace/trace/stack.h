@@ -23,6 +23,9 @@
 /* For one process, until it exits or calls exec. */
 struct unwinder;
 
+/* For a process that is stopped at its exec. Some runtimes then load a helper. */
+void unwind_prepare(pid_t process);
+
 struct unwinder *unwinder_new(pid_t process);
 void unwinder_free(struct unwinder *unwinder);
 

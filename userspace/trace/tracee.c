@@ -52,6 +52,7 @@ static bool move_registers(int request, pid_t thread,
 #ifdef __aarch64__
 
 #define RESULT regs[0]
+#define STACK sp
 #define ARGUMENT(all, index) ((all).regs + (index))
 
 static unsigned int to_dwarf(const struct user_regs_struct *all, uint64_t *out)
@@ -83,6 +84,7 @@ bool tracee_skip_call(pid_t thread, int64_t result)
 #else
 
 #define RESULT rax
+#define STACK rsp
 #define ARGUMENT(all, index)                                           \
 	((unsigned long long *[]){ &(all).rdi, &(all).rsi, &(all).rdx, \
 				   &(all).r10, &(all).r8, &(all).r9 }[index])
@@ -130,6 +132,23 @@ void tracee_set_argument(pid_t thread, unsigned int index, uint64_t value)
 	if (!move_registers(PTRACE_GETREGSET, thread, &all))
 		return;
 	*ARGUMENT(all, index) = value;
+	move_registers(PTRACE_SETREGSET, thread, &all);
+}
+
+uint64_t tracee_stack_pointer(pid_t thread)
+{
+	struct user_regs_struct all;
+
+	return move_registers(PTRACE_GETREGSET, thread, &all) ? all.STACK : 0;
+}
+
+void tracee_set_stack_pointer(pid_t thread, uint64_t sp)
+{
+	struct user_regs_struct all;
+
+	if (!move_registers(PTRACE_GETREGSET, thread, &all))
+		return;
+	all.STACK = sp;
 	move_registers(PTRACE_SETREGSET, thread, &all);
 }
 

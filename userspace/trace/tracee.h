@@ -28,6 +28,10 @@ uint64_t tracee_link_register(pid_t thread);
 /* Sets the register of a system call's argument. The first is not for this. */
 void tracee_set_argument(pid_t thread, unsigned int index, uint64_t value);
 
+/* 0 on failure, as for a 32-bit program. */
+uint64_t tracee_stack_pointer(pid_t thread);
+void tracee_set_stack_pointer(pid_t thread, uint64_t sp);
+
 /* Changes what the system call that is returning gives. */
 void tracee_set_result(pid_t thread, int64_t result);
 

@@ -196,6 +196,7 @@ static void on_exec(struct tracer *tracer, pid_t pid)
 	forget_thread(tracer, (pid_t)former);
 	forget_process(tracer, pid);
 	thread_of(tracer, pid);
+	unwind_prepare(pid);
 }
 
 static void handle(struct tracer *tracer, pid_t id, int status)

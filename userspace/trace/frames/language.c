@@ -14,6 +14,7 @@
 
 static const struct language *const languages[] = {
 	&python_language,
+	&node_language,
 };
 
 bool matches(const char *pattern, const char *text)
@@ -28,6 +29,8 @@ bool is_system_library(const char *path)
 
 const struct language *language_of(const char *path)
 {
+	if (!g_strcmp0(getenv("FICKLE_FRAMES"), "native"))
+		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(languages); i++)
 		if (matches(languages[i]->runtime, basename(path)))
 			return languages[i];

@@ -31,13 +31,17 @@ struct language {
 	/* What to say if @attach gives NULL. It follows the runtime's name. */
 	const char *unknown;
 
-	/* Gives the state for one process, in which @thread is stopped. */
+	/* Optional: gives the value that loads a helper, from the @old; or NULL. */
+	const char *variable;
+	char *(*enter)(pid_t process, const char *old);
+
+	/* Gives the state for one process. After NULL, it is asked again later. */
 	void *(*attach)(Dwfl_Module *runtime, pid_t thread);
 	void (*detach)(void *state);
 	void (*unwind)(void *state, pid_t thread, struct frames *frames);
 };
 
-extern const struct language python_language;
+extern const struct language python_language, node_language;
 
 /* The language whose runtime is the object at @path, or NULL. */
 const struct language *language_of(const char *path);

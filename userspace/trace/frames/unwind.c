@@ -186,13 +186,18 @@ static int take_frame(Dwfl_Frame *frame, void *context)
 		       DWARF_CB_ABORT;
 }
 
+static void forget_stacks(void *key, void *similar, void *context)
+{
+	g_array_set_size(similar, 0);
+}
+
 /* A runtime may be a launcher and a library, which have like names. */
 static int find_runtime(Dwfl_Module *module, void **data, const char *path,
 			Dwarf_Addr start, void *context)
 {
 	struct unwinder *unwinder = context;
-	const struct language *language =
-		*data || unwinder->state ? NULL : language_of(path);
+	const struct language *language = unwinder->state ? NULL :
+							    language_of(path);
 	g_autofree char *note = NULL;
 
 	*data = unwinder;
@@ -200,6 +205,8 @@ static int find_runtime(Dwfl_Module *module, void **data, const char *path,
 		return DWARF_CB_OK;
 	unwinder->language = language;
 	unwinder->state = language->attach(module, unwinder->thread);
+	if (unwinder->state)
+		g_hash_table_foreach(unwinder->known, forget_stacks, NULL);
 	note = g_strdup_printf(
 		"%c%s %s, so its calls have native frames and not the program's lines\n",
 		MARK_NOTE, basename(path), language->unknown);
@@ -246,6 +253,9 @@ static void walk(struct unwinder *unwinder)
 static void unwind_anew(struct unwinder *unwinder, struct known_stack *result)
 {
 	unwinder->result = result;
+	/* A runtime may have been still starting. */
+	if (unwinder->note)
+		dwfl_getmodules(unwinder->dwfl, find_runtime, unwinder, 0);
 	if (unwinder->dwfl)
 		walk(unwinder);
 	/* It may have loaded a library since. */

@@ -1,0 +1,324 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Runs in a Node program before its own code, and keeps a board in memory from
+ * which node.c reads the line behind each call. That file describes the board.
+ *
+ * A wrapper would show in the program's stack traces and move the place of an
+ * uncaught error. So the hooks are getters, which have returned by the time of
+ * the call. Old versions of Node must be able to parse this file.
+ */
+'use strict';
+
+const ALIGN = 1 << 20, SIZE = 2 << 20, MAGIC = 'fickle frames 1';
+const REQUESTS_USED = 4, TEXT_USED = 5, SEQUENCE = 6, FIRST_REQUEST = 8;
+const SITE = 0, NAME = 1, KEY = 2, LENGTH = 3, NUMBER = 4, REQUEST_WORDS = 5;
+const MAX_REQUESTS = 16384, TEXT = 4 * (FIRST_REQUEST + MAX_REQUESTS * REQUEST_WORDS);
+
+/* Those that only look are steps of such functions as rm(), and pass the line on. */
+const FILE_CALLS = `open openFileHandle close read readBuffers readFileUtf8 writeBuffer
+	writeBuffers writeString writeFileUtf8 fsync fdatasync ftruncate rename link symlink
+	unlink mkdir mkdtemp rmdir rmSync copyFile cpSyncCopyDir cpSyncOverrideFile chmod fchmod
+	chown fchown lchown utimes futimes lutimes`.split(/\s+/);
+const STREAM_CALLS = `writev writeBuffer writeAsciiString writeUtf8String writeUcs2String
+	writeLatin1String`.split(/\s+/);
+
+/* The program may replace any of these. */
+const { apply, defineProperty } = Reflect;
+const { then } = Promise.prototype;
+const settled = Promise.resolve();
+const { readlinkSync, openSync, readSync, closeSync } = require('fs');
+const { isPromise } = require('util').types;
+
+let words, bytes, capture, findSourceMap;
+let inherited = 0; /* the site of the request that ended last */
+const stacks = { next: new Map(), text: '' }, freeRequests = [];
+
+/* The file shows the arguments of the read itself, and so the buffer's address. */
+function addressOf(memory) {
+	const fd = openSync('/proc/thread-self/syscall', 'r');
+	const start = Buffer.from(memory, 0, 256);
+
+	try {
+		return Number(start.toString('latin1', 0, readSync(fd, start, 0, 256)).split(' ')[2]);
+	} finally {
+		closeSync(fd);
+	}
+}
+
+/* Workers inherit the board of the main thread. */
+function findBoard() {
+	const workers = require('worker_threads');
+	let board = workers.getEnvironmentData(MAGIC);
+
+	if (!board) {
+		const memory = new SharedArrayBuffer(ALIGN + SIZE);
+
+		board = new Int32Array(memory, ALIGN - addressOf(memory) % ALIGN, SIZE / 4);
+		board[TEXT_USED] = TEXT;
+		workers.setEnvironmentData(MAGIC, board);
+	}
+	words = board;
+	bytes = Buffer.from(board.buffer, board.byteOffset, SIZE);
+}
+
+/* In a context of its own, so that the program's Error stays as it is. */
+function makeCapture() {
+	return require('vm').runInNewContext(`
+		Error.stackTraceLimit = 40;
+		Error.prepareStackTrace = (error, frames) => frames;
+		const take = Error.captureStackTrace;
+		above => { const holder = {}; take(holder, above); return holder.stack; }`);
+}
+
+function plainPath(file) {
+	return file.startsWith('file://') ? require('url').fileURLToPath(file) : file;
+}
+
+function describe(frame, file) {
+	const map = findSourceMap(file);
+	const entry = map && map.findEntry(frame.getLineNumber() - 1, frame.getColumnNumber() - 1);
+	const mapped = entry && entry.originalSource;
+
+	return `${mapped ? entry.originalLine + 1 : frame.getLineNumber()}\0` +
+		`${frame.getFunctionName() || '<anonymous>'}\0${plainPath(mapped || file)}\0`;
+}
+
+function publish(text) {
+	const size = Buffer.byteLength(text) + 1;
+	const site = words[TEXT_USED] < SIZE ? Atomics.add(words, TEXT_USED, size) : SIZE;
+
+	return site + size <= SIZE && bytes.write(text, site) ? site : 0;
+}
+
+/* Each call takes a stack, so those seen before are kept as a tree, with a frame on each edge. */
+function follow(from, frame, file) {
+	const position = frame.getPosition();
+	let to = from.next.get(position);
+
+	while (to && to.file !== file)
+		to = to.other;
+	if (!to) {
+		const own = /^(file:\/\/)?\/.*[^\]]$/.test(file) && file !== __filename;
+
+		to = {
+			file, other: from.next.get(position), next: new Map(), site: -1,
+			text: from.text + (own ? describe(frame, file) : ''),
+		};
+		from.next.set(position, to);
+	}
+	return to;
+}
+
+/* Gives @otherwise if none of the program's code is running. */
+function siteOf(frames, otherwise) {
+	let stack = stacks;
+
+	for (let i = 0; i < frames.length; i++) {
+		const file = frames[i].getFileName();
+
+		if (file === 'node:internal/timers')
+			otherwise = 0;
+		if (!file || file.startsWith('node:'))
+			continue;
+		if (otherwise && !stack.text && frames[i].isAsync())
+			break;
+		stack = follow(stack, frames[i], file);
+	}
+	if (stack.text && stack.site < 0)
+		stack.site = publish(stack.text);
+	return stack.text ? stack.site : otherwise;
+}
+
+function keyOf(target) {
+	if (typeof target !== 'string' && !(target instanceof Uint8Array))
+		return typeof target === 'number' ? target : 0;
+	const data = Buffer.from(target);
+	let hash = 5381;
+
+	for (let i = 0; i < data.length; i++)
+		hash = hash * 33 + data[i] | 0;
+	return hash | 1 << 31;
+}
+
+/* Returns its place on the board, or 0. */
+function addRequest(site, name, key, length) {
+	const at = freeRequests.pop() ||
+		FIRST_REQUEST + REQUEST_WORDS * Atomics.add(words, REQUESTS_USED, 1);
+
+	if (at >= TEXT / 4)
+		return 0;
+	words[at + NAME] = name;
+	words[at + KEY] = key;
+	words[at + LENGTH] = length;
+	words[at + NUMBER] = Atomics.add(words, SEQUENCE, 1) + 1;
+	Atomics.store(words, at + SITE, site);
+	return at;
+}
+
+/* @notice gets the object and the getter, and may give something else than @value. */
+function hook(prototype, name, notice) {
+	const value = prototype[name];
+	const own = Object.getOwnPropertyDescriptor(prototype, name);
+
+	function get() {
+		try {
+			return notice(this, get, value) || value;
+		} catch (error) {
+			return value; /* such as a stack that is nearly full */
+		}
+	}
+	if (typeof value === 'function')
+		defineProperty(prototype, name, {
+			get, set: plainSetter(name), configurable: true, enumerable: !own || own.enumerable,
+		});
+}
+
+function plainSetter(name) {
+	return function (value) {
+		defineProperty(this, name, { value, writable: true, configurable: true, enumerable: true });
+	};
+}
+
+/* Returns a function that says where this thread's own calls come from, for one turn. */
+function addThread() {
+	const at = addRequest(0, 0, Number(readlinkSync('/proc/thread-self').split('/').pop()), 0);
+	const clear = () => { words[at + SITE] = 0; };
+
+	return site => {
+		if (at && site && !words[at + SITE])
+			apply(then, settled, [clear]);
+		if (at)
+			words[at + SITE] = site;
+	};
+}
+
+/* Such a call fails later, and not on this stack, so it can have a wrapper. */
+function asynchronous(binding, call, name, site) {
+	return function (...args) {
+		const request = args.find(argument => argument instanceof binding.FSReqCallback);
+
+		if (!request && !args.includes(binding.kUsePromises))
+			return apply(call, this, args);
+		const target = args[call.name === 'copyFile' ? 1 : 0];
+		const length = typeof args[3] === 'number' ? args[3] : 0;
+		let pending = site && name && addRequest(site, name, keyOf(target), length), ends = false;
+		const end = () => {
+			inherited = site;
+			if (pending) {
+				words[pending + SITE] = 0;
+				freeRequests.push(pending);
+			}
+			pending = 0;
+		};
+
+		if (request) {
+			const plain = Object.getOwnPropertyDescriptor(request, 'oncomplete');
+
+			defineProperty(request, 'oncomplete', {
+				get() {
+					end();
+					defineProperty(request, 'oncomplete', plain);
+					return plain.value;
+				},
+			});
+		}
+		try {
+			const result = apply(call, this, args);
+
+			ends = request || isPromise(result) && apply(then, result, [end, end]);
+			return result;
+		} finally {
+			if (!ends)
+				end();
+		}
+	};
+}
+
+function hookCalls(binding, pipes) {
+	const setSite = addThread();
+
+	for (const call of FILE_CALLS.concat('stat', 'lstat', 'fstat', 'readdir', 'readlink')) {
+		const name = FILE_CALLS.includes(call) &&
+			Buffer.from(call === 'mkdtemp' ? 'mkdir' : call).readInt32LE(0);
+
+		hook(binding, call, (object, getter, value) => {
+			const frames = capture(getter);
+			const site = siteOf(frames, inherited);
+
+			setSite(site);
+			if (!(frames[0].getFunctionName() || '').includes('Sync'))
+				return asynchronous(binding, value, name, site);
+		});
+	}
+	for (const call of STREAM_CALLS)
+		hook(Object.getPrototypeOf(pipes.Pipe.prototype), call,
+		     (object, getter) => setSite(siteOf(capture(getter), 0)));
+}
+
+/* A stream works in later turns, for the line that made it or wrote to it. */
+function hookStreams({ prototype }) {
+	const streams = new WeakMap(), setPlainly = plainSetter('bytesWritten');
+
+	defineProperty(prototype, 'bytesWritten', {
+		configurable: true,
+		set: function set(value) {
+			apply(setPlainly, this, [value]);
+			try {
+				streams.set(this, { site: siteOf(capture(set), 0), next: 0 });
+			} catch (error) {}
+		},
+	});
+	for (const name of ['write', 'end'])
+		hook(prototype, name, (object, getter) => {
+			const stream = streams.get(object);
+
+			stream.next = stream.next || siteOf(capture(getter), 0);
+		});
+	for (const name of ['_construct', '_write', '_writev', '_destroy'])
+		hook(prototype, name, object => {
+			const stream = streams.get(object);
+
+			if (name !== '_construct' && stream.next && !object.writableCorked) {
+				stream.site = stream.next;
+				stream.next = 0;
+			}
+			inherited = stream.site;
+		});
+}
+
+/* process.binding() warns under --pending-deprecation. */
+function getBindings() {
+	const before = Object.getOwnPropertyDescriptor(process, 'noDeprecation');
+
+	defineProperty(process, 'noDeprecation', { value: true, configurable: true });
+	try {
+		return [process.binding('fs'), process.binding('pipe_wrap')];
+	} finally {
+		delete process.noDeprecation;
+		if (before)
+			defineProperty(process, 'noDeprecation', before);
+	}
+}
+
+/* Takes back what node.c did to the environment. */
+function leaveNoTrace() {
+	const [, ours, rest] = /^(--require="(?:[^"\\]|\\.)*")?([^]*)/.exec(process.env.NODE_OPTIONS || '');
+
+	if (ours && rest)
+		process.env.NODE_OPTIONS = rest.slice(1);
+	else if (ours)
+		delete process.env.NODE_OPTIONS;
+	delete require.cache[__filename];
+}
+
+try {
+	leaveNoTrace();
+	findBoard();
+	capture = makeCapture();
+	findSourceMap = require('module').findSourceMap;
+	hookStreams(require('fs').WriteStream);
+	hookCalls(...getBindings());
+	bytes.write(MAGIC, 0);
+} catch (error) {
+	/* Without the magic, the report says that the lines are missing. */
+}
