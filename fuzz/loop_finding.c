@@ -5,7 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "loop/replay.h"
+#include "loop/loop.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

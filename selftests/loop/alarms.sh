@@ -139,12 +139,21 @@ findings_replay()
 {
 	check 1 --case plain -- head -n 1
 	expect_contains "$out" "fickle replay $scratch/report/plain-early-exit.loop"
-	cmp "$scratch/report/plain-early-exit.loop" finding-1.loop
-	expect_status 1 fickle replay finding-1.loop
-	expect_contains "$out" "before the end of its input"
+	for file in "$scratch/report/plain-early-exit.loop" finding-1.loop finding-2-socket.loop; do
+		expect_status 1 fickle replay "$file"
+		expect_contains "$out" "before the end of its input"
+	done
 	head -n 5 finding-1.loop >"$scratch/cut.loop"
 	expect_status 2 fickle replay "$scratch/cut.loop"
 	expect_contains "$err" "not a whole finding"
+}
+
+spent_budget_is_no_pass()
+{
+	check 3 --budget 1ns --case plain,burst -- cat
+	expect_contains "$out" "0 cases tried, 2 skipped"
+	expect_contains "$out" "raise --budget"
+	check 0 --budget 1h --case plain -- cat
 }
 
 refuses_wrong_usage()
@@ -185,5 +194,6 @@ tap_test timer_does_not_hide_a_missed_edge
 tap_test uses_other_descriptors
 tap_test baseline_accepts_old_findings
 tap_test findings_replay
+tap_test spent_budget_is_no_pass
 tap_test refuses_wrong_usage
 tap_done

@@ -14,6 +14,7 @@ finding_is_shrunk_and_replays()
 	expect_equal "$(found)" server/short-reads/wrong-bytes
 	expect_contains "$(cat "$file")" '"short:read:1:1"'
 	expect_status 1 fickle replay "$file"
+	expect_status 1 fickle replay finding-2-server.loop
 	sed -i 's/read-is-a-line/none/' "$file"
 	expect_status 0 fickle replay "$file"
 	expect_contains "$out" "1 disturbance"

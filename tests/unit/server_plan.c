@@ -19,7 +19,7 @@ static char *plan_for(const char *name, int64_t size, uint32_t io, size_t limit)
 		  .result = 10 },
 	};
 	g_autoptr(GArray) calls = g_array_new(false, false, sizeof(*events));
-	const struct server_case *what = server_cases;
+	const struct loop_case *what = server_cases;
 	g_autoptr(GArray) plan = NULL;
 
 	g_array_append_vals(calls, events, G_N_ELEMENTS(events));

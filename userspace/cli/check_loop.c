@@ -5,17 +5,18 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "loop/cases.h"
 #include "loop/loop.h"
-#include "loop/replay.h"
 #include "loop/server/plan.h"
-#include "loop/server/server.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/proc.h"
 #include "util/text.h"
 #include "vm/worker.h"
 
 #define MAX_FD 255
+#define MAX_JOBS 64
+#define MAX_BUDGET (365ULL * 24 * 3600 * NSEC_PER_SEC)
+#define VM_MEMORY (2 * GIB)
 #define CASE_COLUMN 24
 
 static struct loop_spec spec = {
@@ -30,6 +31,7 @@ static struct loop_spec spec = {
 };
 
 static const char *kernel, *out, *baseline_path;
+static uint64_t jobs;
 
 static const char *const side_names[] = { "server", "client", NULL };
 /* An option was given that belongs to one form. */
@@ -107,6 +109,12 @@ static const struct opt options[] = {
 	{ "timeout", "T",
 	  "how long to wait for a busy program that moves no byte (default 2m)",
 	  .duration = &spec.timeout, .min = NSEC_PER_MSEC },
+	{ "budget", "T",
+	  "begin no case after this time; the check is then inconclusive",
+	  .duration = &spec.budget, .min = 1, .max = MAX_BUDGET },
+	{ "jobs", "N",
+	  "VMs that share the cases (default: for a server, what the cores and the memory allow)",
+	  .count = &jobs, .min = 1, .max = MAX_JOBS, .letter = 'j' },
 	{ "baseline", "FILE",
 	  "a baseline.txt or report.json whose findings are accepted",
 	  .string = &baseline_path },
@@ -125,26 +133,15 @@ static void list_case(FILE *stream, const char *name, const char *text)
 static void list_cases(FILE *stream)
 {
 	fputs("\nCases for a server and its client:\n", stream);
-	for (const struct server_case *what = server_cases; what->name; what++)
+	for (const struct loop_case *what = server_cases; what->name; what++)
 		list_case(stream, what->name, what->what);
 	fputs("\nCases for a program that copies:\n", stream);
-	for (const struct loop_case *what = loop_cases; what->name; what++) {
+	for (const struct loop_case *what = script_cases; what->name; what++) {
 		g_autofree char *text =
 			xasprintf("%s, as on %s", what->what, what->real);
 
 		list_case(stream, what->name, text);
 	}
-}
-
-static bool is_case(const char *name)
-{
-	bool found = false;
-
-	for (size_t i = 0; spec.server && server_cases[i].name; i++)
-		found |= !strcmp(name, server_cases[i].name);
-	for (size_t i = 0; !spec.server && loop_cases[i].name; i++)
-		found |= !strcmp(name, loop_cases[i].name);
-	return found;
 }
 
 static int check_usage(int operands)
@@ -162,7 +159,7 @@ static int check_usage(int operands)
 			STATUS_USAGE,
 			"check-loop: give --server and --client, or a program that copies its input to its output");
 	for (size_t i = 0; i < spec.cases.count; i++)
-		if (!is_case(spec.cases.items[i]))
+		if (!loop_find_case(&spec, spec.cases.items[i]))
 			return fail(
 				STATUS_USAGE,
 				"--case %s: no such case for %s; 'fickle check-loop --help' lists them",
@@ -188,25 +185,29 @@ static char *command_line(char *const *argv)
 	return line;
 }
 
-static int work(void)
+/* Jobs on one kernel would share the server's files, and see its timers. */
+static size_t count_jobs(struct report *report)
 {
-	struct report *report = report_new(LOOP_TOOL);
-	uint64_t start = clock_now();
-	int status = spec.server ? server_check(&spec, report) :
-				   loop_check(&spec, report);
+	size_t usual = spec.server ? proc_room_for_jobs(VM_MEMORY) : 1;
 
-	report->duration_ns = clock_now() - start;
-	worker_finish(report);
-	return status;
+	if (vm_needed(kernel))
+		return MIN(jobs ?: usual, loop_most_jobs(&spec));
+	if (jobs > 1)
+		report_note(
+			report,
+			"jobs need a VM each, so on this kernel there was one; give --kernel to have more");
+	return 1;
 }
 
 static int check(const struct report *baseline)
 {
 	struct report *report = report_new(LOOP_TOOL);
-	struct vm_spec vm = { .kernel = kernel };
-	struct workers worker = { .vm = vm_needed(kernel) ? &vm : NULL };
+	struct vm_spec vm = { .kernel = kernel, .memory = VM_MEMORY };
+	struct workers worker = { .vm = vm_needed(kernel) ? &vm : NULL,
+				  .count = count_jobs(report) };
 	int status = workers_gather(&worker, report, NULL);
 
+	loop_sum_up(&spec, report);
 	free(report->unit);
 	report->unit = xstrdup("case");
 	report->subject = spec.server ? xstrdup(spec.server) :
@@ -231,7 +232,7 @@ static int run(int argc, char **argv)
 	if (check_usage(argc))
 		return STATUS_USAGE;
 	if (worker_number())
-		return work();
+		return loop_work(&spec);
 	if (baseline_path) {
 		baseline = report_load_baseline(baseline_path, LOOP_TOOL);
 		if (!baseline)

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "cli/commands.h"
-#include "loop/cases.h"
-#include "loop/server/plan.h"
+#include "loop/loop.h"
 #include "util/data.h"
 #include "util/message.h"
 
@@ -41,9 +40,9 @@ static void offer_values(const struct opt *opt, const char *word,
 		g_autoptr(GHashTable)
 			seen = g_hash_table_new(g_str_hash, g_str_equal);
 
-		for (size_t i = 0; loop_cases[i].name; i++) {
-			g_hash_table_add(seen, (void *)loop_cases[i].name);
-			offer(word, last, loop_cases[i].name);
+		for (size_t i = 0; script_cases[i].name; i++) {
+			g_hash_table_add(seen, (void *)script_cases[i].name);
+			offer(word, last, script_cases[i].name);
 		}
 		for (size_t i = 0; server_cases[i].name; i++)
 			if (!g_hash_table_contains(seen, server_cases[i].name))

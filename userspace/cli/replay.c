@@ -3,7 +3,7 @@
 #include "check/replay.h"
 
 #include "cli/commands.h"
-#include "loop/replay.h"
+#include "loop/loop.h"
 #include "util/macros.h"
 #include "vm/vm.h"
 

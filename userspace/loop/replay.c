@@ -5,11 +5,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "loop/replay.h"
+#include "loop/loop.h"
 #include "util/alloc.h"
 #include "util/file.h"
 
-/* Format 2 is for findings on real sockets. */
+/* Format 1 has fewer members, and means the same by them. */
 #define FORMAT 2
 #define SUFFIX ".loop"
 #define MAX_SIZE (16 * MIB)
@@ -47,8 +47,7 @@ static char *format_replay(const struct loop_spec *spec,
 	struct json_object *command;
 	char *text;
 
-	json_set_count(root, "format",
-		       spec->server || spec->socket ? FORMAT : 1);
+	json_set_count(root, "format", FORMAT);
 	json_set_text(root, "tool", LOOP_TOOL);
 	json_set_text(root, "case",
 		      extra_text(finding, "case") ?: finding->case_name);

@@ -1,13 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a failed run to the likely mistake and its usual fix. */
-#include "loop/server/finding.h"
-
-#include <stdlib.h>
-
-#include "device/names.h"
-#include "loop/events.h"
+#include "loop/server/server.h"
 #include "trace/stack.h"
-#include "util/alloc.h"
 #include "util/units.h"
 
 #define SHOWN_DISTURBANCES 4
@@ -15,14 +9,6 @@
 #define EXCERPT 160
 /* Events that are kept after the last disturbance. */
 #define AFTERMATH 8
-
-static const char *const classes[] = {
-	[TRIAL_HANG] = "hang",
-	[TRIAL_SPIN] = "spin",
-	[TRIAL_WRONG_BYTES] = "wrong-bytes",
-	[TRIAL_CRASH] = "crash",
-	[TRIAL_LEAK] = "leak",
-};
 
 static void explain_disturbance(struct finding *finding,
 				const struct disturbance *last)
@@ -69,41 +55,29 @@ static void explain_disturbance(struct finding *finding,
 	}
 }
 
-static void add_to_diagnosis(struct finding *finding, const char *sentence)
-{
-	char *first = finding->diagnosis;
-
-	finding->diagnosis = xasprintf("%s %s", first, sentence);
-	free(first);
-}
-
-static void diagnose(struct finding *finding, const struct trial *trial,
+static void diagnose(struct finding *finding, const struct exchange *run,
 		     const struct disturbance *last)
 {
-	g_autofree char *doubt = NULL;
+	const struct trial *trial = &run->trial;
 
 	if (trial->outcome == TRIAL_SPIN)
-		loop_explain_spin(finding, (void *)trial->events->data,
-				  trial->events->len);
+		loop_explain_spin(finding, trial->events);
 	else
 		explain_disturbance(finding, last);
-	if (trial->wake_helped)
-		add_to_diagnosis(
+	if (trial->wake == WAKE_HELPED)
+		loop_explain_more(
 			finding,
 			"An extra wake-up restores progress: it waits for an edge that has already passed.");
-	if (trial->after_break)
-		add_to_diagnosis(
+	if (run->after_break)
+		loop_explain_more(
 			finding,
 			"It is the next client that fails, although it was not disturbed. A client that depends on what an unfinished run has stored looks the same.");
-	finding->inconclusive =
-		trial->waker && !trial->wake_helped &&
-		(trial->outcome == TRIAL_HANG || trial->outcome == TRIAL_LEAK);
-	if (!finding->inconclusive)
-		return;
-	doubt = xasprintf(
-		"Nothing changed in %s, but %s might yet end that; raise --patience to wait longer.",
-		format_duration(trial->spec->patience).text, trial->waker);
-	add_to_diagnosis(finding, doubt);
+	if (trial_in_doubt(trial))
+		loop_explain_more(
+			finding,
+			"Nothing changed in %s, but %s might yet end that; raise --patience to wait longer.",
+			format_duration(trial->spec->patience).text,
+			trial->waker);
 }
 
 static char *describe_plan(const GArray *plan)
@@ -123,7 +97,7 @@ static char *describe_plan(const GArray *plan)
 }
 
 /* A spin is told by its end, and all else by what follows the last disturbance. */
-static void add_events(struct finding *finding, const struct trial *trial)
+static size_t events_that_matter(const struct trial *trial)
 {
 	const struct fickle_event *events = (void *)trial->events->data;
 	size_t count = trial->events->len, end = count;
@@ -133,18 +107,7 @@ static void add_events(struct finding *finding, const struct trial *trial)
 		end--;
 	if (end && trial->outcome != TRIAL_SPIN)
 		count = MIN(count, end + AFTERMATH);
-	loop_add_events(finding, events, count);
-}
-
-static void add_bytes(struct finding *finding, const char *name, GBytes *bytes,
-		      size_t from, size_t most)
-{
-	size_t size = 0;
-	const char *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
-
-	if (size > from)
-		finding_add_output(finding, name, data + from,
-				   MIN(size - from, most));
+	return count;
 }
 
 static void add_difference(struct finding *finding, GBytes *usual, GBytes *now)
@@ -159,14 +122,15 @@ static void add_difference(struct finding *finding, GBytes *usual, GBytes *now)
 		from--;
 	if (same == size && same == usual_size)
 		return;
-	add_bytes(finding, "first run", usual, from, same - from + EXCERPT);
+	loop_add_bytes(finding, "first run", usual, from,
+		       same - from + EXCERPT);
 	if (from == size)
 		finding_add_output(finding, "this run", "(nothing)",
 				   strlen("(nothing)"));
-	add_bytes(finding, "this run", now, from, same - from + EXCERPT);
+	loop_add_bytes(finding, "this run", now, from, same - from + EXCERPT);
 }
 
-static void add_site(struct finding *finding, const struct trial *located)
+static void add_site(struct finding *finding, const struct exchange *located)
 {
 	const GArray *frames = stack_frames(located->site.stack);
 	g_autofree char *call = disturbance_phrase(&located->last);
@@ -178,12 +142,20 @@ static void add_site(struct finding *finding, const struct trial *located)
 			       &g_array_index(frames, struct report_frame, i));
 }
 
-static void fill_in(struct finding *finding, const struct trial *failed,
-		    const struct trial *located)
+void server_add_finding(struct runner *runner, const struct exchange *failed,
+			const struct exchange *located)
 {
+	const struct trial *trial = &failed->trial;
+	const char *stack = located->site.stack;
 	const GArray *plan = failed->fired;
 	g_autofree char *disturbances = plan_format(plan);
+	g_autofree char *cause = NULL;
+	struct finding *finding;
 
+	if (stack && *stack)
+		cause = g_strdup_printf("%s %s %08x", side_name(trial->side),
+					trial_class(trial), g_str_hash(stack));
+	finding = runner_fail(runner, trial, events_that_matter(trial), cause);
 	if (located->site.rule)
 		add_site(finding, located);
 	diagnose(finding, failed,
@@ -192,43 +164,16 @@ static void fill_in(struct finding *finding, const struct trial *failed,
 						     plan->len - 1));
 	if (plan->len > 1 || !located->site.rule)
 		finding->fault = describe_plan(plan);
-	add_events(finding, failed);
-	if (failed->outcome == TRIAL_WRONG_BYTES && !failed->spec->status_only)
+	if (trial->outcome == TRIAL_WRONG_BYTES && !trial->spec->status_only)
 		add_difference(finding, failed->reference->first.output,
 			       failed->answer.output);
-	else if (failed->outcome == TRIAL_WRONG_BYTES)
-		add_bytes(finding, "output", failed->answer.output, 0,
-			  SIZE_MAX);
+	else if (trial->outcome == TRIAL_WRONG_BYTES)
+		loop_add_bytes(finding, "output", failed->answer.output, 0,
+			       SIZE_MAX);
 	for (int side = LOOP_SERVER; side <= LOOP_CLIENT; side++)
-		add_bytes(finding, side_name(side), failed->logs[side], 0,
-			  SIZE_MAX);
-	json_set_text(finding->extra, "side", side_name(failed->side));
-	json_set_text(finding->extra, "case", failed->what->name);
+		loop_add_bytes(finding, side_name(side), trial->logs[side], 0,
+			       SIZE_MAX);
+	json_set_text(finding->extra, "side", side_name(trial->side));
+	json_set_text(finding->extra, "case", trial->what->name);
 	json_set_text(finding->extra, "disturbances", disturbances);
-}
-
-const struct finding *server_add_finding(struct report *report,
-					 const char *name,
-					 const struct trial *failed,
-					 const struct trial *located)
-{
-	const char *class = classes[failed->outcome];
-	const char *stack = located->site.stack;
-	g_autofree char *key = xasprintf("%s/%s", name, class);
-	g_autofree char *identity = NULL;
-	struct finding *finding;
-
-	if (stack && *stack)
-		identity = xasprintf("%s %s %08x", side_name(failed->side),
-				     class, g_str_hash(stack));
-	finding = report_find(report, identity ?: key);
-	if (!finding) {
-		finding = report_add_finding(report, key, class, "%s: %s", name,
-					     failed->what_happened);
-		finding->identity.site = g_steal_pointer(&identity);
-		finding->case_name = xstrdup(name);
-		fill_in(finding, failed, located);
-	}
-	loop_add_case(finding, name, key);
-	return finding;
 }

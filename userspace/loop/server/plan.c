@@ -245,42 +245,46 @@ static void mix(struct planner *planner)
 #define NO_WRITE "no write was non-blocking"
 #define NO_CALL "no call was non-blocking"
 #define NO_ACCEPT "no connection was accepted"
-#define MIX(name)                                                              \
-	{                                                                      \
-		name, "a seeded mix of short calls, errors and wake-ups", mix, \
-			.needs = "the seed chose nothing that is legal here"   \
+#define MIX(name)                                                            \
+	{                                                                    \
+		name, "a seeded mix of short calls, errors and wake-ups",    \
+			.plan = mix,                                         \
+			.needs = "the seed chose nothing that is legal here" \
 	}
 
-const struct server_case server_cases[] = {
+const struct loop_case server_cases[] = {
 	{ "short-reads", "input arrives in pieces, down to one byte",
-	  short_reads, .needs = NO_READ },
+	  .plan = short_reads, .needs = NO_READ },
 	{ "short-writes", "a non-blocking write takes a part of its bytes",
-	  short_writes, .needs = NO_WRITE },
+	  .plan = short_writes, .needs = NO_WRITE },
 	{ "eagain",
-	  "a read or write gets EAGAIN although it was reported ready", eagain,
-	  .needs = NO_CALL },
+	  "a read or write gets EAGAIN although it was reported ready",
+	  .plan = eagain, .needs = NO_CALL },
 	{ "spurious", "a socket is reported readable, and has nothing",
-	  spurious, .needs = NO_CALL },
+	  .plan = spurious, .needs = NO_CALL },
 	{ "back-pressure", "the output stays full until both programs sleep",
-	  back_pressure, NO_WRITE, .slow = true },
+	  .plan = back_pressure, .needs = NO_WRITE, .slow = true },
 	{ "burst", "all that the peer sends without waiting arrives at once",
-	  burst, NO_READ, .slow = true },
+	  .plan = burst, .needs = NO_READ, .slow = true },
 	{ "hang-up",
 	  "the last input arrives together with the hang-up, if the peer does not wait for an answer",
-	  hang_up, NO_READ, .slow = true },
-	{ "eintr", "a signal interrupts a blocking call", eintr,
+	  .plan = hang_up, .needs = NO_READ, .slow = true },
+	{ "eintr", "a signal interrupts a blocking call", .plan = eintr,
 	  .needs =
 		  "no blocking call had a handler without SA_RESTART for --signal" },
-	{ "accept-aborted", "accept gets ECONNABORTED", accept_aborted,
-	  .needs = NO_ACCEPT },
+	{ "accept-aborted", "accept gets ECONNABORTED", .plan = accept_aborted,
+	  .accepts = true, .needs = NO_ACCEPT },
 	{ "accept-eagain", "accept gets EAGAIN although it was reported ready",
-	  accept_eagain, .needs = "no accept was non-blocking" },
+	  .plan = accept_eagain, .accepts = true,
+	  .needs = "no accept was non-blocking" },
 	{ "accept-emfile",
 	  "accept gets EMFILE, and then another connection closes",
-	  accept_emfile, NO_ACCEPT, .breaks = true, .with_idle = true },
+	  .plan = accept_emfile, .accepts = true, .needs = NO_ACCEPT,
+	  .breaks = true, .with_idle = true },
 	{ "reset",
-	  "the connection is reset before a call, or halfway through it", reset,
-	  "no call was made", .breaks = true, .one_by_one = true },
+	  "the connection is reset before a call, or halfway through it",
+	  .plan = reset, .needs = "no call was made", .breaks = true,
+	  .one_by_one = true },
 	MIX("mix-1"),
 	MIX("mix-2"),
 	MIX("mix-3"),
@@ -298,7 +302,7 @@ void plan_thin(GArray *plan, size_t limit)
 	g_array_set_size(plan, limit);
 }
 
-GArray *plan_case(const struct server_case *what, const GArray *calls,
+GArray *plan_case(const struct loop_case *what, const GArray *calls,
 		  uint64_t seed, size_t limit)
 {
 	struct planner planner = {

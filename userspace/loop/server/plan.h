@@ -7,6 +7,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "loop/engine/spec.h"
 #include "util/prng.h"
 
 enum disturbance_kind {
@@ -40,25 +41,11 @@ struct planner {
 	GArray *plan;
 };
 
-struct server_case {
-	const char *name; /* part of findings' keys: it never changes */
-	const char *what;
-	void (*plan)(struct planner *planner);
-	const char *needs; /* why the plan may be empty */
-	bool slow; /* a gap lasts until both programs have come to rest */
-	bool breaks; /* the client may fail, so the next one is judged */
-	bool with_idle; /* other connections are open, until the fault */
-	bool one_by_one; /* each disturbance gets a run of its own */
-};
-
-/* Ends with {}. */
-extern const struct server_case server_cases[];
-
 /* Whether @event of an undisturbed run is a call to plan by. */
 bool plan_counts(const struct fickle_event *event);
 
 /* Returns the case's disturbances for @calls, in the order of time. */
-GArray *plan_case(const struct server_case *what, const GArray *calls,
+GArray *plan_case(const struct loop_case *what, const GArray *calls,
 		  uint64_t seed, size_t limit);
 
 GArray *plan_new(void);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Where in a program the call was made that a rule holds. */
-#include "loop/server/site.h"
-
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
+#include "loop/server/server.h"
 #include "trace/stack.h"
 #include "util/proc.h"
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the sockets of a server and its client, and attaches those of one side. */
-#include "loop/server/sockets.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
@@ -10,6 +8,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+#include "loop/server/server.h"
 #include "sandbox/isolate.h"
 
 struct listener {
@@ -22,10 +21,10 @@ struct listener {
 	int folder; /* where a Unix socket's path starts */
 };
 
-bool sockets_begin(struct trial *trial)
+bool sockets_begin(struct exchange *run)
 {
-	trial->listeners = g_array_new(false, false, sizeof(struct listener));
-	trial->idle = g_array_new(false, false, sizeof(int));
+	run->listeners = g_array_new(false, false, sizeof(struct listener));
+	run->idle = g_array_new(false, false, sizeof(int));
 	return !unshare(CLONE_NEWNET) && !isolate_raise_loopback();
 }
 
@@ -37,7 +36,7 @@ static int option_of(int fd, int name)
 	return value;
 }
 
-static void add_listener(struct trial *trial, const struct intercepted *call)
+static void add_listener(struct exchange *run, const struct intercepted *call)
 {
 	g_autofree char *cwd = g_strdup_printf("/proc/%d/cwd", call->thread);
 	struct listener new = { .size = sizeof(new.address.local) };
@@ -45,12 +44,12 @@ static void add_listener(struct trial *trial, const struct intercepted *call)
 	if (getsockname(call->fd, &new.address.any, &new.size))
 		return;
 	new.folder = open(cwd, O_PATH | O_CLOEXEC);
-	g_array_append_val(trial->listeners, new);
+	g_array_append_val(run->listeners, new);
 }
 
 bool sockets_intercept(void *context, const struct intercepted *call)
 {
-	struct trial *trial = context;
+	struct exchange *run = context;
 	bool listens = call->call == INTERCEPT_LISTEN;
 	int result;
 
@@ -59,12 +58,12 @@ bool sockets_intercept(void *context, const struct intercepted *call)
 	    option_of(call->fd, SO_TYPE) == SOCK_DGRAM)
 		return false;
 	if (listens)
-		add_listener(trial, call);
-	if (listens != (trial->side == LOOP_SERVER))
+		add_listener(run, call);
+	if (listens != (run->trial.side == LOOP_SERVER))
 		return false;
-	result = fickle_attach_socket(trial->dev, call->fd);
-	if (result < 0 && result != -EBUSY && !trial->refusal)
-		trial->refusal = g_strdup(fickle_error());
+	result = fickle_attach_socket(run->trial.dev, call->fd);
+	if (result < 0 && result != -EBUSY && !run->refusal)
+		run->refusal = g_strdup(fickle_error());
 	return false;
 }
 
@@ -98,32 +97,32 @@ static int connect_to(struct listener listener)
 	return fd;
 }
 
-void sockets_open_idle(struct trial *trial)
+void sockets_open_idle(struct exchange *run)
 {
-	for (guint i = 0; i < trial->listeners->len; i++) {
+	for (guint i = 0; i < run->listeners->len; i++) {
 		int fd = connect_to(
-			g_array_index(trial->listeners, struct listener, i));
+			g_array_index(run->listeners, struct listener, i));
 
-		g_array_append_val(trial->idle, fd);
+		g_array_append_val(run->idle, fd);
 	}
 }
 
-void sockets_close_idle(struct trial *trial)
+void sockets_close_idle(struct exchange *run)
 {
-	for (guint i = 0; i < trial->idle->len; i++) {
+	for (guint i = 0; i < run->idle->len; i++) {
 		/* The client's init has a copy. */
-		shutdown(g_array_index(trial->idle, int, i), SHUT_RDWR);
-		close(g_array_index(trial->idle, int, i));
+		shutdown(g_array_index(run->idle, int, i), SHUT_RDWR);
+		close(g_array_index(run->idle, int, i));
 	}
-	g_array_set_size(trial->idle, 0);
+	g_array_set_size(run->idle, 0);
 }
 
-void sockets_end(struct trial *trial)
+void sockets_end(struct exchange *run)
 {
-	sockets_close_idle(trial);
-	for (guint i = 0; i < trial->listeners->len; i++) {
+	sockets_close_idle(run);
+	for (guint i = 0; i < run->listeners->len; i++) {
 		const struct listener *listener =
-			&g_array_index(trial->listeners, struct listener, i);
+			&g_array_index(run->listeners, struct listener, i);
 		const char *path = path_of(listener);
 		struct stat file;
 
@@ -134,6 +133,6 @@ void sockets_end(struct trial *trial)
 			unlinkat(listener->folder, path, 0);
 		close(listener->folder);
 	}
-	g_clear_pointer(&trial->listeners, g_array_unref);
-	g_clear_pointer(&trial->idle, g_array_unref);
+	g_clear_pointer(&run->listeners, g_array_unref);
+	g_clear_pointer(&run->idle, g_array_unref);
 }

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A device's trace, in words. */
-#include "loop/events.h"
-
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "device/names.h"
+#include "loop/engine/runner.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -157,6 +156,17 @@ void loop_explain(struct finding *finding, const char *diagnosis,
 	finding->fix = xstrdup(fix);
 }
 
+void loop_explain_more(struct finding *finding, const char *format, ...)
+{
+	g_autofree char *first = finding->diagnosis, *sentence = NULL;
+	va_list args;
+
+	va_start(args, format);
+	sentence = g_strdup_vprintf(format, args);
+	va_end(args);
+	finding->diagnosis = g_strdup_printf("%s %s", first, sentence);
+}
+
 /* The bits that keep waking the program, and whether its calls get nowhere. */
 struct spin_cause {
 	uint32_t ready;
@@ -183,10 +193,9 @@ static struct spin_cause study_spin(const struct fickle_event *events,
 	return seen;
 }
 
-void loop_explain_spin(struct finding *finding,
-		       const struct fickle_event *events, size_t count)
+void loop_explain_spin(struct finding *finding, const GArray *events)
 {
-	struct spin_cause seen = study_spin(events, count);
+	struct spin_cause seen = study_spin((void *)events->data, events->len);
 
 	if (seen.at_end)
 		loop_explain(
@@ -217,8 +226,13 @@ void loop_explain_spin(struct finding *finding,
 			"Wait without a time limit, or until the next timer is due.");
 }
 
-void loop_add_case(struct finding *finding, const char *name, const char *key)
+void loop_add_bytes(struct finding *finding, const char *name, GBytes *bytes,
+		    size_t from, size_t most)
 {
-	finding_seen(finding, name, key, key);
-	finding->states = finding->cases.count;
+	size_t size = 0;
+	const char *data = bytes ? g_bytes_get_data(bytes, &size) : NULL;
+
+	if (size > from)
+		finding_add_output(finding, name, data + from,
+				   MIN(size - from, most));
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A real TCP connection in place of a stream: the checker holds its far end. */
-#include "loop/far_socket.h"
-
 #include <linux/sockios.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -9,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "loop/script/script.h"
 
 /* TCP on loopback holds bytes back for at most one retransmission or cork. */
 #define DELIVERY_MS 5000

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A program under test, in a PID namespace that holds all that it starts. */
-#include "loop/program.h"
+#include "loop/engine/program.h"
 
 #include <errno.h>
 #include <fcntl.h>

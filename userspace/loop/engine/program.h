@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* A program under test, in a PID namespace that holds all that it starts. */
-#ifndef LOOP_PROGRAM_H
-#define LOOP_PROGRAM_H
+#ifndef LOOP_ENGINE_PROGRAM_H
+#define LOOP_ENGINE_PROGRAM_H
 
 #include <glib.h>
 
-#include "loop/intercept.h"
+#include "loop/engine/intercept.h"
 #include "sandbox/sandbox.h"
 
 /* Descriptors, and the numbers that the program gets them as. */

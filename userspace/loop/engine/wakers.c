@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What might wake a sleeping program without any help from the checker. */
-#include "loop/wakers.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <glib.h>
@@ -16,6 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "loop/engine/outside.h"
 #include "util/macros.h"
 #include "util/proc.h"
 

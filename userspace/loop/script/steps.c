@@ -4,14 +4,13 @@
 #include <sys/sysmacros.h>
 #include <sys/uio.h>
 
-#include "loop/far_socket.h"
-#include "loop/run.h"
+#include "loop/script/script.h"
 
 /* A real socket has its own ways. Only its capacity can be imitated, by a rule. */
-void loop_set(struct loop_run *run, enum fickle_setting key, uint64_t value)
+void loop_set(struct script *run, enum fickle_setting key, uint64_t value)
 {
-	if (!run->spec->socket)
-		loop_must(run, fickle_set(run->dev, key, value));
+	if (!run->trial.spec->socket)
+		trial_must(&run->trial, fickle_set(run->trial.dev, key, value));
 	else if (key == FICKLE_SET_CAPACITY)
 		loop_inject(run, (struct fickle_rule){
 					 .ops = FICKLE_OP_BIT(FICKLE_OP_WRITE),
@@ -19,16 +18,16 @@ void loop_set(struct loop_run *run, enum fickle_setting key, uint64_t value)
 					 .bytes = value });
 }
 
-void loop_inject(struct loop_run *run, struct fickle_rule rule)
+void loop_inject(struct script *run, struct fickle_rule rule)
 {
-	if (run->spec->socket)
+	if (run->trial.spec->socket)
 		rule.io_set |= FICKLE_IO_NOWAIT;
-	loop_must(run, fickle_inject(run->dev, &rule));
+	trial_must(&run->trial, fickle_inject(run->trial.dev, &rule));
 }
 
-void loop_step(struct loop_run *run, struct fickle_step step)
+void loop_step(struct script *run, struct fickle_step step)
 {
-	if (run->outcome != LOOP_GOING)
+	if (!loop_is_going(run))
 		return;
 	/* The input ends with a whole line, for programs that copy lines. */
 	if (step.flags & FICKLE_STEP_END) {
@@ -43,16 +42,17 @@ void loop_step(struct loop_run *run, struct fickle_step step)
 	run->error = step.error ?: run->error;
 	run->end_flags |= step.flags;
 	if (step.length)
-		run->peeks = loop_stat(run, FICKLE_STAT_PEEKS);
-	if (run->spec->socket && !step.pretend)
+		run->peeks = trial_stat(&run->trial, FICKLE_STAT_PEEKS);
+	if (run->trial.spec->socket && !step.pretend)
 		far_socket_step(run->far, &step);
 	else
-		loop_must(run, fickle_take_step(run->dev, &step));
+		trial_must(&run->trial,
+			   fickle_take_step(run->trial.dev, &step));
 }
 
 bool loop_answer_so_error(void *context, const struct intercepted *call)
 {
-	struct loop_run *run = context;
+	struct script *run = context;
 	struct fickle_step clear = { .flags = FICKLE_STEP_REOPEN |
 					      run->end_flags };
 	uint32_t answer[2] = { 0, sizeof(int) };
@@ -61,33 +61,35 @@ bool loop_answer_so_error(void *context, const struct intercepted *call)
 				 { (void *)call->args[4], sizeof(int) } };
 	struct stat file;
 
-	loop_look(run);
+	trial_read_counters(&run->trial);
 	if (fstat(call->fd, &file) || !S_ISCHR(file.st_mode) ||
-	    file.st_rdev != makedev(run->info.major, run->info.minor))
+	    file.st_rdev !=
+		    makedev(run->trial.info.major, run->trial.info.minor))
 		return false;
-	if (loop_stat(run, FICKLE_STAT_READY) & FICKLE_READY_ERR) {
+	if (trial_stat(&run->trial, FICKLE_STAT_READY) & FICKLE_READY_ERR) {
 		answer[0] = run->error;
-		loop_must(run, fickle_take_step(run->dev, &clear));
+		trial_must(&run->trial,
+			   fickle_take_step(run->trial.dev, &clear));
 	}
 	return process_vm_writev(call->thread, &here, 1, there, 2, 0) ==
 	       sizeof(answer);
 }
 
-void loop_flow(struct loop_run *run)
+void loop_flow(struct script *run)
 {
 	do
 		loop_watch(run, LOOP_FOR_REST);
-	while (run->drain_size && loop_stat(run, FICKLE_STAT_OUTPUT_BYTES) &&
+	while (run->drain_size && loop_undrained(run) &&
 	       loop_drain(run, run->drain_size));
 }
 
-void loop_send(struct loop_run *run, size_t bytes)
+void loop_send(struct script *run, size_t bytes)
 {
 	loop_step(run, (struct fickle_step){ .length = bytes });
 	loop_flow(run);
 }
 
-void loop_finish(struct loop_run *run)
+void loop_finish(struct script *run)
 {
 	if (!run->ended)
 		loop_step(run,
@@ -95,8 +97,4 @@ void loop_finish(struct loop_run *run)
 	do
 		loop_watch(run, LOOP_FOR_EXIT);
 	while (loop_drain(run, run->drain_size ?: SIZE_MAX));
-	if (run->outcome == LOOP_GOING) {
-		run->lingered = !loop_excused(run);
-		loop_decide(run, LOOP_PASSED);
-	}
 }

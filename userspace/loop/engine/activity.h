@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* What a program has done since it last made progress, from repeated looks. */
-#ifndef LOOP_ACTIVITY_H
-#define LOOP_ACTIVITY_H
+#ifndef LOOP_ENGINE_ACTIVITY_H
+#define LOOP_ENGINE_ACTIVITY_H
 
-#include "loop/threads.h"
+#include <stdbool.h>
+
 #include "util/clock.h"
 
 #define FIRST_PAUSE NSEC_PER_MSEC
@@ -14,6 +15,19 @@
 /* Looks that make an idle period, and that see what an extra wake-up does. */
 #define IDLE_LOOKS 20
 #define SPIN_CALLS 1000
+
+/* One look at every thread of a PID namespace but its process 1. */
+struct threads {
+	bool asleep; /* each was, when its turn came */
+	uint64_t sleeps; /* how often they have gone to sleep, in all */
+	uint64_t ids; /* a digest of them */
+	uint64_t digest; /* of their ids, and of how often each has run */
+};
+
+#define NO_THREADS ((struct threads){ .asleep = true })
+
+/* Adds those of the namespace with this @proc to @threads. */
+struct threads threads_look(struct threads threads, int proc);
 
 struct activity {
 	uint64_t progress;
@@ -38,24 +52,6 @@ struct activity {
 /* Read the counts of @progress and @calls after the look at @threads. */
 void activity_add_look(struct activity *activity, struct threads threads,
 		       uint64_t progress, uint64_t calls);
-
-static inline bool activity_spins(const struct activity *activity)
-{
-	return activity->restless &&
-	       activity->last_calls - activity->first_calls >= SPIN_CALLS;
-}
-
-/* True at every HANG_LOOKS-th look, since what follows it is costly. */
-static inline bool activity_is_frozen(const struct activity *activity)
-{
-	return activity->still_looks && activity->still_looks % HANG_LOOKS == 0;
-}
-
-static inline bool activity_slept_for(const struct activity *activity,
-				      uint64_t time_ns)
-{
-	return activity->asleep_ns >= time_ns && activity->looks >= HANG_LOOKS;
-}
 
 static inline bool activity_ran_for(const struct activity *activity,
 				    uint64_t time_ns)

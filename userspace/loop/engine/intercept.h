@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Stops a program just before a few calls on sockets, by seccomp. */
-#ifndef LOOP_INTERCEPT_H
-#define LOOP_INTERCEPT_H
+#ifndef LOOP_ENGINE_INTERCEPT_H
+#define LOOP_ENGINE_INTERCEPT_H
 
 #include <stdbool.h>
 #include <stdint.h>

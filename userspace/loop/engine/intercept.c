@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Stops a program just before a few calls on sockets, by seccomp. */
-#include "loop/intercept.h"
+#include "loop/engine/intercept.h"
 
 #include <errno.h>
 #include <seccomp.h>

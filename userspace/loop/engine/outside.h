@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Descriptors through which a process that the program did not start can act. */
-#ifndef LOOP_OUTSIDE_H
-#define LOOP_OUTSIDE_H
+/* What can act on a program without any help from the checker. */
+#ifndef LOOP_ENGINE_OUTSIDE_H
+#define LOOP_ENGINE_OUTSIDE_H
 
 #include <stdbool.h>
 #include <sys/types.h>
@@ -26,5 +26,11 @@ bool outside_may_end_call(const struct descriptor *descriptor);
 
 /* Whether it is a pipe that takes no more. */
 bool is_full_pipe(const struct descriptor *descriptor);
+
+/*
+ * What might wake the sandbox with this @proc, such as "a timerfd", or NULL if
+ * nothing is known to. It errs towards naming something.
+ */
+const char *find_waker(int proc, const struct known_sockets *known);
 
 #endif

@@ -4,7 +4,7 @@
  * that have a name, and those that it inherited. The pipes and socket pairs with
  * which event loops wake themselves are neither.
  */
-#include "loop/outside.h"
+#include "loop/engine/outside.h"
 
 #include <fcntl.h>
 #include <limits.h>
