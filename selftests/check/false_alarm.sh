@@ -15,13 +15,11 @@ acknowledgements_are_exactly_those_before_the_cut()
 
 nothing_is_left_from_an_earlier_phase()
 {
-	local pids=/run/fickle-test-$$
-
 	cat >"$scratch/phase" <<-'SCRIPT'
 		#!/bin/bash
 		set -ex
-		test ! -e /tmp/left -a ! -e /dev/shm/left
-		: >/tmp/left >/dev/shm/left
+		test ! -e /tmp/left -a ! -e /dev/shm/left -a ! -e /run/left -a ! -e /etc/left
+		: >/tmp/left >/dev/shm/left >/run/left >/etc/left
 		processes=(/proc/[0-9]*)
 		test ${#processes[@]} = 2
 		mapfile queues </proc/sysvipc/msg
@@ -29,18 +27,15 @@ nothing_is_left_from_an_earlier_phase()
 		ipcmk -Q
 		[[ $(</proc/net/udp) != *:0035* ]]
 		exec 3>/dev/udp/127.0.0.1/53
-		echo $$ >>"$1"
+		[[ ! -s held || $(<held) -lt $$ ]]
 		echo $$ >held
 		set -m
 		sleep 1000 >>held &
 	SCRIPT
 	chmod +x "$scratch/phase"
-	check 0 "${undisturbed[@]}" --setup "exec $scratch/phase $pids" \
-		--run "exec $scratch/phase $pids" --verify "exec $scratch/phase $pids"
-	expect_equal "$(sort -u "$pids" | wc -l)" "$(wc -l <"$pids")"
-	[ "$(wc -l <"$pids")" -ge 4 ]
+	check 0 "${undisturbed[@]}" --setup "exec $scratch/phase" --run "exec $scratch/phase" \
+		--verify "exec $scratch/phase"
 	[ ! -e /tmp/left ]
-	rm "$pids"
 }
 
 a_filesystem_that_does_not_mount_is_not_the_programs_fault()

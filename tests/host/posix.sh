@@ -188,7 +188,7 @@ it_needs_no_privilege()
 	expect_equal "$(keys)" posix/power/data-loss/torn-write:db
 	expect_status 1 unprivileged ./fickle replay out/*.fickle
 	expect_status 0 unprivileged ./fickle check --fs posix -j 1 "${must_be_saved[@]}" "$@" \
-		--run "test \$(id -un) = ${2:-root} && echo x >file && sync file && echo saved"
+		--run "test \$(id -un) = ${2:-$(unprivileged id -un)} && echo x >file && sync file && echo saved"
 }
 
 # The build folder stands for any place that has no cover of its own.

@@ -206,7 +206,7 @@ void clean_run_first(struct session *session)
 		phase_broken(source->scenario, PHASE_RUN,
 			     " with no fault injected", &clean->run);
 	if (!ops->learn) {
-		int watch = nearby_watch();
+		int watch = nearby_watch(phase_root());
 
 		verify_all(session, &verify);
 		nearby_copy(watch);

@@ -99,7 +99,7 @@ static int find_scenario(const struct replay_config *config,
 	}
 	status = scenario_load(scenario, folder);
 	/* A name has other numbers on another machine, and the disk has these. */
-	if (file->user && file->uid && file->uid != scenario->uid) {
+	if (file->uid != scenario->uid && (file->uid || !file->user)) {
 		scenario->user = file->user;
 		scenario->uid = file->uid;
 		scenario->gid = file->gid;

@@ -2,7 +2,9 @@
 /* What comes before and after the work of any source. */
 #include "check/sources.h"
 
+#include <errno.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,6 +12,7 @@
 #include "check/run/workdir.h"
 #include "sandbox/isolate.h"
 #include "trace/stack.h"
+#include "util/file.h"
 #include "util/message.h"
 #include "vm/worker.h"
 
@@ -47,7 +50,7 @@ uint64_t source_min_size(const char *name)
 
 void sources_enter(const struct source_ops *ops)
 {
-	const char *failed = workdir_enter(ops->is_model && !vm_inside());
+	const char *failed = workdir_enter(!ops->is_model);
 
 	if (failed && ops->is_model)
 		die(STATUS_INCONCLUSIVE, "cannot %s: %m", failed);
@@ -58,44 +61,91 @@ void sources_enter(const struct source_ops *ops)
 
 void sources_take_scenario(const struct scenario *scenario)
 {
+	g_autofree char *home = realpath(getenv("HOME") ?: "/", NULL);
+	g_autofree char *here = getcwd(NULL, 0);
+
 	for (int kind = 0; kind < NR_PHASES; kind++)
 		if (scenario->files[kind])
 			script_mend(scenario->files[kind], phase_names[kind]);
-	isolate_prepare(CHECK_ROOT);
+	isolate_prepare();
+	layer_need(home);
+	layer_need(here);
+	layer_need(scenario->folder);
+	layer_need(scenario->from);
 	stack_redirect(CHECK_WORK, scenario->from);
+}
+
+static __noreturn void try_tracing(void)
+{
+	struct scenario scenario = { .commands[PHASE_RUN] = "echo x >file" };
+	struct trace trace;
+	struct tracer_spec spec = { .trace = &trace };
+	const struct phase phase = { &scenario, PHASE_RUN, .trace = &spec };
+	struct phase_result result;
+
+	if (syscall(SYS_pidfd_getfd, syscall(SYS_pidfd_open, getpid(), 0),
+		    STDERR_FILENO, 0) < 0 &&
+	    errno != EBADF)
+		die(STATUS_INCONCLUSIVE,
+		    "cannot call pidfd_getfd: %m; a container needs --cap-add SYS_PTRACE for it");
+	sources_enter(&posix_ops);
+	sources_take_scenario(&scenario);
+	workdir_cover();
+	trace_init(&trace, KIB);
+	phase_run(&phase, &result);
+	if (!phase_succeeded(&result))
+		die(STATUS_INCONCLUSIVE, "cannot write a file in a sandbox: %s",
+		    g_strchomp(output_text(&result.output)));
+	if (trace.unseen || !trace.bytes_size)
+		die(STATUS_INCONCLUSIVE,
+		    "cannot look into a traced process; kernel.yama.ptrace_scope or a security module may forbid it");
+	_exit(0);
+}
+
+/* Settings that keep a user from making namespaces, and what to do. */
+static void explain_settings(void)
+{
+	static const struct {
+		const char *path, *value, *text;
+	} settings[] = {
+		{ "/proc/sys/kernel/apparmor_restrict_unprivileged_userns",
+		  "1\n",
+		  "AppArmor restricts user namespaces here; install fickle's package, or set the sysctl kernel.apparmor_restrict_unprivileged_userns to 0" },
+		{ "/proc/sys/kernel/unprivileged_userns_clone", "0\n",
+		  "user namespaces are for root here; set the sysctl kernel.unprivileged_userns_clone to 1" },
+		{ "/proc/sys/user/max_user_namespaces", "0\n",
+		  "user namespaces are turned off here; raise the sysctl user.max_user_namespaces" },
+	};
+
+	for (size_t i = 0; geteuid() && i < ARRAY_SIZE(settings); i++) {
+		g_autofree char *value = NULL;
+
+		if (!read_file(settings[i].path, KIB, &value, NULL) &&
+		    !strcmp(value, settings[i].value))
+			message("%s", settings[i].text);
+	}
 }
 
 static bool can_model_here(void)
 {
-	struct scenario scenario = { .commands[PHASE_RUN] = ":" };
-	struct trace trace;
 	int status = 1;
 	pid_t pid;
 
 	fflush(NULL);
 	pid = fork();
-	if (!pid) {
-		struct phase_result result;
-
-		sources_enter(&posix_ops);
-		sources_take_scenario(&scenario);
-		workdir_cover();
-		trace_init(&trace, 0);
-		phase_run(&(struct phase){ .scenario = &scenario,
-					   .kind = PHASE_RUN,
-					   .trace =
-						   &(struct tracer_spec){
-							   .trace = &trace } },
-			  &result);
-		_exit(!phase_succeeded(&result));
-	}
-	if (pid < 0 || waitpid(pid, &status, 0) < 0 || status)
-		message("this machine does not allow the namespaces that --fs posix needs, so it runs in a VM");
-	return !status;
+	if (!pid)
+		try_tracing();
+	if (pid > 0 && waitpid(pid, &status, 0) > 0 && !status)
+		return true;
+	explain_settings();
+	message("this machine does not allow all that --fs posix needs, so it runs in a VM");
+	return false;
 }
 
 bool sources_need_vm(const struct source_ops *ops, const char *kernel)
 {
+	if (!worker_number())
+		scenario_pass_on_user();
 	if (!ops->is_model)
 		return vm_needed(kernel);
 	return !worker_number() && !can_model_here();
@@ -148,7 +198,7 @@ void source_set_up(struct source *source)
 	if (owned && chown(CHECK_WORK, scenario->uid, scenario->gid))
 		die(STATUS_USAGE,
 		    "cannot give the work folder to %s: %m; check --mount-options",
-		    scenario->user);
+		    scenario->user ?: "the user");
 	if (scenario->from)
 		copy_folder(scenario, owned ? scenario->uid : 0,
 			    owned ? scenario->gid : 0);

@@ -259,7 +259,7 @@ static const struct opt options[] = {
 	  .flag = &config.scenario.durable },
 	{ "repair", "C", "what an operator would do to a rejected state",
 	  COMMAND(PHASE_REPAIR) },
-	{ "user", "NAME", "run them as this user (default root)",
+	{ "user", "NAME", "run them as this user (default: you)",
 	  .string = &config.scenario.user },
 
 	{ "fs", "LIST", "filesystems (default ext4)",

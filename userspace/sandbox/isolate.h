@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * An isolated sandbox has its own loopback, IPC, /dev/shm and /tmp, and PIDs that
- * no earlier one had. So nothing that a program leaves there reaches the next.
+ * An isolated sandbox has its own loopback and IPC, and PIDs that no earlier one
+ * had. sandbox/layer.h does as much for its files.
  */
 #ifndef SANDBOX_ISOLATE_H
 #define SANDBOX_ISOLATE_H
@@ -10,17 +10,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/*
- * Call it in a private mount namespace, after the last change to the mounts
- * under /tmp. It makes folders in @scratch.
- */
-void isolate_prepare(const char *scratch);
-
-/*
- * Call it before that, to keep sandboxes from changing any file outside the mount
- * @writable. The home folder and /var/tmp are then like /tmp, where they can be.
- */
-void isolate_protect_files(const char *writable);
+/* Warns of what this kernel cannot give. */
+void isolate_prepare(void);
 
 /*
  * Moves into a user namespace in which our own user, the only one, has these

@@ -29,6 +29,8 @@ struct tracer_spec {
 	 * spares half of its cost, and will do where no state is built from it.
 	 */
 	bool trusts_writes;
+	/* Takes O_DIRECT out of calls; with the second, it does nothing else. */
+	bool removes_direct, only_removes_direct;
 	int output; /* the end of the program's standard output to read from */
 
 	/*

@@ -7,6 +7,7 @@
  */
 #include "trace/tracer.h"
 
+#include <seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +19,7 @@
 #include <unistd.h>
 
 #include "trace/async.h"
+#include "trace/direct.h"
 #include "trace/files.h"
 #include "trace/filter.h"
 #include "trace/record.h"
@@ -106,6 +108,8 @@ static void on_entry(struct tracer *tracer, pid_t id)
 		.fd = -1,
 	};
 	memcpy(request->args, info.seccomp.args, sizeof(request->args));
+	if (tracer->spec.removes_direct && info.arch == seccomp_arch_native())
+		direct_remove(id, info.seccomp.nr, request->args);
 	if (!request->row || !request_begin(tracer, request)) {
 		ptrace(PTRACE_CONT, id, 0L, 0L);
 	} else if (request->exclusive && tracer->holder) {
@@ -292,7 +296,11 @@ void tracer_attach(struct tracer *tracer, struct sandbox *sandbox)
 
 int tracer_confine(const struct tracer *tracer)
 {
-	return filter_load(tracer->spec.extras);
+	if (tracer->spec.removes_direct && direct_load_filter())
+		return -1;
+	return tracer->spec.only_removes_direct ?
+		       0 :
+		       filter_load(tracer->spec.extras);
 }
 
 void tracer_kill(struct tracer *tracer)

@@ -100,6 +100,16 @@ int write_file_atomic(const char *path, const void *data, size_t size)
 	return -1;
 }
 
+const char *path_within(const char *folder, const char *path)
+{
+	size_t size = strcmp(folder, "/") ? strlen(folder) : 0;
+
+	if (strncmp(path, folder, size) != 0 ||
+	    (path[size] && path[size] != '/'))
+		return NULL;
+	return path + size + !!path[size];
+}
+
 int make_folders(const char *path)
 {
 	return g_mkdir_with_parents(path, 0777);

@@ -14,7 +14,7 @@
 
 #define SHARE_OF_MEMORY 64
 
-int nearby_watch(void)
+int nearby_watch(const char *root)
 {
 	int watch = vm_inside() ? fanotify_init(FAN_CLOEXEC | FAN_NONBLOCK,
 						O_RDONLY | O_CLOEXEC) :
@@ -22,7 +22,7 @@ int nearby_watch(void)
 
 	if (watch >= 0)
 		fanotify_mark(watch, FAN_MARK_ADD | FAN_MARK_FILESYSTEM,
-			      FAN_OPEN, AT_FDCWD, "/");
+			      FAN_OPEN, AT_FDCWD, root);
 	return watch;
 }
 

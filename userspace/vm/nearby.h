@@ -6,8 +6,8 @@
 #ifndef VM_NEARBY_H
 #define VM_NEARBY_H
 
-/* Begins to note what any process opens. Outside a guest it does nothing. */
-int nearby_watch(void);
+/* Begins to note what is opened in @root. Outside a guest it does nothing. */
+int nearby_watch(const char *root);
 
 /* Ends that @watch, and copies those files, as far as memory is plentiful. */
 void nearby_copy(int watch);

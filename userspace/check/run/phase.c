@@ -27,6 +27,7 @@ struct launch {
 	struct phase_result *result;
 	struct sandbox sandbox;
 	struct tracer *tracer;
+	struct trace no_trace; /* for a tracer that only removes O_DIRECT */
 	char **env;
 	int out[2], err[2];
 };
@@ -43,7 +44,9 @@ static char **make_environment(const struct phase *phase)
 		{ "LOGNAME", scenario->login },
 		{ "HOME", scenario->home },
 		/* LeakSanitizer fails a program that is being traced. */
-		{ "LSAN_OPTIONS", phase->trace ? "detect_leaks=0" : NULL },
+		{ "LSAN_OPTIONS", phase->trace || workdir_refuses_direct() ?
+					  "detect_leaks=0" :
+					  NULL },
 	};
 	char **env = g_get_environ();
 
@@ -82,6 +85,8 @@ static void take_descriptors(const struct launch *launch)
 
 static int become_user(const struct scenario *scenario)
 {
+	if (!scenario->user && (isolate_has_one_user() || !scenario->uid))
+		return 0;
 	if (isolate_has_one_user())
 		return isolate_become(scenario->uid, scenario->gid);
 	return setgroups(scenario->nr_groups, scenario->groups) ||
@@ -100,8 +105,8 @@ static void start_program(void *context)
 		take_descriptors(launch);
 	if (launch->tracer && tracer_confine(launch->tracer))
 		return;
-	if (scenario->user && become_user(scenario))
-		cannot("become", scenario->user, "");
+	if (become_user(scenario))
+		cannot("become", scenario->user ?: "the user", "");
 	if (phase->shell) {
 		file = getenv("SHELL") ?: "/bin/sh";
 		command = NULL;
@@ -133,6 +138,8 @@ static const char *enter_folder(void *context)
 	const struct launch *launch = context;
 	const char *alias = alias_of(launch->phase->scenario);
 
+	if (workdir_show() || layer_enter())
+		return "enter its root folder";
 	if (workdir_rebooted() &&
 	    mount(CHECK_BOOT_ID, "/proc/sys/kernel/random/boot_id", NULL,
 		  MS_BIND, NULL))
@@ -157,7 +164,7 @@ static void make_pipe(const struct phase *phase, int ends[2])
 	if (phase->scenario->uid && !isolate_has_one_user() &&
 	    fchown(ends[1], phase->scenario->uid, -1))
 		die(STATUS_INCONCLUSIVE, "cannot hand over a pipe: %m");
-	if (phase->trace)
+	if (phase->trace || workdir_refuses_direct())
 		fcntl(ends[0], F_SETPIPE_SZ, (int)MIB);
 }
 
@@ -218,33 +225,58 @@ static void supervise(struct launch *launch)
 	result->status = sandbox->status;
 }
 
+static void start_tracer(struct launch *launch)
+{
+	const struct phase *phase = launch->phase;
+	bool removes_direct = !phase->shell && workdir_refuses_direct();
+	struct tracer_spec spec = { .trace = &launch->no_trace,
+				    .only_removes_direct = true,
+				    .output = -1 };
+
+	if (phase->trace) {
+		spec = *phase->trace;
+		spec.output = launch->out[0];
+	} else if (removes_direct) {
+		trace_init(spec.trace, 0);
+	} else {
+		return;
+	}
+	spec.folder = CHECK_WORK;
+	spec.alias = alias_of(phase->scenario);
+	spec.removes_direct = removes_direct;
+	launch->tracer = tracer_new(&spec);
+}
+
+const char *phase_root(void)
+{
+	const char *failed = layer_renew();
+
+	if (failed)
+		die(STATUS_INCONCLUSIVE, "cannot %s: %m", failed);
+	return LAYER_ROOT;
+}
+
 void phase_run(const struct phase *phase, struct phase_result *result)
 {
 	const char *name = phase_name(phase->scenario, phase->kind);
 	struct launch launch = { .phase = phase,
 				 .result = result,
 				 .env = make_environment(phase) };
-	const struct sandbox_spec spec = {
+	struct sandbox_spec spec = {
 		.exec = start_program,
 		.prepare = enter_folder,
-		.attach = phase->trace ? attach : NULL,
 		.context = &launch,
 		.isolated = true,
 		.ends_with_program = true,
 		.keeps_terminal = phase->shell,
 	};
 
+	phase_root();
 	*result = (struct phase_result){};
 	make_pipe(phase, launch.out);
 	make_pipe(phase, launch.err);
-	if (phase->trace) {
-		struct tracer_spec trace = *phase->trace;
-
-		trace.folder = CHECK_WORK;
-		trace.alias = alias_of(phase->scenario);
-		trace.output = launch.out[0];
-		launch.tracer = tracer_new(&trace);
-	}
+	start_tracer(&launch);
+	spec.attach = launch.tracer ? attach : NULL;
 	sandbox_start(&launch.sandbox, &spec);
 	if (launch.tracer)
 		spare_cpu_use(true);
@@ -255,6 +287,8 @@ void phase_run(const struct phase *phase, struct phase_result *result)
 	drain(&launch);
 	if (launch.tracer)
 		tracer_free(launch.tracer);
+	if (launch.tracer && !phase->trace)
+		trace_free(&launch.no_trace);
 	for (int i = 0; i < 2; i++) {
 		close(launch.out[i]);
 		close(launch.err[i]);

@@ -34,6 +34,9 @@ struct phase_result {
 /* The most that goes into @printed; more stops the phase. */
 #define PHASE_MAX_PRINTED (256 * MIB)
 
+/* Where the root folder of the next phase can be seen. */
+const char *phase_root(void);
+
 void phase_run(const struct phase *phase, struct phase_result *result);
 
 static inline bool phase_succeeded(const struct phase_result *result)

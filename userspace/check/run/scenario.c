@@ -16,6 +16,9 @@
 #include "util/alloc.h"
 #include "util/message.h"
 #include "util/units.h"
+#include "vm/worker.h"
+
+#define USER_VARIABLE "FICKLE_USER" /* "UID:GID" */
 
 const char *const phase_names[NR_PHASES] = { "setup", "run", "verify",
 					     "repair" };
@@ -102,6 +105,14 @@ static int find_file(struct scenario *scenario, enum phase_kind kind)
 	return refuse_misnamed(scenario->folder, phase_name(scenario, kind));
 }
 
+static void find_groups(struct scenario *scenario, const char *login)
+{
+	scenario->nr_groups = ARRAY_SIZE(scenario->groups);
+	if (getgrouplist(login, scenario->gid, scenario->groups,
+			 &scenario->nr_groups) < 0)
+		scenario->nr_groups = ARRAY_SIZE(scenario->groups);
+}
+
 static int find_user(struct scenario *scenario)
 {
 	const struct passwd *entry = getpwnam(scenario->user);
@@ -123,11 +134,29 @@ static int find_user(struct scenario *scenario)
 	scenario->gid = entry->pw_gid;
 	scenario->login = xstrdup(entry->pw_name);
 	scenario->home = xstrdup(entry->pw_dir);
-	scenario->nr_groups = ARRAY_SIZE(scenario->groups);
-	if (getgrouplist(scenario->login, scenario->gid, scenario->groups,
-			 &scenario->nr_groups) < 0)
-		scenario->nr_groups = ARRAY_SIZE(scenario->groups);
+	find_groups(scenario, scenario->login);
 	return 0;
+}
+
+void scenario_pass_on_user(void)
+{
+	g_autofree char *numbers = xasprintf("%u:%u", geteuid(), getegid());
+
+	setenv(USER_VARIABLE, numbers, true);
+}
+
+/* A worker in a VM is root, whoever started the check. */
+static void find_own_user(struct scenario *scenario)
+{
+	char *numbers = worker_number() ? getenv(USER_VARIABLE) : NULL;
+	const struct passwd *entry;
+
+	scenario->uid = numbers ? strtoul(numbers, &numbers, 10) : geteuid();
+	scenario->gid = numbers && *numbers ? strtoul(numbers + 1, NULL, 10) :
+					      getegid();
+	entry = scenario->uid ? getpwuid(scenario->uid) : NULL;
+	if (entry)
+		find_groups(scenario, entry->pw_name);
 }
 
 static int require(const struct scenario *scenario, enum phase_kind kind)
@@ -193,5 +222,8 @@ int scenario_load(struct scenario *scenario, const char *folder)
 			return STATUS_USAGE;
 	if (require(scenario, PHASE_RUN) || find_oracle(scenario))
 		return STATUS_USAGE;
-	return scenario->user ? find_user(scenario) : 0;
+	if (scenario->user)
+		return find_user(scenario);
+	find_own_user(scenario);
+	return 0;
 }

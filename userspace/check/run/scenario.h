@@ -50,6 +50,9 @@ struct scenario {
 /* @folder may be NULL. Returns 0, or STATUS_USAGE after a message. */
 int scenario_load(struct scenario *scenario, const char *folder);
 
+/* Lets the workers that start from now on know whose check it is. */
+void scenario_pass_on_user(void);
+
 const char *phase_name(const struct scenario *scenario, enum phase_kind kind);
 
 static inline bool scenario_has(const struct scenario *scenario,

@@ -5,10 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glib.h>
+#include <linux/magic.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/mount.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "sandbox/isolate.h"
@@ -18,8 +21,21 @@
 #include "util/message.h"
 
 static unsigned int past_cuts;
+static struct rlimit users_limit;
 
-const char *workdir_enter(bool on_host)
+/* The tracer holds descriptors for each process that it follows. */
+static void raise_descriptor_limit(void)
+{
+	struct rlimit most = { MIB, MIB };
+
+	getrlimit(RLIMIT_NOFILE, &users_limit);
+	if (users_limit.rlim_max < MIB && !setrlimit(RLIMIT_NOFILE, &most))
+		return;
+	most = (struct rlimit){ users_limit.rlim_max, users_limit.rlim_max };
+	setrlimit(RLIMIT_NOFILE, &most);
+}
+
+const char *workdir_enter(bool needs_root)
 {
 	g_autofree char *helpers = data_path("scripts/server");
 	g_autofree char *path =
@@ -27,21 +43,30 @@ const char *workdir_enter(bool on_host)
 			  getenv("PATH") ?: "/usr/bin:/bin", helpers);
 
 	if (unshare(CLONE_NEWNS) &&
-	    (!on_host || isolate_become(0, 0) || unshare(CLONE_NEWNS)))
+	    (needs_root || isolate_become(geteuid(), getegid()) ||
+	     unshare(CLONE_NEWNS)))
 		return "make a mount namespace";
 	umask(022);
-	/* A new /run also keeps the program from the host's services. */
-	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) ||
-	    (on_host && mount("run", "/run", "tmpfs", 0, "mode=755")) ||
+	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) || layer_init() ||
 	    make_folders(CHECK_ROOT) ||
 	    mount("fickle", CHECK_ROOT, "tmpfs", 0, "mode=755") ||
 	    mkdir(CHECK_MOUNT, 0755))
 		return "mount on " CHECK_ROOT;
-	if (on_host)
-		isolate_protect_files(CHECK_MOUNT);
+	/* What we inherited leads to the user's own files. */
+	if (close_range(STDERR_FILENO + 1, ~0U, CLOSE_RANGE_CLOEXEC))
+		return "keep the inherited descriptors from the program";
+	raise_descriptor_limit();
 	setenv("PATH", path, 1);
 	workdir_set_past("", 0, 0);
 	return NULL;
+}
+
+int workdir_show(void)
+{
+	if (layer_bind(CHECK_ROOT, LAYER_ROOT CHECK_ROOT) ||
+	    layer_make_read_only(LAYER_ROOT CHECK_ROOT, false))
+		return -1;
+	return setrlimit(RLIMIT_NOFILE, &users_limit);
 }
 
 void workdir_cover(void)
@@ -55,6 +80,21 @@ void workdir_uncover(void)
 {
 	if (umount2(CHECK_MOUNT, MNT_DETACH))
 		die(STATUS_INCONCLUSIVE, "cannot unmount " CHECK_MOUNT ": %m");
+}
+
+/* Before Linux 6.6. */
+bool workdir_refuses_direct(void)
+{
+	static int refuses = -1;
+	struct statfs found;
+
+	if (refuses < 0) {
+		int fd = open(CHECK_ACKS, O_RDONLY | O_DIRECT | O_CLOEXEC);
+
+		refuses = fd < 0 || close(fd);
+	}
+	return refuses && !statfs(CHECK_MOUNT, &found) &&
+	       found.f_type == TMPFS_MAGIC;
 }
 
 static void put(const char *path, const char *text, size_t size)

@@ -28,7 +28,35 @@ void mount_kernel_filesystems(void)
 	must_mount("sys", "/sys", "sysfs", 0, NULL);
 }
 
-static void switch_root(void)
+static bool starts_with(const char *path, const char *folder)
+{
+	size_t size = strlen(folder);
+
+	return !strncmp(path, folder, size) &&
+	       (!path[size] || path[size] == '/');
+}
+
+static bool any_has(const struct words *words, const char *folder)
+{
+	for (unsigned int i = 0; i < words->count; i++) {
+		const char *value = strchr(words->items[i], '=');
+
+		if (starts_with(words->items[i], folder) ||
+		    (value && starts_with(value + 1, folder)))
+			return true;
+	}
+	return false;
+}
+
+/* The guest has a @folder of its own, unless the job names one of the host's files there. */
+static bool works_in(const struct job *job, const char *folder)
+{
+	return any_has(&job->rw, folder) || any_has(&job->argv, folder) ||
+	       starts_with(job->directory, folder) ||
+	       starts_with(job->kernel, folder);
+}
+
+static void switch_root(const struct job *job)
 {
 	/* Not noxattr: the overlay could then copy no file that has one. */
 	must_mount(HOST_TAG, "/host", "9p", MS_RDONLY, NINEP ",cache=loose");
@@ -39,6 +67,10 @@ static void switch_root(void)
 		"root", "/root", "overlay", MS_NOATIME,
 		"lowerdir=/host,upperdir=/scratch/upper,workdir=/scratch/work,redirect_dir=on");
 
+	if (works_in(job, "/dev/shm"))
+		must_mount("/root/dev/shm", "/dev/shm", NULL, MS_BIND, NULL);
+	else
+		must_mount("shm", "/dev/shm", "tmpfs", 0, "mode=1777");
 	must_mount("/dev", "/root/dev", NULL, MS_MOVE, NULL);
 	must_mount("/proc", "/root/proc", NULL, MS_MOVE, NULL);
 	must_mount("/sys", "/root/sys", NULL, MS_MOVE, NULL);
@@ -50,7 +82,6 @@ static void switch_root(void)
 static void fill_dev(void)
 {
 	must_mount("pts", "/dev/pts", "devpts", 0, "gid=5,mode=620");
-	must_mount("shm", "/dev/shm", "tmpfs", 0, "mode=1777");
 	if (symlink("/proc/self/fd", "/dev/fd") ||
 	    symlink("fd/0", "/dev/stdin") || symlink("fd/1", "/dev/stdout") ||
 	    symlink("fd/2", "/dev/stderr"))
@@ -91,15 +122,6 @@ static void name_ourselves(void)
 	close(fd);
 }
 
-static bool works_in_run(const struct job *job)
-{
-	for (unsigned int i = 0; i < job->rw.count; i++)
-		if (!strncmp(job->rw.items[i], "/run/", 5))
-			return true;
-	return !strncmp(job->directory, "/run/", 5) ||
-	       !strncmp(job->kernel, "/run/", 5);
-}
-
 static void make_parents(char *path)
 {
 	for (char *end = path; (end = strchr(end + 1, '/'));) {
@@ -113,7 +135,7 @@ void enter_host_root(const struct job *job)
 {
 	char tag[16];
 
-	switch_root();
+	switch_root(job);
 	fill_dev();
 	name_ourselves();
 	offer_programs(job->kernel);
@@ -121,7 +143,7 @@ void enter_host_root(const struct job *job)
 	/* Not every kernel has it. */
 	mount("debug", "/sys/kernel/debug", "debugfs", 0, NULL);
 	/* The host's /run would make programs wait for its udev and systemd. */
-	if (!works_in_run(job)) {
+	if (!works_in(job, "/run")) {
 		must_mount("run", "/run", "tmpfs", 0, "mode=755");
 		must_mount("lock", "/run/lock", "tmpfs", 0, "mode=1777");
 	}
