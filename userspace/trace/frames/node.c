@@ -263,7 +263,7 @@ static bool can_read(pid_t process, const char *file)
 
 	if (stat(self, &owner))
 		return false;
-	for (mode_t need = S_IROTH; path[root]; need = S_IXOTH) {
+	for (mode_t need = 0004; path[root]; need = 0001) {
 		if (stat(path, &status) ||
 		    !(owner.st_uid == geteuid() || status.st_mode & need))
 			return false;
