@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Each call is traced to its line, in any language. After "=>", a line of a
- * fixture lists the calls that it makes. $PYTHON and $NODE name other
- * runtimes to try.
+ * fixture lists the calls that it makes. $PYTHON, $NODE and $GO name other
+ * versions to try.
  */
 #include "trace/stack.h"
 #include "traced.h"
+#include "util/data.h"
 
 #define FIXTURES "tests/fixtures/lines/"
 
@@ -197,6 +198,35 @@ TEST(node_that_may_not_read_the_helper_runs_without_it)
 	    ".");
 	EXPECT_STREQ("1\n", traced.trace.output->str);
 	EXPECT_NE(NULL, strstr(note(), "did not load"));
+}
+
+/* Runs a compiler, which leaves its work in $BUILT. Returns false if there is none. */
+static bool build(char *command)
+{
+	g_autofree char *folder = g_strconcat(program_path(), ".built", NULL);
+	int status;
+
+	must(g_mkdir_with_parents(folder, 0755));
+	setenv("BUILT", folder, true);
+	must(g_spawn_sync(NULL, (char *[]){ "/bin/sh", "-c", command, NULL },
+			  NULL, 0, NULL, NULL, NULL, NULL, &status, NULL) -
+	     1);
+	if (status && WEXITSTATUS(status) != 127)
+		errx(1, "%s failed", command);
+	return !status;
+}
+
+TEST(stripped_go)
+{
+	if (!build("GOCACHE=$BUILT/cache ${GO:-go} build -ldflags='-s -w' -o \"$BUILT\" " FIXTURES
+		   "calls.go"))
+		SKIP(return, "go is not installed");
+	/* As "go run" has it: where only the sandbox can see it. */
+	run("cp \"$BUILT/calls\" /tmp/calls && exec /tmp/calls",
+	    FIXTURES "calls.go");
+	expect_marks(_metadata);
+	expect_a_stack_for_each_site(_metadata);
+	EXPECT_STREQ("", note());
 }
 
 TEST(an_unknown_runtime_has_native_frames_and_a_note)

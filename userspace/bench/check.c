@@ -271,6 +271,12 @@ static const struct {
 	  "await f.sync(); await f.close(); await fs.rename('new', 'file'); }\n"
 	  "for (let i = 0; i < 1000; i++) { await save(); console.log(i); }",
 	  "node -v", "node $FICKLE_SCENARIO/save.mjs" },
+	{ "Go", "save.go",
+	  "package main\nimport (\"fmt\"; \"os\")\n"
+	  "func save() { f, _ := os.Create(\"new\"); f.WriteString(\"x\")\n"
+	  "f.Sync(); f.Close(); os.Rename(\"new\", \"file\") }\n"
+	  "func main() { for i := 0; i < 1000; i++ { save(); fmt.Println(i) } }",
+	  "go build -ldflags=-s save.go", "$FICKLE_SCENARIO/save" },
 };
 
 static void run_frames(void)

@@ -75,7 +75,8 @@ void unwind_prepare(pid_t process)
 {
 	g_autofree char *link = g_strdup_printf("/proc/%d/exe", process);
 	g_autofree char *program = g_file_read_link(link, NULL);
-	const struct language *language = program ? language_of(program) : NULL;
+	const struct language *language = program ? language_of(program, NULL) :
+						    NULL;
 	g_autofree char *prefix = NULL, *old = NULL, *new = NULL, *whole = NULL;
 	g_autoptr(GArray) words = NULL;
 	uint64_t sp;

@@ -13,6 +13,7 @@
 	"*/@(ld-*|lib@(c|pthread|stdc++|c++|gcc_s|ffi|aio|uring|asan|tsan|std-*).so*)"
 
 static const struct language *const languages[] = {
+	&go_language,
 	&python_language,
 	&node_language,
 };
@@ -27,12 +28,15 @@ bool is_system_library(const char *path)
 	return matches(SYSTEM_LIBRARIES, path);
 }
 
-const struct language *language_of(const char *path)
+const struct language *language_of(const char *path, Dwfl_Module *program)
 {
 	if (!g_strcmp0(getenv("FICKLE_FRAMES"), "native"))
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(languages); i++)
-		if (matches(languages[i]->runtime, basename(path)))
+		if (languages[i]->section ?
+			    program && section_address(program,
+						       languages[i]->section) :
+			    matches(languages[i]->runtime, basename(path)))
 			return languages[i];
 	return NULL;
 }
@@ -83,6 +87,23 @@ uint64_t exported_address(Dwfl_Module *module, const char *name)
 							symbol.st_name)))
 				return symbol.st_value + bias;
 	}
+	return 0;
+}
+
+uint64_t section_address(Dwfl_Module *module, const char *name)
+{
+	GElf_Addr bias;
+	Elf *elf = dwfl_module_getelf(module, &bias);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return 0;
+	while ((section = elf_nextscn(elf, section)))
+		if (gelf_getshdr(section, &header) &&
+		    !g_strcmp0(name, elf_strptr(elf, names, header.sh_name)))
+			return header.sh_addr + bias;
 	return 0;
 }
 

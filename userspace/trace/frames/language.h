@@ -28,6 +28,8 @@ struct frames {
 struct language {
 	/* Patterns: the runtime's file name, and the paths of its libraries. */
 	const char *runtime, *libraries;
+	/* Or a section that the program has, if the runtime is part of it. */
+	const char *section;
 	/* What to say if @attach gives NULL. It follows the runtime's name. */
 	const char *unknown;
 
@@ -39,12 +41,15 @@ struct language {
 	void *(*attach)(Dwfl_Module *runtime, pid_t thread);
 	void (*detach)(void *state);
 	void (*unwind)(void *state, pid_t thread, struct frames *frames);
+	/* In place of @unwind, if it has native frames: false if @pc is none of them. */
+	bool (*translate)(void *state, pid_t thread, uint64_t pc,
+			  struct frames *frames);
 };
 
-extern const struct language python_language, node_language;
+extern const struct language python_language, node_language, go_language;
 
-/* The language whose runtime is the object at @path, or NULL. */
-const struct language *language_of(const char *path);
+/* The language whose runtime is at @path, or NULL. @program may be that file. */
+const struct language *language_of(const char *path, Dwfl_Module *program);
 
 /* For the rows. */
 
@@ -61,6 +66,8 @@ bool is_system_library(const char *path);
 
 /* The address of a symbol that @module exports, or 0. */
 uint64_t exported_address(Dwfl_Module *module, const char *name);
+/* Where a section of @module has been loaded, or 0. */
+uint64_t section_address(Dwfl_Module *module, const char *name);
 /* The thread's id as its own process sees it, or 0. */
 pid_t inner_thread_id(pid_t thread);
 

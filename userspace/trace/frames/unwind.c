@@ -26,6 +26,7 @@ struct known_stack {
 
 struct unwinder {
 	pid_t process;
+	char *program;
 	Dwfl *dwfl;
 	GHashTable *known; /* a hash of pc and sp to an array of known_stack */
 
@@ -33,7 +34,6 @@ struct unwinder {
 	const struct language *language;
 	void *state; /* NULL if its frames cannot be read */
 	const char *note; /* the line that then says so */
-	struct frames source;
 
 	/* Of the stack that is being read. */
 	pid_t thread;
@@ -42,7 +42,7 @@ struct unwinder {
 	char window[WINDOW];
 	GArray *reads; /* of struct slot */
 	struct known_stack *result;
-	GString *text;
+	struct frames stack;
 	unsigned int frames;
 	bool strange; /* it has an address that no known file covers */
 };
@@ -134,31 +134,52 @@ static const char *path_of(Dwfl_Module *module)
 				NULL);
 }
 
+static void begin_stack(struct frames *frames, const char *start)
+{
+	g_string_assign(frames->own, start);
+	g_string_truncate(frames->hidden, 0);
+	frames->nr_own = frames->nr_hidden = 0;
+}
+
+static const char *end_stack(struct frames *frames)
+{
+	/* With no frame of the program's, these at least tell sites apart. */
+	if (!frames->nr_own)
+		g_string_append(frames->own, frames->hidden->str);
+	return g_intern_string(frames->own->str);
+}
+
 /* Returns false where the language's frames take over. */
 static bool put_frame(struct unwinder *unwinder, Dwarf_Addr pc)
 {
 	Dwfl_Module *module = dwfl_addrmodule(unwinder->dwfl, pc);
+	const struct language *language = unwinder->state ? unwinder->language :
+							    NULL;
 	const unsigned char *id;
 	GElf_Addr bias, unused;
 	int size;
 
 	if (!module || !dwfl_module_getelf(module, &bias)) {
 		unwinder->strange |= !module;
-		return !unwinder->state;
+		return !language;
 	}
-	if (unwinder->state) {
-		if (language_of(path_of(module)) == unwinder->language ||
-		    matches(unwinder->language->libraries, path_of(module)))
-			return false;
-		/* One line is one site, whichever calls it makes. */
-		if (is_system_library(path_of(module)))
+	if (language && language->translate) {
+		if (language->translate(unwinder->state, unwinder->thread, pc,
+					&unwinder->stack))
 			return true;
+	} else if (language) {
+		if (language_of(path_of(module), NULL) == language ||
+		    matches(language->libraries, path_of(module)))
+			return false;
 	}
-	g_string_append_printf(unwinder->text, "%" PRIx64 " -", pc - bias);
+	/* One line is one site, whichever calls it makes. */
+	if (language && is_system_library(path_of(module)))
+		return true;
+	g_string_append_printf(unwinder->stack.own, "%" PRIx64 " -", pc - bias);
 	size = dwfl_module_build_id(module, &id, &unused);
 	for (int i = 0; i < size; i++)
-		g_string_append_printf(unwinder->text, "%02x", id[i]);
-	g_string_append_printf(unwinder->text, " %s\n", path_of(module));
+		g_string_append_printf(unwinder->stack.own, "%02x", id[i]);
+	g_string_append_printf(unwinder->stack.own, " %s\n", path_of(module));
 	return true;
 }
 
@@ -196,20 +217,22 @@ static int find_runtime(Dwfl_Module *module, void **data, const char *path,
 			Dwarf_Addr start, void *context)
 {
 	struct unwinder *unwinder = context;
-	const struct language *language = unwinder->state ? NULL :
-							    language_of(path);
+	const struct language *language;
 	g_autofree char *note = NULL;
 
 	*data = unwinder;
+	if (unwinder->state)
+		return DWARF_CB_OK;
+	language = language_of(
+		path, g_strcmp0(path, unwinder->program) ? NULL : module);
 	if (!language)
 		return DWARF_CB_OK;
 	unwinder->language = language;
 	unwinder->state = language->attach(module, unwinder->thread);
 	if (unwinder->state)
 		g_hash_table_foreach(unwinder->known, forget_stacks, NULL);
-	note = g_strdup_printf(
-		"%c%s %s, so its calls have native frames and not the program's lines\n",
-		MARK_NOTE, basename(path), language->unknown);
+	note = g_strdup_printf("%c%s %s, so only its native frames are known\n",
+			       MARK_NOTE, basename(path), language->unknown);
 	unwinder->note = unwinder->state ? NULL : g_intern_string(note);
 	return DWARF_CB_OK;
 }
@@ -245,7 +268,7 @@ static void walk(struct unwinder *unwinder)
 	unwinder->frames = 0;
 	unwinder->strange = false;
 	g_array_set_size(unwinder->reads, 0);
-	g_string_assign(unwinder->text, unwinder->note ?: "");
+	begin_stack(&unwinder->stack, unwinder->note ?: "");
 	dwfl_getthread_frames(unwinder->dwfl, unwinder->thread, take_frame,
 			      unwinder);
 }
@@ -263,7 +286,7 @@ static void unwind_anew(struct unwinder *unwinder, struct known_stack *result)
 		read_mappings(unwinder);
 		walk(unwinder);
 	}
-	result->text = g_intern_string(unwinder->text->str);
+	result->text = end_stack(&unwinder->stack);
 }
 
 static bool is_current(struct unwinder *unwinder,
@@ -318,31 +341,27 @@ const char *unwind(struct unwinder *unwinder, pid_t thread, uint64_t pc,
 		   uint64_t sp)
 {
 	const char *native = native_stack(unwinder, thread, pc, sp);
-	struct frames *frames = &unwinder->source;
+	struct frames *frames = &unwinder->stack;
 
-	if (!unwinder->state)
+	if (!unwinder->state || !unwinder->language->unwind)
 		return native;
-	g_string_assign(frames->own, native);
-	g_string_truncate(frames->hidden, 0);
-	frames->nr_own = frames->nr_hidden = 0;
+	begin_stack(frames, native);
 	unwinder->language->unwind(unwinder->state, thread, frames);
-	/* With no frame of the program's, these at least tell sites apart. */
-	if (!frames->nr_own)
-		g_string_append(frames->own, frames->hidden->str);
-	return g_intern_string(frames->own->str);
+	return end_stack(frames);
 }
 
 struct unwinder *unwinder_new(pid_t process)
 {
+	g_autofree char *link = g_strdup_printf("/proc/%d/exe", process);
 	struct unwinder *unwinder = g_new0(struct unwinder, 1);
 
 	unwinder->process = process;
 	unwinder->known = g_hash_table_new_full(NULL, NULL, NULL,
 						(GDestroyNotify)g_array_unref);
 	unwinder->reads = g_array_new(false, false, sizeof(struct slot));
-	unwinder->text = g_string_new(NULL);
-	unwinder->source.own = g_string_new(NULL);
-	unwinder->source.hidden = g_string_new(NULL);
+	unwinder->program = g_file_read_link(link, NULL);
+	unwinder->stack.own = g_string_new(NULL);
+	unwinder->stack.hidden = g_string_new(NULL);
 	return unwinder;
 }
 
@@ -352,11 +371,11 @@ void unwinder_free(struct unwinder *unwinder)
 		return;
 	if (unwinder->state)
 		unwinder->language->detach(unwinder->state);
-	g_string_free(unwinder->source.own, true);
-	g_string_free(unwinder->source.hidden, true);
+	g_string_free(unwinder->stack.own, true);
+	g_string_free(unwinder->stack.hidden, true);
 	dwfl_end(unwinder->dwfl);
 	g_hash_table_unref(unwinder->known);
 	g_array_unref(unwinder->reads);
-	g_string_free(unwinder->text, true);
+	g_free(unwinder->program);
 	g_free(unwinder);
 }
