@@ -266,6 +266,7 @@ void report_merge_in_folder(struct report *whole, struct report *part,
 		merge_case(whole, &part->cases[i]);
 	for (size_t i = 0; i < part->nr_findings; i++)
 		merge_finding(whole, part->findings[i], folder);
+	fix_merge(&whole->tested_fix, &part->tested_fix);
 	merge_extra(whole->extra, part->extra);
 	report_free(part);
 }

@@ -129,6 +129,20 @@ static void put_caveats(FILE *out, const struct report *report)
 	fputs("</section>\n", out);
 }
 
+static void put_fix(FILE *out, const struct report *report)
+{
+	struct strlist lines = {};
+	const char *heading = fix_describe(&report->tested_fix, &lines);
+
+	if (heading && report_verdict(report) == VERDICT_FAIL) {
+		html_put(out, "<section>\n<h2>", heading, "</h2>\n");
+		for (size_t i = 0; i < lines.count; i++)
+			html_put(out, "<p>", lines.items[i], "</p>\n");
+		fputs("</section>\n", out);
+	}
+	strlist_free(&lines);
+}
+
 static void put_index(FILE *out, const struct report *report)
 {
 	if (report->nr_findings < 2)
@@ -328,6 +342,7 @@ void report_write_html(const struct report *report, FILE *out)
 	put_index(out, report);
 	for (size_t i = 0; i < report->nr_findings; i++)
 		put_finding(out, report, i);
+	put_fix(out, report);
 	put_caveats(out, report);
 	put_cases(out, report);
 	html_put(out, "<p class=\"soft\">Written by fickle ", report->version,

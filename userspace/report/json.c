@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writes report.json. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "report/schema.h"
 #include "report/verdict.h"
@@ -20,6 +21,16 @@ static void put_list(struct json_object *array, const void *record,
 	for (size_t i = 0; i < list_length(record, list); i++)
 		put_members(json_append(array, json_new_object()),
 			    list->element, list_element(record, list, i));
+}
+
+static void put_record(struct json_object *json, const struct member *member,
+		       const char *record)
+{
+	if (!*record && !memcmp(record, record + 1, member->element->size - 1))
+		json_set(json, member->name, NULL);
+	else
+		put_members(json_set(json, member->name, json_new_object()),
+			    member->element, record);
 }
 
 static void put_member(struct json_object *json, const void *record,
@@ -55,6 +66,9 @@ static void put_member(struct json_object *json, const void *record,
 	case MEMBER_EXTRA:
 		json_set(json, name,
 			 json_object_get(*(struct json_object *const *)at));
+		break;
+	case MEMBER_RECORD:
+		put_record(json, member, at);
 		break;
 	case MEMBER_LIST:
 		put_list(json_set(json, name, json_new_array()), record,

@@ -132,6 +132,8 @@ static char *read_member(void *record, const struct member *member,
 	case MEMBER_EXTRA:
 		*(struct json_object **)at = json_object_get(json);
 		return expect(json, json_type_object);
+	case MEMBER_RECORD:
+		return read_record(member->element, at, json);
 	default:
 		return read_array(record, member, json);
 	}

@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "report/fix.h"
 #include "report/identity.h"
 #include "util/json.h"
 #include "util/message.h"
@@ -190,6 +191,7 @@ struct report {
 	size_t nr_cases;
 	struct finding **findings;
 	size_t nr_findings;
+	struct report_fix tested_fix;
 	struct json_object *extra; /* the tool's own; starts as {} */
 };
 

@@ -205,6 +205,44 @@ static const struct schema skip_schema = {
 		},
 };
 
+static const struct schema line_schema = {
+	.size = sizeof(struct report_line),
+	.members =
+		(const struct member[]){
+			MEMBER(report_line, file, TEXT),
+			MEMBER(report_line, line, COUNT),
+			{},
+		},
+};
+
+static const struct schema sync_schema = {
+	.size = sizeof(struct report_sync),
+	.members =
+		(const struct member[]){
+			MEMBER(report_sync, of, TEXT, .required = true),
+			MEMBER(report_sync, is_folder, BOOL),
+			MEMBER(report_sync, after, RECORD,
+			       .element = &line_schema),
+			MEMBER(report_sync, before, RECORD,
+			       .element = &line_schema),
+			MEMBER(report_sync, where, TEXT, .required = true),
+			MEMBER(report_sync, position, COUNT),
+			{},
+		},
+};
+
+const struct schema fix_schema = {
+	.size = sizeof(struct report_fix),
+	.members =
+		(const struct member[]){
+			MEMBER(report_fix, tested, BOOL),
+			MEMBER(report_fix, states, COUNT),
+			LIST(report_fix, syncs, sync_schema),
+			MEMBER(report_fix, remaining, LINES),
+			{},
+		},
+};
+
 const struct schema report_schema = {
 	.size = sizeof(struct report),
 	.members =
@@ -228,6 +266,9 @@ const struct schema report_schema = {
 			LIST(report, cases, case_schema),
 			LIST(report, findings, finding_schema,
 			     .required = true),
+			{ "fix", MEMBER_RECORD,
+			  offsetof(struct report, tested_fix),
+			  .element = &fix_schema },
 			MEMBER(report, extra, EXTRA),
 			{},
 		},
@@ -295,6 +336,8 @@ void record_release(const struct schema *schema, void *record)
 			strlist_free(at);
 		else if (member->type == MEMBER_EXTRA)
 			json_object_put(*(struct json_object **)at);
+		else if (member->type == MEMBER_RECORD)
+			record_release(member->element, at);
 		else if (member->type == MEMBER_LIST)
 			list_release(record, member);
 	}

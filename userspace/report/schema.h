@@ -14,6 +14,7 @@ enum member_type {
 	MEMBER_ENUM,
 	MEMBER_LINES, /* struct strlist */
 	MEMBER_EXTRA, /* struct json_object * */
+	MEMBER_RECORD, /* a struct of its own, which is null while it is zeroed */
 	MEMBER_LIST, /* an array of records, and its count */
 };
 
@@ -33,7 +34,7 @@ struct schema {
 	const struct member *members;
 };
 
-extern const struct schema report_schema, finding_schema;
+extern const struct schema report_schema, finding_schema, fix_schema;
 
 /* Indexed by their enums; each ends with NULL. */
 extern const char *const verdict_names[];

@@ -361,6 +361,25 @@ static void put_remarks(FILE *out, const char *kind, const struct strlist *list)
 		put_line(out, "%s: %s", kind, list->items[i]);
 }
 
+static void put_fix(FILE *out, const struct report *report)
+{
+	struct strlist lines = {};
+	const char *heading = fix_describe(&report->tested_fix, &lines);
+
+	if (heading && report_verdict(report) == VERDICT_FAIL) {
+		fprintf(out, "\n%s:\n", heading);
+		for (size_t i = 0; i < lines.count; i++) {
+			char *safe = text_line(lines.items[i]);
+
+			fputs("  ", out);
+			text_put_wrapped(out, safe, 2, 2);
+			free(safe);
+		}
+		fputc('\n', out);
+	}
+	strlist_free(&lines);
+}
+
 static void put_verdict(FILE *out, const struct report *report)
 {
 	static const struct {
@@ -407,5 +426,6 @@ void report_write_text(const struct report *report, const char *folder,
 	for (size_t i = 0; i < report->nr_skips; i++)
 		put_line(out, "skipped %" PRIu64 ": %s", report->skips[i].count,
 			 report->skips[i].reason);
+	put_fix(out, report);
 	put_verdict(out, report);
 }
