@@ -18,7 +18,9 @@ runs:
         key: fickle-${{ runner.arch }}-${{ github.job }}-
     - if: runner.environment == 'github-hosted'
       shell: bash
-      run: '[ ! -e /dev/kvm ] || sudo chmod a+rw /dev/kvm'
+      run: |
+        [ ! -e /dev/kvm ] || sudo chmod a+rw /dev/kvm
+        sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
     - id: fickle
       shell: bash
       env:

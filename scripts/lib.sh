@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Shared by the scripts: messages, the cache, locks and a kernel's modules.
+# Shared by the scripts: messages, the cache, locks, and a kernel's image and modules.
 # shellcheck shell=bash
 
 cache=${XDG_CACHE_HOME:-~/.cache}/fickle
@@ -63,6 +63,43 @@ read_module()
 	*.gz) gzip -dc ;;
 	*) cat ;;
 	esac <"$1"
+}
+
+# unpack_payload FILE OFFSET LENGTH IMAGE MAGIC-OFFSET MAGIC: fails unless a tool gives that magic.
+unpack_payload()
+{
+	local tool
+
+	for tool in "xz --single-stream" zstd gzip; do
+		# The payload's length may trail it, which some of these tools complain about.
+		dd if="$1" iflag=skip_bytes,count_bytes bs=1M skip="$2" count="$3" status=none |
+			$tool -dc >"$4" 2>/dev/null || true
+		! has_magic "$4" "$5" "$6" || return 0
+	done
+	return 1
+}
+
+# has_magic FILE OFFSET TEXT
+has_magic()
+{
+	[ "$(dd if="$1" bs=1 skip="$2" count=${#3} status=none | tr -d '\0')" = "$3" ]
+}
+
+# unpack_image PACKED IMAGE CONFIG. QEMU refuses most of the images that unpack themselves under EFI
+# (zboot). An ELF kernel with a PVH entry point skips decompression, which is slow under emulation.
+unpack_image()
+{
+	local sectors offset length
+
+	if has_magic "$1" 4 zimg; then
+		read -r offset length < <(od -An -tu4 -j 8 -N 8 "$1")
+		! unpack_payload "$1" "$offset" "$length" "$2" 56 ARMd || return 0
+	elif grep -qx CONFIG_PVH=y "$3"; then
+		sectors=$(od -An -tu1 -j 497 -N 1 "$1")
+		read -r offset length < <(od -An -tu4 -j 584 -N 8 "$1")
+		! unpack_payload "$1" $(((sectors + 1) * 512 + offset)) "$length" "$2" 1 ELF || return 0
+	fi
+	cat "$1" >"$2"
 }
 
 digest()

@@ -137,6 +137,25 @@ installed_kernel_says_what_it_lacks()
 	expect_contains "$err" "its headers are missing; run: sudo "
 }
 
+# zboot_image_is_unpacked TOOL: the header is that of drivers/firmware/efi/libstub/zboot-header.S.
+zboot_image_is_unpacked()
+{
+	{ printf '%56sARMd' '' && seq 10000; } >"$scratch/Image"
+	"$1" <"$scratch/Image" | perl -0777 -ne 'print pack("a4 a4 V V x8 a4072", "MZ", "zimg", 4096, length, "'"$1"'"),
+		$_, "more of the EFI program"' >"$scratch/vmlinuz"
+	bash -c '. scripts/lib.sh; unpack_image "$0/vmlinuz" "$0/unpacked" /dev/null' "$scratch"
+	cmp "$scratch/Image" "$scratch/unpacked"
+}
+
+failed_build_names_the_kernels_compiler()
+{
+	mkdir "$scratch/kernel" "$scratch/source"
+	touch "$scratch/kernel/Module.symvers" "$scratch/source/Kbuild"
+	echo 'CONFIG_CC_VERSION_TEXT="x86_64-linux-gnu-gcc-99 (Ubuntu 99.1.0) 99.1.0"' >"$scratch/kernel/.config"
+	expect_status 1 scripts/build-module "$scratch"/{kernel,source,out}
+	expect_contains "$err" "built with gcc-99, which is missing"
+}
+
 # ci_refuses WORDS TEXT
 ci_refuses()
 {
@@ -151,6 +170,9 @@ tap_test series_needs_apt
 tap_test ubuntus_hwe_kernel_is_the_default_if_its_own_is_too_old
 tap_test harness_needs_apt_or_a_tree
 tap_test installed_kernel_says_what_it_lacks
+tap_test zboot_image_is_unpacked zstd
+tap_test zboot_image_is_unpacked gzip
+tap_test failed_build_names_the_kernels_compiler
 tap_test ci_refuses "does not start with check" ""
 tap_test ci_refuses "close each quote" "check --run 'echo"
 tap_done

@@ -2,12 +2,13 @@
 /* fickle attach: puts a running process's sockets under a device's rules. */
 #include <errno.h>
 #include <glib.h>
-#include <sys/pidfd.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "cli/commands.h"
 #include "device/device.h"
+#include "util/proc.h"
 
 static bool parse_number(const char *text, int *number)
 {
@@ -37,14 +38,14 @@ static int attach_copy(struct device *device, int copy, int fd)
 	return STATUS_OK;
 }
 
-static int attach_named(struct device *device, int process, const char *word)
+static int attach_named(struct device *device, int pid, const char *word)
 {
 	int fd, copy, status;
 
 	if (!parse_number(word, &fd))
 		return fail(STATUS_USAGE, "%s: not a descriptor's number",
 			    word);
-	copy = pidfd_getfd(process, fd, 0);
+	copy = proc_copy_fd(pid, fd);
 	if (copy < 0)
 		return fail(STATUS_USAGE, "descriptor %d: %m", fd);
 	status = attach_copy(device, copy, fd);
@@ -52,7 +53,7 @@ static int attach_named(struct device *device, int process, const char *word)
 	return status;
 }
 
-static int attach_listeners(struct device *device, int process, int pid)
+static int attach_listeners(struct device *device, int pid)
 {
 	g_autofree char *path = g_strdup_printf("/proc/%d/fd", pid);
 	g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
@@ -60,9 +61,7 @@ static int attach_listeners(struct device *device, int process, int pid)
 	const char *name;
 
 	while (folder && (name = g_dir_read_name(folder))) {
-		int copy = parse_number(name, &fd) ?
-				   pidfd_getfd(process, fd, 0) :
-				   -1;
+		int copy = parse_number(name, &fd) ? proc_copy_fd(pid, fd) : -1;
 
 		if (copy < 0)
 			continue;
@@ -82,18 +81,17 @@ static int attach_listeners(struct device *device, int process, int pid)
 
 static int attach(struct device *device, char **operands)
 {
-	int pid, process, status = STATUS_OK;
+	int pid, status = STATUS_OK;
 
 	if (!parse_number(operands[0], &pid))
 		return fail(STATUS_USAGE, "%s: not a process id", operands[0]);
-	process = pidfd_open(pid, 0);
-	if (process < 0)
-		return fail(STATUS_USAGE, "process %d: %m", pid);
+	if (!proc_process_of(pid))
+		return fail(STATUS_USAGE, "process %d: %s", pid,
+			    strerror(ESRCH));
 	if (!operands[1])
-		status = attach_listeners(device, process, pid);
+		status = attach_listeners(device, pid);
 	while (*++operands)
-		status = attach_named(device, process, *operands) ?: status;
-	close(process);
+		status = attach_named(device, pid, *operands) ?: status;
 	return status;
 }
 
