@@ -18,6 +18,12 @@ arguments_streams_and_status_pass_through()
 	expect_equal "$err" oh
 }
 
+fickle_is_on_the_guests_path()
+{
+	PATH=/usr/bin:/bin expect_status 0 "$BUILD/bin/fickle" vm --no-module -- fickle --version
+	expect_equal "$out" "$(fickle --version)"
+}
+
 streams_are_binary_clean()
 {
 	head -c 1000000 /dev/urandom >"$scratch/in"
@@ -211,6 +217,7 @@ refused()
 
 provoke=$(build_provoke "${FICKLE_KERNEL:-default}")
 tap_test arguments_streams_and_status_pass_through
+tap_test fickle_is_on_the_guests_path
 tap_test streams_are_binary_clean
 tap_test output_waits_for_a_slow_non_blocking_reader
 tap_test guest_has_our_files_but_keeps_only_rw_writes

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Puts the command, its environment and its folders into frames. */
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -8,6 +9,7 @@
 
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/data.h"
 #include "vm/machine.h"
 
 void outbox_add(struct outbox *outbox, enum frame_type type, const void *data,
@@ -30,9 +32,11 @@ static void add_string(struct outbox *outbox, enum frame_type type,
 	outbox_add(outbox, type, text, strlen(text) + 1);
 }
 
-static char *path_with_sbin(void)
+/* Ours, and then where root's tools and fickle itself are. */
+static char *guest_path(void)
 {
-	static const char *const wanted[] = { "/usr/sbin", "/sbin" };
+	g_autofree char *own = g_path_get_dirname(program_path());
+	const char *const wanted[] = { "/usr/sbin", "/sbin", own };
 	struct strlist folders = {};
 	char *path;
 
@@ -59,7 +63,7 @@ static void add_environment(struct outbox *outbox,
 			    const struct machine *machine,
 			    const struct vm_spec *spec)
 {
-	char *path = path_with_sbin();
+	char *path = guest_path();
 	struct strlist env = {};
 
 	strlist_addf(&env, "PATH=%s", path);

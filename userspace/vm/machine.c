@@ -150,13 +150,3 @@ void machine_free(struct machine *machine)
 	strlist_free(&machine->prepared);
 	strlist_free(&machine->rw);
 }
-
-const char *host_boot_id(void)
-{
-	static char *id;
-
-	if (!id && read_file("/proc/sys/kernel/random/boot_id", KIB, &id, NULL))
-		return "unknown";
-	id[strcspn(id, "\n")] = '\0';
-	return id;
-}

@@ -27,8 +27,6 @@ struct machine {
 enum vm_end machine_prepare(struct machine *machine,
 			    const struct vm_spec *spec);
 void machine_free(struct machine *machine);
-/* What is learnt about the host holds until it boots again. */
-const char *host_boot_id(void);
 
 struct qemu {
 	pid_t pid;

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Runs one VM: picks KVM or emulation, and explains a bad end. */
 #include <fcntl.h>
+#include <glib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "util/alloc.h"
@@ -10,6 +13,10 @@
 #include "util/message.h"
 #include "util/units.h"
 #include "vm/machine.h"
+
+/* Where KVM never works, each try costs seconds. */
+#define MAX_KVM_FAILURES 3
+#define KVM_PAUSE_SECONDS 3600
 
 static void try_emulation(struct attempt *attempt, struct machine *machine,
 			  const struct vm_spec *spec)
@@ -43,28 +50,41 @@ static void try_kvm(struct attempt *attempt, struct machine *machine,
 	snapshot_close(&none);
 }
 
+/* How often in a row KVM has failed, if it last did so a short while ago. */
+static unsigned int recent_failures(const char *note)
+{
+	g_autofree char *text = NULL;
+	struct stat file;
+
+	if (stat(note, &file) ||
+	    time(NULL) - file.st_mtime > KVM_PAUSE_SECONDS ||
+	    read_file(note, KIB, &text, NULL))
+		return 0;
+	return strtoul(text, NULL, 10);
+}
+
 /* /dev/kvm can open and yet not run a guest, as under some hypervisors. */
 static void try_both(struct attempt *attempt, struct machine *machine,
 		     const struct vm_spec *spec)
 {
-	char *note = xasprintf("%s/no-kvm", machine->kernel);
-	const char *boot = host_boot_id();
-	char *noted = NULL;
+	g_autofree char *note = xasprintf("%s/kvm-failures", machine->kernel);
+	unsigned int failures = recent_failures(note);
+	g_autofree char *count = xasprintf("%u", failures + 1);
 
-	if (access("/dev/kvm", R_OK | W_OK) ||
-	    (!read_file(note, KIB, &noted, NULL) && !strcmp(noted, boot))) {
+	if (access("/dev/kvm", R_OK | W_OK) || failures >= MAX_KVM_FAILURES) {
 		try_emulation(attempt, machine, spec);
-		goto out;
+		return;
 	}
 	try_kvm(attempt, machine, spec);
-	if (attempt->booted || attempt->console.bug)
-		goto out;
+	if (attempt->booted || attempt->console.bug) {
+		unlink(note);
+		return;
+	}
+	message("the VM did not boot under KVM, so it is emulated, which is slower; KVM is tried again %s, and FICKLE_ACCEL=kvm shows why it fails",
+		failures + 1 < MAX_KVM_FAILURES ? "next time" : "in an hour");
 	try_emulation(attempt, machine, spec);
 	if (attempt->started)
-		write_file_atomic(note, boot, strlen(boot));
-out:
-	free(noted);
-	free(note);
+		write_file_atomic(note, count, strlen(count));
 }
 
 static void explain(struct attempt *attempt, const struct vm_spec *spec,

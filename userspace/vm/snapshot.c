@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "util/alloc.h"
+#include "util/file.h"
 #include "vm/machine.h"
 
 /* For each kernel; one takes about 100 MiB. */
@@ -28,6 +29,17 @@ static void unlock(struct snapshot *snapshot)
 static bool exists(const char *path)
 {
 	return !utimensat(AT_FDCWD, path, NULL, 0);
+}
+
+/* What is learnt about the host holds until it boots again. */
+static const char *host_boot_id(void)
+{
+	static char *id;
+
+	if (!id && read_file("/proc/sys/kernel/random/boot_id", KIB, &id, NULL))
+		return "unknown";
+	id[strcspn(id, "\n")] = '\0';
+	return id;
 }
 
 void snapshot_open(struct snapshot *snapshot, const struct machine *machine)
