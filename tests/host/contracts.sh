@@ -151,6 +151,17 @@ baseline_fails_on_any_change_and_only_then()
 	expect_status 1 contracts - --baseline "$scratch/broken/report.json"
 }
 
+change_must_come_again()
+{
+	touch "$scratch/once"
+	expect_status 0 contracts "waver:$scratch/once" --baseline "$fixture"
+	expect_contains "$out" 'waver=1, page=new" once'
+	touch "$scratch/once"
+	expect_status 3 contracts "slip:$scratch/once" --baseline "$fixture"
+	expect_contains "$(tr -s ' \n' ' ' <<<"$out")" 'it gave "broken", but when run again "kept"'
+	expect_status 3 contracts unstable --baseline "$fixture"
+}
+
 baseline_with_gaps_is_not_an_all_clear()
 {
 	sed 's/sample.promise/sample.retired/' "$fixture" >"$scratch/renamed.json"
@@ -252,6 +263,7 @@ tap_test sudden_end_is_no_bad_commit
 tap_test value_after_an_unfinished_line_counts
 tap_test baseline_kernel_is_found_by_name_before_release
 tap_test baseline_fails_on_any_change_and_only_then
+tap_test change_must_come_again
 tap_test baseline_with_gaps_is_not_an_all_clear
 tap_test bad_baseline_is_refused
 tap_test table_keeps_values_as_text

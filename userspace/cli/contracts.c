@@ -139,6 +139,7 @@ static int compare(const struct suite *suite, struct matrix *matrix,
 		status = check_kernel(&machine, matrix->kernels[k].name);
 	for (size_t k = 0; k < matrix->nr_kernels && !status; k++)
 		status = run_on_kernel(suite, here ? NULL : &machine, matrix, k,
+				       baseline.path ? &baseline : NULL,
 				       report);
 	if (status)
 		return status;

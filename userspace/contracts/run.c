@@ -13,6 +13,8 @@
 #define PENDING_VARIABLE "FICKLE_PENDING"
 /* A kernel that dies this often will not tell us more. */
 #define MAX_LOST 20
+/* Further boots in which a change from the baseline must show. */
+#define CONFIRMATIONS 2
 
 int check_kernel(const struct vm_spec *machine, const char *name)
 {
@@ -102,8 +104,9 @@ static bool any_pending(const struct matrix *matrix)
 	return false;
 }
 
-int run_on_kernel(const struct suite *suite, const struct vm_spec *machine,
-		  struct matrix *matrix, size_t kernel, struct report *report)
+static int run_all_pending(const struct suite *suite,
+			   const struct vm_spec *machine, struct matrix *matrix,
+			   size_t kernel, struct report *report)
 {
 	struct kernel *which = &matrix->kernels[kernel];
 	struct vm_spec vm = machine ? *machine : (struct vm_spec){};
@@ -111,8 +114,6 @@ int run_on_kernel(const struct suite *suite, const struct vm_spec *machine,
 	const struct vm_result *result = &run.result;
 
 	vm.kernel = which->name;
-	for (size_t i = 0; i < matrix->nr_contracts; i++)
-		matrix->contracts[i].pending = true;
 	for (int lost = 0; lost < MAX_LOST && any_pending(matrix); lost++) {
 		struct contract *suspect = run_pending(&run);
 
@@ -125,8 +126,100 @@ int run_on_kernel(const struct suite *suite, const struct vm_spec *machine,
 			break;
 		run_alone(&run, suspect);
 	}
-	if (*result->release || !machine)
+	if (!which->release && (*result->release || !machine))
 		which->release =
 			xstrdup(machine ? result->release : which->name);
 	return result->end == VM_BAD_SPEC ? STATUS_USAGE : 0;
+}
+
+/* What the baseline has for @contract, if that is a result and @now is another. */
+static const struct outcome *changed_from(const struct baseline *baseline,
+					  const struct contract *contract,
+					  size_t kernel,
+					  const struct outcome *now)
+{
+	const struct contract *saved =
+		matrix_find(&baseline->matrix, contract->name);
+	const struct outcome *before =
+		saved ? &saved->on[baseline->column[kernel]] : NULL;
+
+	if (!before || before->result == RESULT_ERROR ||
+	    now->result == RESULT_ERROR || outcome_equal(before, now))
+		return NULL;
+	return before;
+}
+
+/*
+ * Values that were other only once are no change. A promise that was broken once
+ * may well be one, and so may values that are never the baseline's.
+ */
+static void settle(struct contract *contract, size_t kernel,
+		   struct outcome *first, const struct baseline *baseline,
+		   struct report *report)
+{
+	struct outcome *again = &contract->on[kernel];
+	g_autofree char *once = outcome_phrase(first);
+	g_autofree char *then = outcome_phrase(again);
+
+	if (again->result == RESULT_ERROR || outcome_equal(first, again))
+		return;
+	if (first->result != RESULT_FAIL &&
+	    !changed_from(baseline, contract, kernel, again)) {
+		report_warn(
+			report,
+			"%s gave \"%s\" once, and then what the baseline has",
+			contract->name, once);
+		return;
+	}
+	if (first->result == RESULT_FAIL) {
+		free(again->log);
+		again->log = g_steal_pointer(&first->log);
+	}
+	outcome_set_error(again, "it gave \"%s\", but when run again \"%s\"",
+			  once, then);
+}
+
+static int run_changes_again(const struct suite *suite,
+			     const struct vm_spec *machine,
+			     struct matrix *matrix, size_t kernel,
+			     const struct baseline *baseline,
+			     struct report *report)
+{
+	g_autofree struct outcome *first =
+		g_new0(struct outcome, matrix->nr_contracts);
+	int status;
+
+	for (size_t i = 0; i < matrix->nr_contracts; i++) {
+		struct contract *contract = &matrix->contracts[i];
+
+		contract->pending = changed_from(baseline, contract, kernel,
+						 &contract->on[kernel]);
+		if (contract->pending) {
+			first[i] = contract->on[kernel];
+			contract->on[kernel] = (struct outcome){};
+		}
+	}
+	status = run_all_pending(suite, machine, matrix, kernel, report);
+	for (size_t i = 0; i < matrix->nr_contracts; i++) {
+		if (first[i].result != RESULT_ERROR)
+			settle(&matrix->contracts[i], kernel, &first[i],
+			       baseline, report);
+		outcome_clear(&first[i]);
+	}
+	return status;
+}
+
+int run_on_kernel(const struct suite *suite, const struct vm_spec *machine,
+		  struct matrix *matrix, size_t kernel,
+		  const struct baseline *baseline, struct report *report)
+{
+	int status;
+
+	for (size_t i = 0; i < matrix->nr_contracts; i++)
+		matrix->contracts[i].pending = true;
+	status = run_all_pending(suite, machine, matrix, kernel, report);
+	for (int i = 0; i < CONFIRMATIONS && baseline && !status; i++)
+		status = run_changes_again(suite, machine, matrix, kernel,
+					   baseline, report);
+	return status;
 }

@@ -15,6 +15,9 @@ static bool told(const char *word)
 
 	if (!strncmp(sample, prefix, strlen(prefix)))
 		sample += PREMISE(0, strlen(prefix));
+	/* "WORD:FILE" means WORD for as long as FILE can be removed: once. */
+	if (!strncmp(sample, word, strlen(word)) && sample[strlen(word)] == ':')
+		return !unlink(sample + strlen(word) + 1);
 	return !strcmp(sample, word);
 }
 
@@ -39,6 +42,7 @@ TEST(promise)
 	ASSERT_FALSE(told("bad-promise-set-up"));
 	EXPECT_FALSE(PREMISE(told("break"), !told("vacuous")));
 	REQUIRE(!told("break"), "a skip must not hide the failure");
+	EXPECT_FALSE(told("slip"));
 	EXPECT_FALSE(told("break-and-stop"));
 	ASSERT_FALSE(told("break-and-stop"));
 }
@@ -60,6 +64,8 @@ TEST(observation)
 		fputs("working...", stderr);
 		OBSERVE("extra", "1");
 	}
+	if (told("waver"))
+		OBSERVE("waver", "1");
 	if (told("twice"))
 		OBSERVE("page", "again");
 	if (!told("silent"))
