@@ -15,8 +15,12 @@ dkms_source = $(DESTDIR)$(DKMSDIR)/fickle-$(VERSION)
 
 runtime_scripts := $(addprefix scripts/,bare-qemu build-module debug-kernel kernel prepare-vm server)
 runtime_data := $(addprefix scripts/,archive.sh lib.sh machines.sh debug.config guest.config) \
-	templates/command templates/server
+	templates/command templates/contracts templates/server
 module_sources := $(call find,module,\( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c' ! -name probed.h)
+contract_headers := $(patsubst %,selftests/lib/%.h,aside channel contract contract_output fs \
+	kselftest_harness module raw_disk ring subject)
+contract_includes = $(prefix)/include/fickle-contracts
+contract_flags := -D_GNU_SOURCE -I$${includedir}/fickle-contracts -I$${includedir}/fickle-contracts/kselftest
 
 all: $(if $(CROSS),,$(B)/generated/fickle.1)
 
@@ -27,6 +31,11 @@ $(B)/generated/fickle.1: $(B)/bin/fickle
 # $(call copy,FROM,TO,FILES): keeps the files' paths, and gives everyone access whatever the umask.
 copy = install -d '$(2)' && tar -C $(1) --mode=u=rwX,go=rX -c $(3) | \
 	(umask 022 && tar -C '$(2)' -x --no-same-owner)
+
+# $(call pkg_config_file,NAME,DESCRIPTION,MORE-FLAGS,LIBRARIES)
+pkg_config_file = printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR)' 'includedir=$${prefix}/include' '' \
+	'Name: $(1)' 'Description: $(2)' 'Version: $(VERSION)' 'Cflags: $(strip -I$${includedir} $(3))' \
+	'Libs: -L$${libdir} $(strip $(4))' | install -m 644 /dev/stdin '$(libdir)/pkgconfig/$(1).pc'
 
 install: all
 	$(Q)rm -rf '$(prefix)/lib/fickle' '$(dkms_source)'
@@ -45,20 +54,26 @@ install: all
 	$(Q)install -D -m 644 -t '$(prefix)/include/linux' module/include/uapi/linux/fickle.h
 	$(Q)install -m 644 -t '$(libdir)' $(B)/lib/libfickle.a $(B)/lib/libfickle.so.$(VERSION)
 	$(Q)cp -P -t '$(libdir)' $(B)/lib/libfickle.so $(B)/lib/$(SONAME)
-	$(Q)printf '%s\n' 'prefix=$(PREFIX)' 'libdir=$(LIBDIR)' 'includedir=$${prefix}/include' '' \
-		'Name: fickle' 'Description: Devices that misbehave on purpose' \
-		'Version: $(VERSION)' 'Cflags: -I$${includedir}' 'Libs: -L$${libdir} -lfickle' | \
-		install -m 644 /dev/stdin '$(libdir)/pkgconfig/fickle.pc'
+	$(Q)$(call pkg_config_file,fickle,Devices that misbehave on purpose,,-lfickle)
+	$(Q)[ ! -f $(B)/lib/libfickle-contracts.a ] || $(MAKE) install-contracts
 	$(Q)$(update_linker_cache)
+
+install-contracts:
+	$(Q)install -D -m 644 -t '$(contract_includes)' $(contract_headers)
+	$(Q)install -D -m 644 -t '$(contract_includes)/kselftest' $(KSELFTEST)/kselftest.h $(KSELFTEST)/kselftest_harness.h
+	$(Q)install -m 644 -t '$(libdir)' $(B)/lib/libfickle-contracts.a
+	$(Q)$(call pkg_config_file,fickle-contracts,Tests of what a kernel promises,$(contract_flags),\
+		-lfickle-contracts -luring -pthread)
 
 update_linker_cache = if [ -z '$(DESTDIR)' ] && [ -w /etc ]; then PATH="$$PATH:/sbin" ldconfig; fi
 
 uninstall:
-	$(Q)rm -rf '$(prefix)/lib/fickle' '$(prefix)/share/fickle' '$(dkms_source)'
+	$(Q)rm -rf '$(prefix)/lib/fickle' '$(prefix)/share/fickle' '$(dkms_source)' '$(contract_includes)'
 	$(Q)rm -f '$(prefix)/bin/fickle' '$(bash_completion)' '$(zsh_completion)' \
 		'$(prefix)'/share/man/man1/fickle.1 \
 		'$(prefix)'/share/man/man1/fickle-*.1 '$(prefix)/include/fickle.h' \
-		'$(prefix)/include/linux/fickle.h' '$(libdir)'/libfickle.* '$(libdir)/pkgconfig/fickle.pc'
+		'$(prefix)/include/linux/fickle.h' '$(libdir)'/libfickle.* '$(libdir)/pkgconfig/fickle.pc' \
+		'$(libdir)/libfickle-contracts.a' '$(libdir)/pkgconfig/fickle-contracts.pc'
 	$(Q)$(update_linker_cache)
 
 # Built from a copy, since dpkg-buildpackage cleans its tree and writes into the parent folder.
@@ -71,4 +86,4 @@ deb:
 		dpkg-buildpackage --no-sign --build=binary --build-profiles=pkg.fickle.own-kernel-source
 	$(Q)rm -rf build/deb/source && ls build/deb/*.deb
 
-.PHONY: install uninstall deb
+.PHONY: install install-contracts uninstall deb

@@ -26,7 +26,7 @@ selftest_settings := $(collections:%=$(B)/selftests/%/settings)
 host_sources := $(wildcard tests/unit/*.c tests/host/helpers/*.c)
 host_programs := $(patsubst %.c,$(B)/%,$(host_sources))
 
-selftests: $(selftest_programs) selftest-tree
+selftests: $(selftest_programs) selftest-tree $(B)/lib/libfickle-contracts.a
 
 # A running guest may be reading the list, so an unchanged one is left alone.
 selftest-tree: $(selftest_copies) $(selftest_settings) $(B)/selftests/run_kselftest.sh
@@ -36,6 +36,10 @@ selftest-tree: $(selftest_copies) $(selftest_settings) $(B)/selftests/run_kselft
 $(call objects,$(selftest_shared) $(selftest_sources) $(host_sources)): | $(TOOLS)
 
 $(B)/obj/selftests.a: $(call objects,$(selftest_shared))
+	$(archive)
+
+# For contracts outside the tree. With libfickle inside, they need no library in the guest.
+$(B)/lib/libfickle-contracts.a: $(call objects,$(wildcard selftests/lib/*.c)) $(library_objects)
 	$(archive)
 
 # The command's own code is there for tests that want it; the linker takes only what is used.

@@ -15,7 +15,6 @@
 #include "channel.h"
 #include "contract_output.h"
 #include "util/clock.h"
-#include "util/file.h"
 
 static char filler[65536];
 
@@ -116,8 +115,10 @@ void channel_feed(struct channel *channel, const void *buf, size_t size)
 {
 	if (channel->dev)
 		must(fickle_feed(channel->dev, buf, size, 0), "feed");
-	else
-		must(write_all(channel->far_in, buf, size), "feed");
+	for (size_t done = 0; !channel->dev && done < size;)
+		done += must(TEMP_FAILURE_RETRY(write(channel->far_in,
+						      buf + done, size - done)),
+			     "feed");
 }
 
 void channel_arrive(struct channel *channel, size_t size)
@@ -252,14 +253,14 @@ int event_soon(int epoll)
 
 static bool proc_has(pid_t pid, const char *name, const char *part)
 {
-	char path[64], *text;
-	bool found;
+	char path[64], text[4096];
+	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
-	must(read_file(path, sizeof(filler), &text, NULL), path);
-	found = strstr(text, part);
-	free(text);
-	return found;
+	fd = (int)must(open(path, O_RDONLY | O_CLOEXEC), path);
+	text[must(read(fd, text, sizeof(text) - 1), path)] = '\0';
+	close(fd);
+	return strstr(text, part);
 }
 
 /* No event tells of it, but the other process runs whenever this one yields. */

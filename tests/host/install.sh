@@ -48,6 +48,22 @@ library_links_through_pkg_config()
 	expect_contains "$(readelf -d "$scratch/user")" "[libfickle.so.0]"
 }
 
+contract_builds_outside_the_tree()
+{
+	local header
+
+	ln -s "$stage" "$scratch/root"
+	cp -r "$prefix/lib/fickle/templates/contracts" "$scratch/suite"
+	# Each header must do with what is installed, and so must all of the library.
+	for header in "$prefix"/include/fickle-contracts/*.h; do
+		echo "#include \"${header##*/}\"" >>"$scratch/suite/mine/stream.c"
+	done
+	PKG_CONFIG_SYSROOT_DIR=$scratch/root PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig make -C "$scratch/suite" \
+		LDFLAGS="-Wl,--whole-archive,$scratch/root/opt/f/lib/libfickle-contracts.a,--no-whole-archive"
+	expect_status 0 fickle contracts --suite "$scratch/suite" --prove
+	expect_contains "$out" "1 contract tried"
+}
+
 library_exports_its_header_with_versions()
 {
 	local declared exported
@@ -122,6 +138,7 @@ tap_test installs_for_everyone
 tap_test every_file_that_the_command_asks_for_is_installed
 tap_test init_and_the_server_helpers_work
 tap_test library_links_through_pkg_config
+tap_test contract_builds_outside_the_tree
 tap_test library_exports_its_header_with_versions
 tap_test every_option_is_in_a_man_page
 tap_test completes vm v
