@@ -26,7 +26,7 @@ static inline char *node_bytes(const struct node *node)
 	return bytes;
 }
 
-/* A line for each name: the mode, the file's first name, its size and a hash. */
+/* A line for each name: the mode, the file's first name, its size and a hash; and xattrs. */
 static inline char *tree_text(const struct tree *tree)
 {
 	g_autoptr(GHashTable) paths = tree_paths(tree);
@@ -42,10 +42,11 @@ static inline char *tree_text(const struct tree *tree)
 		g_autofree char *bytes = node_bytes(node);
 
 		firsts[number] = firsts[number] ?: name->data;
-		g_string_append_printf(text, "%s %o %s %ju %jx\n",
+		g_string_append_printf(text, "%s %o %s %ju %jx\n%s",
 				       (char *)name->data, node->mode,
 				       firsts[number], (uintmax_t)node->size,
-				       (uintmax_t)XXH64(bytes, node->size, 0));
+				       (uintmax_t)XXH64(bytes, node->size, 0),
+				       node->xattrs ?: "");
 	}
 	return g_string_free(text, false);
 }

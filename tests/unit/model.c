@@ -101,7 +101,9 @@ static void make_move(struct run *run, struct disk *live, struct call *call,
 	call->replaced = live->files[to];
 	live->files[to] = call->file;
 	live->files[from] = links ? call->file : 0;
-	add_step(run, STEP_NAME, FOLDER, 1U << to | !links << from);
+	add_step(run, STEP_NAME, FOLDER, 1U << to);
+	if (!links)
+		add_step(run, STEP_NAME, FOLDER, 1U << from);
 }
 
 static void make_call(struct run *run)
@@ -198,6 +200,9 @@ static bool needs(const struct run *run, const struct step *later,
 
 	if (later->file != earlier->file)
 		return false;
+	/* A rename removes the old name only once the new one is there. */
+	if (later->sort == STEP_NAME && later->call == earlier->call)
+		return true;
 	if (later->sort == earlier->sort)
 		return later->sort == STEP_SIZE ||
 		       (later->sort == STEP_UNIT ?

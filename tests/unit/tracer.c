@@ -296,24 +296,6 @@ SEEN(threads_that_share_a_position, NULL)
 	in_threads(write_often, create("synchronous", O_DSYNC));
 }
 
-static void *write_after_the_first_thread(void *first)
-{
-	must(-pthread_join(*(pthread_t *)first, NULL));
-	for (int fd = create("old", 0), i = 0; i < 100; i++)
-		must(write(fd, "a", 1));
-	_exit(0);
-}
-
-UNSEEN(a_thread_that_outlives_the_first, UNSEEN_CHANGE)
-{
-	static pthread_t first, second;
-
-	first = pthread_self();
-	must(-pthread_create(&second, NULL, write_after_the_first_thread,
-			     &first));
-	syscall(SYS_exit, 0);
-}
-
 SEEN(children_and_other_programs,
      "create f; write of 1 B at 0 to f; write of 2 B at 1 to f; rename f to g; print \"done\"")
 {

@@ -2,6 +2,8 @@
 /* Requests of Linux AIO and io_uring are calls too, or are said to be unseen. */
 #include <liburing.h>
 #include <linux/aio_abi.h>
+#include <poll.h>
+#include <pthread.h>
 #include <sys/syscall.h>
 
 #include "traced.h"
@@ -191,6 +193,80 @@ SEEN(a_line_that_goes_through_the_ring, "io_uring fsync of old; print \"done\"")
 	flag(IOSQE_IO_LINK);
 	io_uring_prep_write(next(), STDOUT_FILENO, "done\n", 5, 0);
 	must(finish(2));
+}
+
+/* Waits until a completion is posted, without reading the ring. */
+static void submit_unseen(void)
+{
+	must(io_uring_submit(&ring));
+	must(poll(&(struct pollfd){ .fd = ring.ring_fd, .events = POLLIN }, 1,
+		  -1));
+}
+
+#ifdef __x86_64__
+SEEN(a_sync_ends_when_the_program_looks,
+     "print \"early\"; io_uring fsync of old; print \"done\"")
+{
+	struct io_uring_cqe *cqe;
+
+	io_uring_prep_fsync(next(), create("old", 0), 0);
+	submit_unseen();
+	say("early\n");
+	must(io_uring_peek_cqe(&ring, &cqe));
+	say("done\n");
+}
+
+SEEN(a_sync_that_is_never_seen_does_not_count, "print \"early\"")
+{
+	io_uring_prep_fsync(next(), create("old", 0), 0);
+	submit_unseen();
+	say("early\n");
+}
+#endif
+
+SEEN(a_sync_ends_when_a_wait_for_it_does,
+     "io_uring fsync of old; print \"done\"")
+{
+	io_uring_prep_fsync(next(), create("old", 0), 0);
+	must(io_uring_submit_and_wait(&ring, 1));
+	say("done\n");
+}
+
+static void *reap(void *unused)
+{
+	struct io_uring_cqe *cqe;
+
+	must(io_uring_wait_cqe(&ring, &cqe));
+	return NULL;
+}
+
+SEEN(another_thread_may_be_the_one_to_look,
+     "io_uring fsync of old; print \"done\"")
+{
+	pthread_t thread;
+
+	io_uring_prep_fsync(next(), create("old", 0), 0);
+	submit_unseen();
+	must(-pthread_create(&thread, NULL, reap, NULL));
+	must(-pthread_join(thread, NULL));
+	say("done\n");
+}
+
+SEEN(requests_with_one_tag_get_their_own_results,
+     "io_uring write of 3 B at 0 to old; io_uring fsync of old; io_uring write of 2 B at 4 to old")
+{
+	int fd = create("old", 0), ends[2];
+	char byte;
+
+	must(pipe(ends));
+	io_uring_prep_read(next(), ends[0], &byte, 1, 0);
+	io_uring_prep_write(next(), fd, "abc", 3, 0);
+	flag(IOSQE_IO_LINK);
+	io_uring_prep_fsync(next(), fd, 0);
+	flag(IOSQE_IO_LINK);
+	io_uring_prep_write(next(), fd, "de", 2, 4);
+	io_uring_prep_nop(next());
+	must(finish(4));
 }
 
 UNSEEN(a_ring_that_the_kernel_polls, UNSEEN_RING)

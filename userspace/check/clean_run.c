@@ -99,7 +99,7 @@ static void remark(struct session *session, const struct recording *recording)
 		if (trace->unseen & 1U << what)
 			report_note(report,
 				    "run %s, so diagnoses may be incomplete%s",
-				    unseen_phrases[what],
+				    trace_unseen_phrase(trace, what),
 				    what <= UNSEEN_FOREIGN ?
 					    ", and fewer timings are tried" :
 					    "");

@@ -59,7 +59,9 @@ const char *recording_gap(const struct recording *recording)
 	if (!source->ops->is_model &&
 	    source->scenario->oracle == ORACLE_FILES && !recording->faulted)
 		unseen &= ~UNSEEN_CALLS;
-	return unseen ? unseen_phrases[__builtin_ctz(unseen)] : NULL;
+	return unseen ? trace_unseen_phrase(&recording->trace,
+					    __builtin_ctz(unseen)) :
+			NULL;
 }
 
 void recording_clear(struct recording *recording)

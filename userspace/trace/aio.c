@@ -34,8 +34,10 @@ static void poll_ring(struct tracer *tracer, struct async_queue *queue,
 				context->address + ring.header_size +
 					context->head * sizeof(event),
 				&event, sizeof(event)))
-			async_complete(tracer, queue, thread, event.obj,
-				       event.res);
+			async_post(tracer, queue, thread,
+				   &(struct completion){ event.obj, event.data,
+							 event.res, 0 });
+	async_see(tracer, queue, 1);
 }
 
 static struct context *find_context(struct tracer *tracer,
@@ -70,6 +72,8 @@ static struct async_request *translate(const struct iocb *block, uint64_t tag)
 	size_t op = block->aio_lio_opcode;
 
 	async->tag = tag;
+	async->data = block->aio_data;
+	async->expected = (int64_t)block->aio_nbytes;
 	async->request = (struct request){
 		.args = { block->aio_fildes, block->aio_buf, block->aio_nbytes,
 			  block->aio_offset, 0, block->aio_rw_flags },

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Calls on one file that is there already: its size, its mode and its owner. */
+/* Calls on one file that is there already: its size and its attributes. */
 #include <errno.h>
 
 #include "trace/files.h"
 #include "trace/handlers.h"
 #include "trace/record.h"
 #include "trace/stores.h"
+#include "trace/tracee.h"
 
 /* Returns whether the call counts: it succeeded, or the disk failed it. */
 static bool take_result(struct call *call, int64_t result)
@@ -22,21 +23,39 @@ void end_simply(struct tracer *tracer, struct request *request, int64_t result)
 		record_call(tracer, &request->call, request->fd);
 }
 
+struct path path_of(const struct request *request, int folder, const char *text,
+		    bool follows)
+{
+	return (struct path){ request->process->pid,
+			      request->thread,
+			      folder,
+			      text ?: "",
+			      follows,
+			      request->in_root };
+}
+
+static int open_path(const struct request *request)
+{
+	g_autofree char *text =
+		tracee_string(request->thread, ARGUMENT(request, path));
+	struct path path =
+		path_of(request, FOLDER(request, folder), text,
+			!request->row->no_follow && !(ARGUMENT(request, flags) &
+						      AT_SYMLINK_NOFOLLOW));
+
+	return path_open(&path);
+}
+
 bool begin_file(struct tracer *tracer, struct request *request)
 {
 	const struct syscall_row *row = request->row;
 	struct stat status;
 
 	if (request->fd < 0 && row->fd)
-		request->fd = files_borrow(tracer, request->process,
+		request->fd = files_borrow(tracer, request,
 					   (int)ARGUMENT(request, fd));
 	else if (request->fd < 0)
-		request->fd = files_open(
-			request->thread, FOLDER(request, folder),
-			ARGUMENT(request, path),
-			ARGUMENT(request, flags) & AT_SYMLINK_NOFOLLOW ?
-				O_NOFOLLOW :
-				0);
+		request->fd = open_path(request);
 	if (request->fd < 0 || fstat(request->fd, &status))
 		return false;
 	if (row->kind == CALL_WRITE && status.st_ino == tracer->output.st_ino &&
@@ -44,7 +63,8 @@ bool begin_file(struct tracer *tracer, struct request *request)
 		request->call.kind = CALL_OUTPUT;
 		return true;
 	}
-	return (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) &&
+	return (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode) ||
+		row->kind == CALL_ATTRIBUTES) &&
 	       files_identify(tracer, request->fd, &status, false,
 			      &request->call);
 }
@@ -70,6 +90,9 @@ static bool begin_fchown(struct tracer *tracer, struct request *request)
 void end_change(struct tracer *tracer, struct request *request, int64_t result)
 {
 	files_restat(tracer, request->fd, &request->call);
+	if (request->call.kind == CALL_ATTRIBUTES ||
+	    request->call.kind == CALL_CREATE)
+		files_take_xattrs(request->fd, &request->call);
 	stores_ignore(tracer, &request->call);
 	end_simply(tracer, request, result);
 }

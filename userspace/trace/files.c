@@ -5,26 +5,25 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/kcmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "trace/tracee.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/xattrs.h"
 
 #define DELETED " (deleted)"
 #define MAX_READERS 256
+#define OF_THREAD O_EXCL /* PIDFD_THREAD, from Linux 6.9 on */
 
 struct link {
 	char text[32];
 };
-
-/* The alias of the one tracer that there is at a time. */
-static const char *hidden;
 
 static struct link link_to(int fd)
 {
@@ -47,7 +46,6 @@ static void remember(struct tracer *tracer, uint32_t file)
 
 void files_init(struct tracer *tracer)
 {
-	hidden = tracer->spec.alias;
 	tracer->inodes = g_hash_table_new(NULL, NULL);
 	tracer->known = g_array_new(false, true, sizeof(struct known_file));
 	tracer->earlier_files = tracer->trace->nr_files - 1;
@@ -59,7 +57,7 @@ static void close_readers(struct tracer *tracer, bool all)
 	for (size_t i = 0; i < tracer->known->len; i++) {
 		struct known_file *known = known_file(tracer, i);
 
-		if (known->reader && (all || !known->hashes)) {
+		if (known->reader && (all || !known->mapped)) {
 			close(known->reader);
 			known->reader = 0;
 		}
@@ -74,21 +72,35 @@ void files_free(struct tracer *tracer)
 	g_hash_table_unref(tracer->inodes);
 }
 
-int files_borrow(struct tracer *tracer, const struct process *process, int fd)
+/* A thread may have descriptors of its own, as it has once the first has gone. */
+int files_borrow(struct tracer *tracer, const struct request *request, int fd)
 {
-	int copy = (int)syscall(SYS_pidfd_getfd, process->pidfd, fd, 0);
-	g_autofree char *path = NULL;
-	int error = errno;
+	const struct process *process = request->process;
+	long apart = request->thread == process->pid ?
+			     0 :
+			     syscall(SYS_kcmp, process->pid, request->thread,
+				     KCMP_FILES, 0, 0);
+	int own = apart ? (int)syscall(SYS_pidfd_open, request->thread,
+				       OF_THREAD) :
+			  -1;
+	int copy, error;
 
-	if (copy >= 0)
-		return copy;
-	/* A process whose first thread has gone has no descriptors to lend. */
-	path = xasprintf("/proc/%d/fd/%d", process->thread, fd);
-	if (error == EPERM || !access(path, F_OK))
-		tracer_missed(tracer, UNSEEN_CHANGE);
-	else if (error != EBADF)
+	if (apart > 0 && own < 0 && errno == EINVAL) {
+		tracer_missed(
+			tracer, UNSEEN_CALL,
+			"a thread has descriptors of its own, which takes Linux 6.9");
+		return -1;
+	}
+	copy = (int)syscall(SYS_pidfd_getfd, own < 0 ? process->pidfd : own, fd,
+			    0);
+	error = copy < 0 ? errno : 0;
+	if (own >= 0)
+		close(own);
+	if (error == EPERM)
+		tracer_missed(tracer, UNSEEN_CHANGE, request->call.name);
+	else if (error && error != EBADF)
 		tracer->trace->cut_short = true;
-	return -1;
+	return copy;
 }
 
 static const char *below(const char *folder, const char *path)
@@ -188,77 +200,29 @@ void files_restat(struct tracer *tracer, int fd, struct call *call)
 		take_status(tracer, &status, call);
 }
 
-/* A link with a whole path has led us to the original, and the thread to the copy. */
-static int leave_original(pid_t thread, int fd)
+void files_take_xattrs(int fd, struct call *call)
 {
-	g_autofree char *path =
-		hidden && fd >= 0 ? g_file_read_link(link_to(fd).text, NULL) :
-				    NULL;
-	g_autofree char *whole = NULL;
-	int copy;
-
-	if (!path || !below(hidden, path))
-		return fd;
-	whole = xasprintf("/proc/%d/root%s", thread, path);
-	copy = open(whole, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (copy < 0)
-		return fd;
-	close(fd);
-	return copy;
+	call->xattrs = xattrs_read(link_to(fd).text, true);
 }
 
-static int open_for(pid_t thread, int folder, const char *path, int flags)
+bool files_entry(struct tracer *tracer, const struct path *path, bool created,
+		 struct call *call)
 {
-	g_autofree char *whole = NULL;
-
-	if (g_str_has_prefix(path, "/proc/self/"))
-		whole = xasprintf("/proc/%d/%s", thread,
-				  path + strlen("/proc/self/"));
-	else if (g_str_has_prefix(path, "/dev/fd/"))
-		whole = xasprintf("/proc/%d/%s", thread,
-				  path + strlen("/dev/"));
-	else if (path[0] == '/')
-		whole = xasprintf("/proc/%d/root%s", thread, path);
-	else if (folder == AT_FDCWD)
-		whole = xasprintf("/proc/%d/cwd/%s", thread, path);
-	else
-		whole = xasprintf("/proc/%d/fd/%d%s%s", thread, folder,
-				  *path ? "/" : "", path);
-	return leave_original(thread, open(whole, O_PATH | O_CLOEXEC |
-							  (*path ? flags : 0)));
-}
-
-int files_open(pid_t thread, int folder, uint64_t path, int flags)
-{
-	g_autofree char *text = path ? tracee_string(thread, path) : NULL;
-
-	return open_for(thread, folder, text ?: "", flags);
-}
-
-bool files_entry(struct tracer *tracer, pid_t thread, int folder, uint64_t path,
-		 bool created, struct call *call)
-{
-	g_autofree char *text = tracee_string(thread, path), *whole = NULL;
-	g_autofree char *above = NULL, *name = NULL;
+	g_autofree char *name = NULL, *whole = NULL;
+	int fd = path_open_folder(path, &name), inner;
 	struct call parent = {};
 	struct stat status;
-	int fd, inner;
 
-	if (!text)
-		return false;
-	for (size_t size = strlen(text); size > 1 && text[size - 1] == '/';)
-		text[--size] = '\0';
-	above = g_path_get_dirname(text);
-	name = g_path_get_basename(text);
-	fd = open_for(thread, folder, above, O_DIRECTORY);
 	if (fd < 0)
 		return false;
-	if (!fstat(fd, &status) &&
+	if (*name && !fstat(fd, &status) &&
 	    files_identify(tracer, fd, &status, false, &parent)) {
 		call->file = 0;
 		inner = openat(fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 		if (inner >= 0 && !fstat(inner, &status))
 			files_identify(tracer, inner, &status, created, call);
+		if (inner >= 0 && created)
+			files_take_xattrs(inner, call);
 		if (inner >= 0)
 			close(inner);
 		whole = xasprintf("%s/%s", parent.path, name);

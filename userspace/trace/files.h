@@ -4,12 +4,13 @@
 #define TRACE_FILES_H
 
 #include "trace/internal.h"
+#include "trace/paths.h"
 
 void files_init(struct tracer *tracer);
 void files_free(struct tracer *tracer);
 
-/* A copy of the process's descriptor, or -1. */
-int files_borrow(struct tracer *tracer, const struct process *process, int fd);
+/* A copy of a descriptor of the request's thread, or -1. */
+int files_borrow(struct tracer *tracer, const struct request *request, int fd);
 
 /*
  * Fills in the file, the path and the status of @call from our descriptor @fd.
@@ -24,15 +25,15 @@ uint32_t files_find(const struct tracer *tracer, const struct stat *status);
 /* Brings the status of @call up to date. */
 void files_restat(struct tracer *tracer, int fd, struct call *call);
 
-/* Opens with O_PATH what the thread means by a folder and a path; or gives -1. */
-int files_open(pid_t thread, int folder, uint64_t path, int flags);
+/* Notes the extended attributes of our descriptor @fd in @call. */
+void files_take_xattrs(int fd, struct call *call);
 
 /*
- * The same for a name that need not exist. Fills in the folder and the path of
- * @call, and the rest if it does exist. False if it is not in the folder.
+ * Fills in the folder and the path of @call for a name that need not exist, and
+ * the rest if it does exist. False if it is not in the folder.
  */
-bool files_entry(struct tracer *tracer, pid_t thread, int folder, uint64_t path,
-		 bool created, struct call *call);
+bool files_entry(struct tracer *tracer, const struct path *path, bool created,
+		 struct call *call);
 
 /* Calls @visit for each mapping of a file in the folder; @file may be 0. */
 void files_each_mapping(const struct tracer *tracer, pid_t thread,

@@ -16,6 +16,8 @@
 #include "util/message.h"
 
 #define FIRST_ROW 0x4600 /* unlike what another filter would use */
+#define NEWER_ROW (FIRST_ROW - 1)
+#define END_OF_SYSCALLS 512 /* where those of x32 begin */
 
 static struct sock_fprog
 	programs[(TRACE_READS | TRACE_CLOSES | TRACE_OPENS) + 1];
@@ -25,7 +27,7 @@ static size_t nr_rows;
 /* Of a 32-bit program, only the moments at which it prints are known. */
 static bool begin_foreign(struct tracer *tracer, struct request *request)
 {
-	tracer_missed(tracer, UNSEEN_FOREIGN);
+	tracer_missed(tracer, UNSEEN_FOREIGN, NULL);
 	return true;
 }
 
@@ -43,7 +45,8 @@ static const struct syscall_row foreign_row = { "", &foreign,
 static int add_rules(scmp_filter_ctx filter, size_t index, unsigned int extras)
 {
 	const struct syscall_row *row = rows[index];
-	int number = seccomp_syscall_resolve_name(row->name), error = 0;
+	int number = row->number ?: seccomp_syscall_resolve_name(row->name);
+	int error = 0;
 	uint32_t action = SCMP_ACT_TRACE(FIRST_ROW + index);
 
 	if (number < 0)
@@ -92,6 +95,9 @@ void filter_compile(unsigned int extras)
 	for (size_t i = 0; i < nr_rows && !error; i++)
 		if (!(rows[i]->extra & ~extras))
 			error = add_rules(filter, i, extras);
+	for (int i = LAST_KNOWN_SYSCALL + 1; i < END_OF_SYSCALLS && !error; i++)
+		error = seccomp_rule_add(filter, SCMP_ACT_TRACE(NEWER_ROW), i,
+					 0);
 	fd = memfd_create("filter", MFD_CLOEXEC);
 	errno = -(error ?: seccomp_export_bpf(filter, fd));
 	if (errno || lseek(fd, 0, SEEK_SET) || read_all(fd, MIB, &code, &size))
@@ -112,5 +118,7 @@ const struct syscall_row *filter_row(uint32_t architecture, uint32_t data)
 {
 	if (architecture != seccomp_arch_native())
 		return &foreign_row;
+	if (data == NEWER_ROW)
+		return &newer_syscall;
 	return data - FIRST_ROW < nr_rows ? rows[data - FIRST_ROW] : NULL;
 }

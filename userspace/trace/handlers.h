@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 
+#include "trace/paths.h"
 #include "trace/request.h"
 
 #define ARGUMENT(request, member)                              \
@@ -18,7 +19,13 @@ extern const struct syscall_handler open_handler, name_handler;
 extern const struct syscall_handler transfer_handler, allocate_handler,
 	clone_handler;
 extern const struct syscall_handler change_handler, fchown_handler, use_handler;
-extern const struct syscall_handler sync_handler, msync_handler;
+extern const struct syscall_handler sync_handler, syncfs_handler;
+extern const struct syscall_handler map_handler, protect_handler,
+	remove_handler, msync_handler;
+
+/* @text, as the request's thread means it. NULL stands for the @folder itself. */
+struct path path_of(const struct request *request, int folder, const char *text,
+		    bool follows);
 
 /* Takes the file that the call names, by a descriptor or by a path. */
 bool begin_file(struct tracer *tracer, struct request *request);

@@ -12,7 +12,9 @@
 struct process {
 	pid_t pid;
 	int pidfd;
-	pid_t thread; /* the last to begin a call */
+	bool threaded; /* it has started a thread */
+	bool watched; /* it has a watchpoint on a ring */
+	bool looks; /* and is paused at that */
 	const char *command; /* NULL until it is needed, as is @unwinder */
 	struct unwinder *unwinder;
 };
@@ -26,9 +28,11 @@ struct request {
 	pid_t thread;
 	uint64_t pc, sp;
 	uint64_t args[6];
+	uint64_t number; /* of the system call */
 	struct call call;
 	int fd; /* our copy of the descriptor that it names, or -1 */
 	uint64_t flags; /* of an open, or of that descriptor */
+	bool in_root; /* of an open: see struct path */
 	bool exclusive; /* no other such call may overlap it */
 	bool sequential; /* it starts at the file's end or position */
 	bool late_bytes; /* what it writes is not yet in memory at its start */
@@ -51,7 +55,8 @@ struct known_file {
 	uint64_t renames; /* as @path was read */
 	uint64_t size;
 	int reader; /* a descriptor of our own, or 0 */
-	GArray *hashes; /* of its pages, if the program has mapped it */
+	bool mapped; /* so its reader stays open */
+	GArray *hashes; /* of its pages, if the program may store to it */
 };
 
 struct tracer {
@@ -74,6 +79,7 @@ struct tracer {
 
 	GArray *mapped; /* indexes of files */
 	uint64_t next_scan;
+	bool has_read_mappings; /* that mprotect could make writable */
 
 	GPtrArray *queues; /* rings and AIO contexts */
 	size_t in_flight;
@@ -85,8 +91,12 @@ static inline struct known_file *known_file(const struct tracer *tracer,
 	return &g_array_index(tracer->known, struct known_file, file);
 }
 
-static inline void tracer_missed(struct tracer *tracer, enum unseen what)
+/* @call must last, and may be NULL. */
+static inline void tracer_missed(struct tracer *tracer, enum unseen what,
+				 const char *call)
 {
+	if (!tracer->trace->unseen_calls[what])
+		tracer->trace->unseen_calls[what] = call;
 	tracer->trace->unseen |= 1U << what;
 }
 

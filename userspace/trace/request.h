@@ -22,8 +22,10 @@ struct syscall_row {
 	const struct syscall_handler *handler;
 	enum call_kind kind;
 	unsigned int call_flags;
+	int number; /* if libseccomp may be too old to know the name */
 	unsigned int extra; /* the TRACE_* that it takes */
 	bool awaits; /* it sleeps until asynchronous requests end */
+	bool no_follow; /* of a symlink at the end of its path */
 	bool files_only; /* it copies only between regular files */
 	uint64_t any_of[4]; /* pause only if @flags has one of these... */
 	uint64_t one_of[2]; /* ...or is one of these */

@@ -69,7 +69,7 @@ static void record_store(struct tracer *tracer, const struct scan *scan,
 	call.length = MIN(until, call.size) - from;
 	bytes = trace_add_bytes(tracer->trace, &call, call.length);
 	if (bytes && pread(fd, bytes, call.length, (off_t)from) < 0)
-		tracer_missed(tracer, UNSEEN_MAPPING);
+		tracer_missed(tracer, UNSEEN_MAPPING, NULL);
 	record_call(tracer, &call, fd);
 }
 
@@ -115,9 +115,10 @@ void stores_watch(struct tracer *tracer, uint32_t file, int fd)
 		return;
 	if (tracer->spec.no_stores || known->size > 64 * GIB ||
 	    files_reader(tracer, file, fd) < 0) {
-		tracer_missed(tracer, UNSEEN_MAPPING);
+		tracer_missed(tracer, UNSEEN_MAPPING, "mmap");
 		return;
 	}
+	known->mapped = true;
 	known->hashes = g_array_new(false, true, sizeof(uint64_t));
 	g_array_append_val(tracer->mapped, file);
 	compare(tracer, &(struct scan){ file, 0, UINT64_MAX, true, NULL });

@@ -1,37 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Syncs that name no file by a descriptor. */
+/* Syncs of a whole filesystem, or of all. */
+#include <errno.h>
+#include <unistd.h>
+
 #include "trace/files.h"
 #include "trace/handlers.h"
+#include "trace/tracee.h"
 
-static bool begin_always(struct tracer *tracer, struct request *request)
+static bool begin_sync(struct tracer *tracer, struct request *request)
 {
 	request->call.path = g_intern_string(".");
 	return true;
 }
 
-static void find_range(void *context, uint32_t file, uint64_t start,
-		       uint64_t end, uint64_t offset)
+/*
+ * Here the folder has a filesystem of its own. Without fickle it would share one
+ * with the folders above it, and with others that are on the user's disk.
+ */
+static bool shares_filesystem(const struct tracer *tracer, int fd)
 {
-	struct request *request = context;
-	uint64_t address = request->args[0];
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+	g_autofree char *path = g_file_read_link(link, NULL);
+	const char *alias = tracer->spec.alias;
+	struct stat other, own;
 
-	if (address < start || address >= end)
-		return;
-	request->call.file = file;
-	request->call.offset = offset + address - start;
-	request->call.length = (request->args[1] + 4095) & ~4095ULL;
+	if (!path || *path != '/')
+		return false;
+	if (!alias && g_str_has_prefix(tracer->spec.folder, path))
+		return true;
+	/* The program's own files are not there for us. */
+	while (stat(path, &other) && strrchr(path, '/') != path)
+		*strrchr(path, '/') = '\0';
+	return !stat(path, &other) && !stat(alias ?: ".", &own) &&
+	       other.st_dev == own.st_dev;
 }
 
-static bool begin_msync(struct tracer *tracer, struct request *request)
+static bool begin_syncfs(struct tracer *tracer, struct request *request)
 {
-	struct call *call = &request->call;
-
-	files_each_mapping(tracer, request->thread, true, find_range, request);
-	call->path = known_file(tracer, call->file)->path;
-	call->size = known_file(tracer, call->file)->size;
-	call->old_size = call->size;
-	return call->file;
+	if (begin_file(tracer, request))
+		return true;
+	return request->fd >= 0 && shares_filesystem(tracer, request->fd) &&
+	       begin_sync(tracer, request);
 }
 
-const struct syscall_handler sync_handler = { begin_always, .end = end_simply };
-const struct syscall_handler msync_handler = { begin_msync, .end = end_simply };
+/* One that was meant for the folder, but went elsewhere, is made here. */
+static void end_syncfs(struct tracer *tracer, struct request *request,
+		       int64_t result)
+{
+	int fd = result || request->call.file ?
+			 -1 :
+			 open(tracer->spec.folder, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0) {
+		if (syncfs(fd)) {
+			request->call.error = errno;
+			tracee_set_result(request->thread, -errno);
+		}
+		close(fd);
+	}
+	end_simply(tracer, request, result);
+}
+
+const struct syscall_handler sync_handler = { begin_sync, .end = end_simply };
+const struct syscall_handler syncfs_handler = { begin_syncfs,
+						.end = end_syncfs };

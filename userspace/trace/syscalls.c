@@ -8,6 +8,30 @@
 
 #include "trace/handlers.h"
 
+static bool begin_always(struct tracer *tracer, struct request *request)
+{
+	return true;
+}
+
+static void end_unfollowed(struct tracer *tracer, struct request *request,
+			   int64_t result)
+{
+	g_autofree char *name =
+		g_strdup_printf("system call %d", (int)request->number);
+
+	if (result >= 0)
+		tracer_missed(tracer, UNSEEN_CALL,
+			      request->row == &newer_syscall ?
+				      g_intern_string(name) :
+				      request->row->name);
+}
+
+static const struct syscall_handler unfollowed = { begin_always,
+						   .end = end_unfollowed };
+
+const struct syscall_row newer_syscall = { "", &unfollowed,
+					   .kind = NR_CALL_KINDS };
+
 #define FD(n) .fd = ARG(n)
 #define PATH(n) .path = ARG(n)
 #define AT(n) .folder = ARG(n), .path = ARG((n) + 1)
@@ -18,6 +42,8 @@
 #define VECTOR FD(0), .vector = ARG(1), .count = ARG(2)
 #define OFFSET .offset = ARG(3)
 #define SOURCE(n) .source = ARG(n), .source_pointer = ARG((n) + 1)
+#define ATTRIBUTES &change_handler, CALL_ATTRIBUTES
+#define NO_FOLLOW .no_follow = true
 #define READS &transfer_handler, CALL_READ, .extra = TRACE_READS
 
 const struct syscall_row file_syscalls[] = {
@@ -25,6 +51,8 @@ const struct syscall_row file_syscalls[] = {
 	{ "openat", &open_handler, CALL_OPEN, AT(0), WRITABLE(2) },
 	{ "openat2", &open_handler, CALL_OPEN, AT(0), .buffer = ARG(2) },
 	{ "creat", &open_handler, CALL_OPEN, PATH(0) },
+	{ "open_by_handle_at", &unfollowed, NR_CALL_KINDS, FLAGS(2),
+	  .any_of = { O_TRUNC } },
 
 	{ "mkdir", &name_handler, CALL_CREATE, PATH(0) },
 	{ "mkdirat", &name_handler, CALL_CREATE, AT(0) },
@@ -32,8 +60,10 @@ const struct syscall_row file_syscalls[] = {
 	{ "mknodat", &name_handler, CALL_CREATE, AT(0) },
 	{ "symlink", &name_handler, CALL_CREATE, .old_path = ARG(0), PATH(1) },
 	{ "symlinkat", &name_handler, CALL_CREATE, .old_path = ARG(0), AT(1) },
+	{ "bind", &name_handler, CALL_CREATE, .buffer = ARG(1),
+	  .count = ARG(2) },
 	{ "link", &name_handler, CALL_LINK, .old_path = ARG(0), PATH(1) },
-	{ "linkat", &name_handler, CALL_LINK, OLD_AT(0), AT(2) },
+	{ "linkat", &name_handler, CALL_LINK, OLD_AT(0), AT(2), FLAGS(4) },
 	{ "rename", &name_handler, CALL_RENAME, .old_path = ARG(0), PATH(1) },
 	{ "renameat", &name_handler, CALL_RENAME, OLD_AT(0), AT(2) },
 	{ "renameat2", &name_handler, CALL_RENAME, OLD_AT(0), AT(2), FLAGS(4) },
@@ -44,18 +74,26 @@ const struct syscall_row file_syscalls[] = {
 	{ "truncate", &change_handler, CALL_RESIZE, PATH(0) },
 	{ "ftruncate", &change_handler, CALL_RESIZE, FD(0) },
 	{ "fallocate", &allocate_handler, CALL_RESIZE, FD(0) },
-	{ "chmod", &change_handler, CALL_ATTRIBUTES, PATH(0) },
-	{ "fchmod", &change_handler, CALL_ATTRIBUTES, FD(0) },
-	{ "fchmodat", &change_handler, CALL_ATTRIBUTES, AT(0) },
-	{ "fchmodat2", &change_handler, CALL_ATTRIBUTES, AT(0), FLAGS(3) },
-	{ "lchown", &change_handler, CALL_ATTRIBUTES, PATH(0) },
-	{ "chown", &change_handler, CALL_ATTRIBUTES, PATH(0) },
+	{ "chmod", ATTRIBUTES, PATH(0) },
+	{ "fchmod", ATTRIBUTES, FD(0) },
+	{ "fchmodat", ATTRIBUTES, AT(0) },
+	{ "fchmodat2", ATTRIBUTES, AT(0), FLAGS(3), .number = 452 },
+	{ "lchown", ATTRIBUTES, PATH(0), NO_FOLLOW },
+	{ "chown", ATTRIBUTES, PATH(0) },
 	{ "fchown", &fchown_handler, CALL_ATTRIBUTES, FD(0) },
-	{ "fchownat", &change_handler, CALL_ATTRIBUTES, AT(0), FLAGS(4) },
-	{ "utimensat", &change_handler, CALL_ATTRIBUTES, AT(0), FLAGS(3) },
-	/* An access control list sets the mode. */
-	{ "setxattr", &change_handler, CALL_ATTRIBUTES, PATH(0) },
-	{ "fsetxattr", &change_handler, CALL_ATTRIBUTES, FD(0) },
+	{ "fchownat", ATTRIBUTES, AT(0), FLAGS(4) },
+	{ "utime", ATTRIBUTES, PATH(0) },
+	{ "utimes", ATTRIBUTES, PATH(0) },
+	{ "futimesat", ATTRIBUTES, AT(0) },
+	{ "utimensat", ATTRIBUTES, AT(0), FLAGS(3) },
+	{ "setxattr", ATTRIBUTES, PATH(0) },
+	{ "lsetxattr", ATTRIBUTES, PATH(0), NO_FOLLOW },
+	{ "fsetxattr", ATTRIBUTES, FD(0) },
+	{ "setxattrat", ATTRIBUTES, AT(0), FLAGS(2), .number = 463 },
+	{ "removexattr", ATTRIBUTES, PATH(0) },
+	{ "lremovexattr", ATTRIBUTES, PATH(0), NO_FOLLOW },
+	{ "fremovexattr", ATTRIBUTES, FD(0) },
+	{ "removexattrat", ATTRIBUTES, AT(0), FLAGS(2), .number = 466 },
 
 	{ "write", &transfer_handler, CALL_WRITE, BUFFER },
 	{ "pwrite64", &transfer_handler, CALL_WRITE, BUFFER, OFFSET },
@@ -73,6 +111,9 @@ const struct syscall_row file_syscalls[] = {
 	{ "copy_file_range", &transfer_handler, CALL_WRITE, FD(2),
 	  .offset_pointer = ARG(3), .count = ARG(4), SOURCE(0),
 	  .files_only = true },
+	/* These write to pipes, such as the standard output. */
+	{ "vmsplice", &transfer_handler, CALL_WRITE, VECTOR },
+	{ "tee", &transfer_handler, CALL_WRITE, FD(1), .count = ARG(2) },
 	{ "ioctl", &clone_handler, CALL_WRITE, FD(0), FLAGS(1),
 	  .one_of = { FICLONE, FICLONERANGE } },
 
@@ -80,9 +121,20 @@ const struct syscall_row file_syscalls[] = {
 	{ "fdatasync", &use_handler, CALL_SYNC, CALL_DATA_ONLY, FD(0) },
 	{ "msync", &msync_handler, CALL_SYNC, CALL_DATA_ONLY, FLAGS(2),
 	  .any_of = { MS_SYNC } },
-	{ "syncfs", &use_handler, CALL_SYNC_ALL, FD(0) },
+	{ "syncfs", &syncfs_handler, CALL_SYNC_ALL, FD(0) },
 	{ "sync", &sync_handler, CALL_SYNC_ALL, .fd = 0 },
 	{ "sync_file_range", &use_handler, CALL_WRITE_BACK, FD(0) },
+
+	{ "mmap", &map_handler, NR_CALL_KINDS, FLAGS(3),
+	  .any_of = { MAP_SHARED } },
+	{ "mprotect", &protect_handler, NR_CALL_KINDS, FLAGS(2),
+	  .any_of = { PROT_WRITE } },
+	{ "pkey_mprotect", &protect_handler, NR_CALL_KINDS, FLAGS(2),
+	  .any_of = { PROT_WRITE } },
+	{ "madvise", &remove_handler, NR_CALL_KINDS, FLAGS(2),
+	  .one_of = { MADV_REMOVE } },
+	{ "process_madvise", &remove_handler, NR_CALL_KINDS, .vector = ARG(1),
+	  FLAGS(3), .one_of = { MADV_REMOVE } },
 
 	{ "read", READS, BUFFER },
 	{ "pread64", READS, BUFFER, OFFSET },

@@ -11,7 +11,7 @@
 #include "util/bisect.h"
 #include "util/units.h"
 
-const char *const unseen_phrases[NR_UNSEEN] = {
+static const char *const unseen_phrases[NR_UNSEEN] = {
 	[UNSEEN_MAPPING] =
 		"maps a file for writing, and its stores pass unseen",
 	[UNSEEN_RING] =
@@ -23,7 +23,17 @@ const char *const unseen_phrases[NR_UNSEEN] = {
 		"changes a file in a way that the trace does not show",
 	[UNSEEN_OLD] =
 		"was recorded by release 0.1, which kept no writes and no lines",
+	[UNSEEN_CALL] = "makes a call that the trace does not follow",
 };
+
+const char *trace_unseen_phrase(const struct trace *trace, enum unseen what)
+{
+	const char *call = trace->unseen_calls[what];
+	g_autofree char *phrase =
+		call ? xasprintf("%s (%s)", unseen_phrases[what], call) : NULL;
+
+	return g_intern_string(phrase ?: unseen_phrases[what]);
+}
 
 void trace_init(struct trace *trace, size_t bytes_limit)
 {

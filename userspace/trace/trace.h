@@ -19,7 +19,7 @@ enum call_kind {
 	CALL_RENAME = 4,
 	CALL_LINK = 5,
 	CALL_UNLINK = 6,
-	CALL_ATTRIBUTES = 7, /* the mode, the owner or the times */
+	CALL_ATTRIBUTES = 7, /* the mode, owner, times or xattrs */
 	CALL_SYNC = 8, /* of a file or a folder; with @length, of that range */
 	CALL_SYNC_ALL = 9,
 	CALL_WRITE_BACK = 10, /* sync_file_range, which makes nothing durable */
@@ -62,7 +62,14 @@ struct call {
 	uint64_t bytes; /* an offset in the trace's bytes */
 	/* The file after the call. */
 	uint64_t old_size, size, mtime_ns;
-	uint32_t mode, uid, gid, pad;
+	uint32_t mode, uid, gid;
+	/*
+	 * Of an asynchronous request. Those that are linked share a @chain, and
+	 * the chains below @drained had ended when it started. The program could
+	 * tell that it had ended from the position @known on.
+	 */
+	uint32_t chain, drained, known;
+	const char *xattrs; /* after a creation or a change of attributes */
 };
 
 struct trace_file {
@@ -85,14 +92,12 @@ enum unseen {
 	UNSEEN_BYTES,
 	UNSEEN_CHANGE,
 	UNSEEN_OLD,
+	UNSEEN_CALL,
 	NR_UNSEEN
 };
 
 /* Those by which whole calls, and so syncs, may be missing. */
 #define UNSEEN_CALLS (1U << UNSEEN_RING | 1U << UNSEEN_FOREIGN)
-
-/* Each completes "run ...". */
-extern const char *const unseen_phrases[NR_UNSEEN];
 
 struct trace {
 	struct call *calls; /* in the order in which they ended */
@@ -105,6 +110,8 @@ struct trace {
 	char *bytes;
 	size_t bytes_size, bytes_limit;
 	unsigned int unseen; /* a bit for each enum unseen */
+	const char *
+		unseen_calls[NR_UNSEEN]; /* the first to cause each, if known */
 	bool cut_short; /* a process was killed in a call that changes a file */
 };
 
@@ -120,6 +127,9 @@ struct call *trace_add_output(struct trace *trace, struct call call,
 			      const char *text, size_t size);
 /* Makes room for the bytes of @call. Returns NULL past the limit. */
 char *trace_add_bytes(struct trace *trace, struct call *call, size_t size);
+
+/* What @what is, with the call that caused it. Interned; it completes "run ...". */
+const char *trace_unseen_phrase(const struct trace *trace, enum unseen what);
 
 /* How many lines had been printed at @position. */
 size_t trace_acks_before(const struct trace *trace, size_t position);

@@ -70,6 +70,12 @@ uint64_t tracee_link_register(pid_t thread)
 								0;
 }
 
+/* A watchpoint traps before the access here, and would have to be stepped over. */
+bool tracee_watch(pid_t thread, uint64_t address)
+{
+	return false;
+}
+
 bool tracee_skip_call(pid_t thread, int64_t result)
 {
 	int none = -1;
@@ -104,6 +110,19 @@ static unsigned int to_dwarf(const struct user_regs_struct *all, uint64_t *out)
 uint64_t tracee_link_register(pid_t thread)
 {
 	return 0;
+}
+
+/* For the first debug register: enabled, on reads and writes, of 4 bytes. */
+#define WATCH_READS (1L | 3L << 16 | 3L << 18)
+
+bool tracee_watch(pid_t thread, uint64_t address)
+{
+	return (!address ||
+		!ptrace(PTRACE_POKEUSER, thread,
+			offsetof(struct user, u_debugreg[0]), address)) &&
+	       !ptrace(PTRACE_POKEUSER, thread,
+		       offsetof(struct user, u_debugreg[7]),
+		       address ? WATCH_READS : 0L);
 }
 
 bool tracee_skip_call(pid_t thread, int64_t result)

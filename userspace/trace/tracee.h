@@ -25,6 +25,12 @@ unsigned int tracee_registers(pid_t thread, uint64_t *registers);
 /* The return address, on a machine that keeps it in a register; otherwise 0. */
 uint64_t tracee_link_register(pid_t thread);
 
+/*
+ * Has the thread trap just after it reads the 4 bytes at @address; with 0, no
+ * longer. False if the machine cannot.
+ */
+bool tracee_watch(pid_t thread, uint64_t address);
+
 /* Sets the register of a system call's argument. The first is not for this. */
 void tracee_set_argument(pid_t thread, unsigned int index, uint64_t value);
 

@@ -97,12 +97,12 @@ static void on_entry(struct tracer *tracer, pid_t id)
 	if (!get_info(id, &info, PTRACE_SYSCALL_INFO_SECCOMP))
 		return;
 	thread->process = thread->process ?: process_of(tracer, id);
-	thread->process->thread = id;
 	async_poll(tracer, thread->process, id);
 	*request = (struct request){
 		.row = filter_row(info.arch, info.seccomp.ret_data),
 		.process = thread->process,
 		.thread = id,
+		.number = info.seccomp.nr,
 		.pc = info.instruction_pointer,
 		.sp = info.stack_pointer,
 		.fd = -1,
@@ -203,6 +203,29 @@ static void on_exec(struct tracer *tracer, pid_t pid)
 	unwind_prepare(pid);
 }
 
+/* Returns whether the thread is paused at our watchpoint on a ring. */
+static bool on_trap(struct tracer *tracer, pid_t id)
+{
+	struct process *process = thread_of(tracer, id)->process;
+	siginfo_t info;
+
+	if (!process || ptrace(PTRACE_GETSIGINFO, id, 0L, &info) ||
+	    info.si_code != TRAP_HWBKPT)
+		return false;
+	process->looks = true;
+	async_poll(tracer, process, id);
+	process->looks = false;
+	return true;
+}
+
+static void on_clone(struct tracer *tracer, pid_t id)
+{
+	struct process *process = process_of(tracer, id);
+
+	process->threaded = true;
+	async_poll(tracer, process, id);
+}
+
 static void handle(struct tracer *tracer, pid_t id, int status)
 {
 	int event = status >> 16, signal = WSTOPSIG(status);
@@ -223,6 +246,10 @@ static void handle(struct tracer *tracer, pid_t id, int status)
 			on_exec(tracer, id);
 		else if (!event && signal == SIGBUS)
 			on_bus_error(tracer, id);
+		else if (event == PTRACE_EVENT_CLONE)
+			on_clone(tracer, id);
+		else if (!event && signal == SIGTRAP && on_trap(tracer, id))
+			signal = 0;
 		thread_of(tracer, id);
 		ptrace(PTRACE_CONT, id, 0L, event ? 0L : (long)signal);
 	}

@@ -12,6 +12,10 @@
 #include "trace/record.h"
 #include "trace/tracee.h"
 
+/* Newer than the oldest headers that we build with. */
+#define WRITE_NO_APPEND 0x20
+#define WRITE_KNOWN 0x1ff /* up to RWF_NOSIGNAL */
+
 /* Returns how many pieces of the program's memory the transfer has. */
 static size_t read_vector(const struct request *request, struct iovec *pieces)
 {
@@ -51,7 +55,7 @@ static void copy_bytes(struct tracer *tracer, struct request *request,
 					read_vector(request, pieces), 0);
 	if (done != (ssize_t)size) {
 		call->flags &= ~CALL_HAS_BYTES;
-		tracer_missed(tracer, UNSEEN_BYTES);
+		tracer_missed(tracer, UNSEEN_BYTES, call->name);
 	}
 }
 
@@ -62,6 +66,7 @@ static uint64_t start_of(struct request *request)
 
 	request->sequential = true;
 	if (row->kind == CALL_WRITE &&
+	    !(ARGUMENT(request, flags) & WRITE_NO_APPEND) &&
 	    ((request->flags & O_APPEND) ||
 	     (ARGUMENT(request, flags) & RWF_APPEND)))
 		return request->call.size;
@@ -77,8 +82,7 @@ static uint64_t start_of(struct request *request)
 static uint64_t begin_source(struct tracer *tracer, struct request *request)
 {
 	uint64_t pointer = ARGUMENT(request, source_pointer), offset = 0;
-	int fd = files_borrow(tracer, request->process,
-			      (int)ARGUMENT(request, source));
+	int fd = files_borrow(tracer, request, (int)ARGUMENT(request, source));
 	struct call *read = &request->read;
 	uint64_t left = UINT64_MAX;
 	struct stat status;
@@ -146,7 +150,11 @@ static bool begin_transfer(struct tracer *tracer, struct request *request)
 		return call->offset < call->size;
 	if ((request->flags & O_DSYNC) ||
 	    (ARGUMENT(request, flags) & (RWF_DSYNC | RWF_SYNC)))
-		call->flags |= CALL_DURABLE | CALL_DATA_ONLY;
+		call->flags |= CALL_DURABLE;
+	if ((call->flags & CALL_DURABLE) &&
+	    (request->flags & O_SYNC) != O_SYNC &&
+	    !(ARGUMENT(request, flags) & RWF_SYNC))
+		call->flags |= CALL_DATA_ONLY;
 	/*
 	 * One that may wait for a pipe must not hold up others. One that waits
 	 * for the disk does so only if they could move its place.
@@ -190,6 +198,10 @@ static void end_transfer(struct tracer *tracer, struct request *request,
 		end_simply(tracer, request, result);
 		return;
 	}
+	if (call->length &&
+	    ((uint32_t)ARGUMENT(request, flags) & ~WRITE_KNOWN) &&
+	    request->row->offset)
+		tracer_missed(tracer, UNSEEN_CALL, "pwritev2 with a new flag");
 	if (call->length && !(call->flags & CALL_HAS_BYTES))
 		copy_bytes(tracer, request, call->length);
 	end_change(tracer, request, result);

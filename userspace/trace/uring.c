@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * io_uring, read from the program's own mappings of its rings. A request ends when
- * its completion is posted, since a program can look at it without a trace.
+ * io_uring, read from the program's own mappings of its rings. A program looks for
+ * completions without a call, so a watchpoint on the ring's tail tells when it does.
+ * Where there can be none, a completion is taken to be seen as soon as it is posted.
  */
 #include <fcntl.h>
 #include <liburing.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include "trace/async.h"
 #include "trace/files.h"
 #include "trace/queues.h"
 #include "trace/record.h"
-#include "trace/stores.h"
 #include "trace/tracee.h"
 
 /* Newer than the oldest headers that we build with. */
@@ -21,7 +20,14 @@
 #define SETUP_NO_SQARRAY (1U << 16)
 #define SETUP_KNOWN ((1U << 18) - 1)
 #define OP_FTRUNCATE 55
+#define OP_BIND 56
+#define OP_WRITEV_FIXED 61
+#define LAST_KNOWN_OP 64
+#define MSG_SEND_FD 1
+#define REGISTER_RESIZE_RINGS 33
+#define REGISTER_BY_INDEX (1U << 31)
 #define MAX_FIXED_FILES (1U << 20)
+#define PAGE 4096ULL
 
 struct ring {
 	struct async_queue queue;
@@ -41,6 +47,37 @@ static uint32_t read_index(const struct ring *ring, pid_t thread,
 	return otherwise;
 }
 
+static void stop_watching(struct ring *ring)
+{
+	struct process *process = ring->queue.process;
+
+	if (ring->queue.watched) {
+		tracee_watch(process->pid, 0);
+		process->watched = false;
+	}
+	ring->queue.watched = false;
+}
+
+/* A watchpoint is one thread's, and others cannot be given one without a stop. */
+static void start_watching(struct ring *ring)
+{
+	struct process *process = ring->queue.process;
+
+	if (process->threaded || process->watched)
+		return;
+	process->watched = tracee_watch(process->pid,
+					ring->rings + ring->params.cq_off.tail);
+	ring->queue.watched = process->watched;
+}
+
+static bool has_calls(const struct async_queue *queue)
+{
+	for (GList *link = queue->pending.tail; link; link = link->prev)
+		if (((struct async_request *)link->data)->request.row)
+			return true;
+	return queue->posted.length;
+}
+
 static void poll_ring(struct tracer *tracer, struct async_queue *queue,
 		      pid_t thread)
 {
@@ -52,7 +89,8 @@ static void poll_ring(struct tracer *tracer, struct async_queue *queue,
 	struct io_uring_cqe cqe;
 
 	if (tail - ring->completed > params->cq_entries) {
-		tracer_missed(tracer, UNSEEN_RING);
+		tracer_missed(tracer, UNSEEN_RING,
+			      "too many completions between two calls");
 		ring->completed = tail - params->cq_entries;
 	}
 	for (; ring->completed != tail; ring->completed++)
@@ -62,8 +100,19 @@ static void poll_ring(struct tracer *tracer, struct async_queue *queue,
 						size,
 				&cqe, sizeof(cqe)) &&
 		    !(cqe.flags & IORING_CQE_F_MORE))
-			async_complete(tracer, queue, thread, cqe.user_data,
-				       cqe.res);
+			async_post(tracer, queue, thread,
+				   &(struct completion){ cqe.user_data, 0,
+							 cqe.res,
+							 ring->completed });
+	if (queue->process->threaded)
+		stop_watching(ring);
+	async_see(tracer, queue,
+		  !queue->watched || queue->process->looks ?
+			  tail :
+			  read_index(ring, thread, params->cq_off.head,
+				     tail - params->cq_entries));
+	if (!has_calls(queue))
+		stop_watching(ring);
 }
 
 static void set_fixed(struct ring *ring, size_t index, int fd)
@@ -82,6 +131,7 @@ static void release_ring(struct async_queue *queue)
 {
 	struct ring *ring = (struct ring *)queue;
 
+	stop_watching(ring);
 	for (size_t i = 0; i < ring->fixed->len; i++)
 		set_fixed(ring, i, 0);
 	g_array_unref(ring->fixed);
@@ -100,7 +150,7 @@ static struct ring *ring_at(const struct tracer *tracer,
 static uint64_t inode_of(struct tracer *tracer, const struct request *request,
 			 int fd)
 {
-	int copy = files_borrow(tracer, request->process, fd);
+	int copy = files_borrow(tracer, request, fd);
 	struct stat status = {};
 
 	if (copy >= 0) {
@@ -125,6 +175,22 @@ static struct ring *find_ring(struct tracer *tracer,
 	return NULL;
 }
 
+/* A call that names a ring by a registered index can mean only this one. */
+static struct ring *only_ring(const struct tracer *tracer,
+			      const struct request *request)
+{
+	struct ring *only = NULL;
+
+	for (size_t i = 0; i < tracer->queues->len; i++) {
+		struct ring *ring = ring_at(tracer, request, i);
+
+		if (ring && only)
+			return NULL;
+		only = ring ?: only;
+	}
+	return only;
+}
+
 static bool begin_always(struct tracer *tracer, struct request *request)
 {
 	return true;
@@ -141,7 +207,13 @@ static void end_setup(struct tracer *tracer, struct request *request,
 		return;
 	if (params.flags &
 	    (IORING_SETUP_SQPOLL | SETUP_NO_MMAP | ~SETUP_KNOWN)) {
-		tracer_missed(tracer, UNSEEN_RING);
+		tracer_missed(
+			tracer, UNSEEN_RING,
+			params.flags & IORING_SETUP_SQPOLL ?
+				"io_uring_setup with IORING_SETUP_SQPOLL" :
+			params.flags & SETUP_NO_MMAP ?
+				"io_uring_setup with IORING_SETUP_NO_MMAP" :
+				"io_uring_setup with a new flag");
 		return;
 	}
 	ring = g_new0(struct ring, 1);
@@ -154,28 +226,8 @@ static void end_setup(struct tracer *tracer, struct request *request,
 	g_ptr_array_add(tracer->queues, ring);
 }
 
-/* A shared mapping is of a ring, or of a file whose stores must be watched. */
-static bool begin_map(struct tracer *tracer, struct request *request)
-{
-	struct stat status;
-
-	if (!(request->args[2] & PROT_WRITE) ||
-	    (request->args[3] & MAP_ANONYMOUS))
-		return false;
-	request->fd =
-		files_borrow(tracer, request->process, (int)request->args[4]);
-	if (request->fd < 0 || fstat(request->fd, &status))
-		return false;
-	if (!S_ISREG(status.st_mode) ||
-	    !files_identify(tracer, request->fd, &status, false,
-			    &request->call))
-		return true;
-	stores_watch(tracer, request->call.file, request->fd);
-	return false;
-}
-
-static void end_map(struct tracer *tracer, struct request *request,
-		    int64_t result)
+void uring_end_map(struct tracer *tracer, struct request *request,
+		   int64_t result)
 {
 	struct ring *ring = find_ring(tracer, request, (int)request->args[4]);
 
@@ -208,7 +260,7 @@ static void register_files(struct tracer *tracer, const struct request *request,
 			    sizeof(fd));
 		if (fd == IORING_REGISTER_FILES_SKIP)
 			continue;
-		fd = fd < 0 ? -1 : files_borrow(tracer, request->process, fd);
+		fd = fd < 0 ? -1 : files_borrow(tracer, request, fd);
 		/* A copy of a socket or a pipe would keep it from closing. */
 		if (fd >= 0 &&
 		    (fstat(fd, &status) || S_ISSOCK(status.st_mode) ||
@@ -228,9 +280,16 @@ static void end_register(struct tracer *tracer, struct request *request,
 	struct io_uring_rsrc_update some;
 	uint64_t address = request->args[2];
 
-	if (!ring || result < 0)
+	/* Without a ring, it asks what the kernel can do. */
+	if (result < 0 || (int)request->args[0] == -1)
 		return;
-	switch (request->args[1]) {
+	if (request->args[1] & REGISTER_BY_INDEX)
+		ring = only_ring(tracer, request);
+	if (!ring || (uint8_t)request->args[1] == REGISTER_RESIZE_RINGS) {
+		tracer_missed(tracer, UNSEEN_RING, "io_uring_register");
+		return;
+	}
+	switch ((uint8_t)request->args[1]) {
 	case IORING_REGISTER_FILES:
 		register_files(tracer, request, ring, address, 0,
 			       request->args[3]);
@@ -260,6 +319,17 @@ static void mean(struct request *request, const char *row, const char *name,
 #define MEAN(row, name, ...) \
 	mean(request, row, "io_uring " name, (uint64_t[6]){ __VA_ARGS__ })
 
+/* The kernel takes the sum for the last byte, and only a sum of 0 for no end. */
+static void take_range(const struct io_uring_sqe *sqe, struct call *call)
+{
+	uint64_t last = sqe->off + sqe->len;
+
+	if ((int64_t)last <= 0 || last < sqe->off)
+		return;
+	call->offset = sqe->off / PAGE * PAGE;
+	call->length = (last / PAGE + 1) * PAGE - call->offset;
+}
+
 static void translate(const struct io_uring_sqe *sqe, struct request *request)
 {
 	uint64_t fd = sqe->fd, address = sqe->addr, size = sqe->len;
@@ -271,6 +341,7 @@ static void translate(const struct io_uring_sqe *sqe, struct request *request)
 		     sqe->rw_flags);
 		break;
 	case IORING_OP_WRITEV:
+	case OP_WRITEV_FIXED:
 		MEAN("pwritev2", "writev", fd, address, size, sqe->off, 0,
 		     sqe->rw_flags);
 		break;
@@ -282,6 +353,7 @@ static void translate(const struct io_uring_sqe *sqe, struct request *request)
 			MEAN("fdatasync", "fdatasync", fd);
 		else
 			MEAN("fsync", "fsync", fd);
+		take_range(sqe, &request->call);
 		break;
 	case IORING_OP_SYNC_FILE_RANGE:
 		MEAN("sync_file_range", "sync_file_range", fd);
@@ -291,6 +363,15 @@ static void translate(const struct io_uring_sqe *sqe, struct request *request)
 		break;
 	case OP_FTRUNCATE:
 		MEAN("ftruncate", "ftruncate", fd);
+		break;
+	case IORING_OP_FSETXATTR:
+		MEAN("fsetxattr", "fsetxattr", fd);
+		break;
+	case IORING_OP_SETXATTR:
+		MEAN("setxattr", "setxattr", sqe->addr3);
+		break;
+	case OP_BIND:
+		MEAN("bind", "bind", fd, address, sqe->addr2);
 		break;
 	case IORING_OP_OPENAT:
 		MEAN("openat", "open", fd, address, sqe->open_flags);
@@ -303,7 +384,8 @@ static void translate(const struct io_uring_sqe *sqe, struct request *request)
 		     sqe->rename_flags);
 		break;
 	case IORING_OP_LINKAT:
-		MEAN("linkat", "link", fd, address, size, sqe->addr2);
+		MEAN("linkat", "link", fd, address, size, sqe->addr2,
+		     sqe->hardlink_flags);
 		break;
 	case IORING_OP_UNLINKAT:
 		MEAN("unlinkat", "unlink", fd, address);
@@ -316,27 +398,43 @@ static void translate(const struct io_uring_sqe *sqe, struct request *request)
 	}
 }
 
+/* Most of these put files into a ring that no descriptor leads to. */
+static const char *why_unseen(const struct io_uring_sqe *sqe)
+{
+	switch (sqe->opcode) {
+	case IORING_OP_OPENAT:
+	case IORING_OP_OPENAT2:
+		return sqe->file_index ? "IORING_OP_OPENAT into a fixed file" :
+					 NULL;
+	case IORING_OP_FILES_UPDATE:
+		return "IORING_OP_FILES_UPDATE";
+	case IORING_OP_MSG_RING:
+		return sqe->addr == MSG_SEND_FD ? "IORING_MSG_SEND_FD" : NULL;
+	default:
+		return sqe->opcode > LAST_KNOWN_OP ? "a new opcode" : NULL;
+	}
+}
+
 static void submit(struct tracer *tracer, const struct request *submitter,
 		   struct ring *ring, const struct io_uring_sqe *sqe)
 {
 	struct async_request *async = g_new0(struct async_request, 1);
 	struct request *request = &async->request;
-	bool opens = sqe->opcode == IORING_OP_OPENAT ||
-		     sqe->opcode == IORING_OP_OPENAT2;
 
 	async->tag = sqe->user_data;
-	async->follows = ring->in_chain || (sqe->flags & IOSQE_IO_DRAIN);
+	async->expected = sqe->len;
+	async->linked = ring->in_chain;
+	async->drains = sqe->flags & IOSQE_IO_DRAIN;
 	async->silent = sqe->flags & IOSQE_CQE_SKIP_SUCCESS;
 	ring->in_chain = sqe->flags & (IOSQE_IO_LINK | IOSQE_IO_HARDLINK);
 	request->fd = -1;
 	translate(sqe, request);
-	/* These put files into the ring that no descriptor leads to. */
-	if ((opens && sqe->file_index) ||
-	    sqe->opcode == IORING_OP_FILES_UPDATE) {
-		tracer_missed(tracer, UNSEEN_RING);
+	if (why_unseen(sqe)) {
+		tracer_missed(tracer, UNSEEN_RING, why_unseen(sqe));
 		request->row = NULL;
 	}
-	if (request->row && (sqe->flags & IOSQE_FIXED_FILE)) {
+	if (request->row && request->row->fd &&
+	    (sqe->flags & IOSQE_FIXED_FILE)) {
 		if ((size_t)sqe->fd < ring->fixed->len)
 			request->fd = g_array_index(ring->fixed, int, sqe->fd);
 		request->fd = request->fd > 0 ?
@@ -345,10 +443,7 @@ static void submit(struct tracer *tracer, const struct request *submitter,
 		if (request->fd < 0)
 			request->row = NULL;
 	}
-	if (request->row || !async->silent)
-		async_submit(tracer, &ring->queue, submitter, async);
-	else
-		g_free(async);
+	async_submit(tracer, &ring->queue, submitter, async);
 }
 
 static void read_submissions(struct tracer *tracer,
@@ -378,6 +473,8 @@ static void read_submissions(struct tracer *tracer,
 			submit(tracer, request, ring, &sqe);
 	}
 	ring->in_chain = false;
+	if (has_calls(&ring->queue))
+		start_watching(ring);
 }
 
 /* The descriptor may be a registered one, so look at all of the process's rings. */
@@ -393,19 +490,32 @@ static bool begin_enter(struct tracer *tracer, struct request *request)
 			read_submissions(tracer, request, ring);
 	}
 	if (!known)
-		tracer_missed(tracer, UNSEEN_RING);
+		tracer_missed(tracer, UNSEEN_RING,
+			      "io_uring_enter on a ring of another process");
 	return true;
 }
 
+/* A call that has waited for completions tells that they are there. */
 static void end_enter(struct tracer *tracer, struct request *request,
 		      int64_t result)
 {
+	bool waited = result >= 0 &&
+		      (request->args[3] & IORING_ENTER_GETEVENTS);
+
+	for (size_t i = 0; waited && i < tracer->queues->len; i++) {
+		struct ring *ring = ring_at(tracer, request, i);
+
+		if (ring && ring->queue.posted.length)
+			async_see(tracer, &ring->queue,
+				  read_index(ring, request->thread,
+					     ring->params.cq_off.head, 0) +
+					  request->args[2]);
+	}
 	record_output(tracer, NULL);
 }
 
 static const struct syscall_handler sets_up = { begin_always,
 						.end = end_setup };
-static const struct syscall_handler maps = { begin_map, .end = end_map };
 static const struct syscall_handler registers = { begin_always,
 						  .end = end_register };
 static const struct syscall_handler enters = { begin_enter, .end = end_enter };
@@ -414,7 +524,5 @@ const struct syscall_row uring_syscalls[] = {
 	{ "io_uring_setup", &sets_up, .kind = NR_CALL_KINDS },
 	{ "io_uring_register", &registers, .kind = NR_CALL_KINDS },
 	{ "io_uring_enter", &enters, .kind = NR_CALL_KINDS, .awaits = true },
-	{ "mmap", &maps, .kind = NR_CALL_KINDS, .flags = ARG(3),
-	  .any_of = { MAP_SHARED } },
 	{},
 };

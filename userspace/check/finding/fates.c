@@ -279,22 +279,24 @@ static void take_from_plan(struct comparison *all, struct call_fate *fates)
 		const struct change *change =
 			&plan->changes[crash->losses[i].change];
 		const struct call *call = &all->trace->calls[change->origin];
-		uint64_t data =
-			model_data_steps(all->state->recording->model, call);
-		struct loss loss = crash->losses[i];
+		const struct model *model = all->state->recording->model;
+		uint64_t data = model_data_steps(model, call);
+		uint64_t steps = model_steps(model, call);
+		struct loss loss = { .first = change->offset +
+					      crash->losses[i].first,
+				     .count = crash->losses[i].count };
 		/* Appended data that the size does not cover is as good as lost. */
 		bool unseen = call->kind == CALL_WRITE &&
 			      call->offset >= call->old_size &&
 			      loss.first <= data &&
-			      loss.first + loss.count == change->units;
+			      loss.first + loss.count == steps;
 
 		fates[change->origin] = (struct call_fate){
-			.fate = loss.count == change->units || unseen ?
-					FATE_LOST :
-					FATE_TORN,
+			.fate = loss.count == steps || unseen ? FATE_LOST :
+								FATE_TORN,
 			.needed = true,
 			.hollow = !loss.first && loss.count == data &&
-				  data < change->units,
+				  data < steps,
 		};
 	}
 }

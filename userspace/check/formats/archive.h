@@ -40,6 +40,7 @@ enum chunk_type {
 	CHUNK_NODE_DATA = 15, /* of the last such file, at the argument */
 	CHUNK_ENTRY = 16, /* a name in a tree */
 	CHUNK_EXPECTATION = 17, /* of the oracle; a GVariant */
+	CHUNK_NODE_XATTRS = 20, /* of the last file of a tree; ends in NUL */
 };
 
 struct chunk {

@@ -9,7 +9,7 @@
 static const size_t strings[] = {
 	offsetof(struct call, name),	 offsetof(struct call, path),
 	offsetof(struct call, old_path), offsetof(struct call, stack),
-	offsetof(struct call, command),
+	offsetof(struct call, command),	 offsetof(struct call, xattrs),
 };
 
 static const char **string_of(struct call *call, size_t index)

@@ -19,6 +19,7 @@ struct model {
 	const struct tree *start;
 	const struct trace *trace;
 	uint64_t unit;
+	bool whole_renames;
 	char *garbage; /* a unit of it, or NULL */
 	struct tree all; /* every node, and every name, as at the start */
 	uint32_t *nodes; /* for each file of the trace */
@@ -92,7 +93,8 @@ static void create_node(struct model *model, const struct call *call)
 	*node = (struct node){ .mode = call->mode,
 			       .uid = call->uid,
 			       .gid = call->gid,
-			       .mtime_ns = call->mtime_ns };
+			       .mtime_ns = call->mtime_ns,
+			       .xattrs = call->xattrs };
 	if (S_ISLNK(call->mode) && call->old_path) {
 		node->size = strlen(call->old_path);
 		*ARRAY_PUSH(&node->pieces, &node->nr_pieces) =
@@ -135,7 +137,7 @@ static void copy_node(struct node *to, const struct node *from)
 }
 
 struct model *model_new(const struct tree *start, const struct trace *trace,
-			uint64_t unit, bool garbage)
+			uint64_t unit, unsigned int options)
 {
 	struct model *model = g_new0(struct model, 1);
 	g_autoptr(GHashTable) slots =
@@ -144,7 +146,10 @@ struct model *model_new(const struct tree *start, const struct trace *trace,
 	struct binder binder = { model, slots, g_array_set_size(now, 1) };
 
 	*model = (struct model){ .start = start, .trace = trace, .unit = unit };
-	model->garbage = garbage ? memset(xmalloc(unit), GARBAGE, unit) : NULL;
+	model->whole_renames = options & MODEL_WHOLE_RENAMES;
+	model->garbage = options & MODEL_GARBAGE ?
+				 memset(xmalloc(unit), GARBAGE, unit) :
+				 NULL;
 	model->nodes = g_new0(uint32_t, trace->nr_files);
 	model->bindings =
 		xcalloc(trace->nr_calls + 1, sizeof(*model->bindings));
@@ -223,6 +228,24 @@ static uint64_t size_after(const struct model *model, const struct call *call,
 	return MIN(call->offset + call->length, (start + steps - hole) * unit);
 }
 
+uint64_t model_steps_before(const struct model *model, const struct call *call,
+			    bool of_size, uint64_t offset)
+{
+	if (!of_size)
+		return units_between(model, call->offset, offset);
+	return model_data_steps(model, call) + stops_at_hole(model, call) +
+	       units_between(model, MAX(call->old_size, call->offset), offset);
+}
+
+/* A folder cannot have two names. */
+static bool may_leave_both_names(const struct model *model,
+				 const struct call *call)
+{
+	return call->kind == CALL_RENAME && !call->error &&
+	       !model->whole_renames && !S_ISDIR(call->mode) &&
+	       !(call->flags & CALL_EXCHANGE);
+}
+
 uint64_t model_steps(const struct model *model, const struct call *call)
 {
 	if (call->kind == CALL_WRITE)
@@ -230,7 +253,7 @@ uint64_t model_steps(const struct model *model, const struct call *call)
 	if (call->kind == CALL_RESIZE)
 		return 1 + (call->size < call->old_size &&
 			    call->size % model->unit);
-	return call_changes(call);
+	return call_changes(call) + may_leave_both_names(model, call);
 }
 
 /* What the calls after the one at hand have decided about a node. */
@@ -389,15 +412,18 @@ static void build_name(struct builder *builder, const struct call *call)
 {
 	const struct model *model = builder->model;
 	const struct binding *bindings = model->bindings[builder->position];
+	bool whole = !is_lost(builder, may_leave_both_names(model, call)) ||
+		     is_needed(builder, bindings[1].slot);
 
-	if (is_lost(builder, 0) && !is_needed(builder, bindings[0].slot) &&
-	    !is_needed(builder, bindings[1].slot))
+	if (!whole && is_lost(builder, 0) &&
+	    !is_needed(builder, bindings[0].slot))
 		return;
+	whole |= !may_leave_both_names(model, call);
 	if (call->kind == CALL_UNLINK)
 		builder->fates[model->nodes[call->file]].emptied = true;
 	else if (call->kind == CALL_RENAME && !(call->flags & CALL_EXCHANGE))
 		builder->fates[model->nodes[call->replaced]].emptied = true;
-	for (int i = 0; i < 2; i++) {
+	for (int i = 0; i < 1 + whole; i++) {
 		if (!bindings[i].slot || builder->bound[bindings[i].slot])
 			continue;
 		builder->bound[bindings[i].slot] = true;
@@ -422,7 +448,7 @@ static void build_call(struct builder *builder, const struct call *call)
 	else if (call->kind == CALL_RESIZE)
 		kept = build_resize(builder, call, number);
 	else
-		kept = !is_lost(builder, 0);
+		kept = !is_lost(builder, 0) || fate->sized;
 	if (kept && !fate->timed)
 		node->mtime_ns = call->mtime_ns;
 	fate->timed |= kept;
@@ -430,6 +456,7 @@ static void build_call(struct builder *builder, const struct call *call)
 		node->mode = call->mode;
 		node->uid = call->uid;
 		node->gid = call->gid;
+		node->xattrs = call->xattrs;
 		fate->owned = true;
 	}
 }

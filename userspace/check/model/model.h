@@ -5,10 +5,12 @@
  *
  *	a write		each unit of data, then the size at each unit that it adds
  *	a truncation	the size, then the zeroing of the rest of the last unit
+ *	a rename	the new name of a file, then the removal of the old
  *	any other	one step
  *
  * Steps on one unit, one size or one name keep their order, and a folder is
- * removed only after all steps on its names.
+ * removed only after all steps on its names. A size is saved with the inode, so
+ * with the attributes that the file had by then.
  */
 #ifndef CHECK_MODEL_MODEL_H
 #define CHECK_MODEL_MODEL_H
@@ -22,14 +24,20 @@ struct lost_steps {
 	uint64_t first, count;
 };
 
-/* @start and @trace must outlast it. With @garbage, a missing unit is not zeroes. */
+#define MODEL_GARBAGE (1U << 0) /* a missing unit is not zeroes */
+#define MODEL_WHOLE_RENAMES (1U << 1) /* a rename is one step */
+
+/* @start and @trace must outlast it. @options are MODEL_*. */
 struct model *model_new(const struct tree *start, const struct trace *trace,
-			uint64_t unit, bool garbage);
+			uint64_t unit, unsigned int options);
 void model_free(struct model *model);
 
 /* How many steps the call has, and how many of those, the first, are data. */
 uint64_t model_steps(const struct model *model, const struct call *call);
 uint64_t model_data_steps(const struct model *model, const struct call *call);
+/* How many steps of a write begin before @offset: in its data, or in its sizes. */
+uint64_t model_steps_before(const struct model *model, const struct call *call,
+			    bool of_size, uint64_t offset);
 
 /*
  * The tree after the calls before @position, less the steps in @lost, which are

@@ -15,6 +15,7 @@
 #include "util/file.h"
 #include "util/message.h"
 #include "util/units.h"
+#include "util/xattrs.h"
 
 #define STORED_NODE offsetof(struct node, pieces)
 
@@ -118,6 +119,10 @@ static bool read_entry(struct reader *reader, FTSENT *entry)
 			.ino = found->st_ino,
 			.generation =
 				file_generation(AT_FDCWD, entry->fts_accpath),
+			.xattrs = reader->content ?
+					  xattrs_read(entry->fts_accpath,
+						      !entry->fts_level) :
+					  NULL,
 		};
 	entry->fts_number = same ?: (long)tree->nr_nodes - 1;
 	if (found->st_nlink > 1 && !S_ISDIR(found->st_mode))
@@ -235,6 +240,9 @@ static void hash_entry(void *context, const char *path, uint32_t number)
 
 	hasher->hash = XXH64(path, strlen(path), hasher->hash + number);
 	hasher->hash = XXH64(node, offsetof(struct node, ino), hasher->hash);
+	if (node->xattrs)
+		hasher->hash =
+			XXH64(node->xattrs, strlen(node->xattrs), hasher->hash);
 	for (size_t i = 0; i < node->nr_pieces; i++) {
 		const struct piece *piece = &node->pieces[i];
 		uint64_t length =
@@ -338,6 +346,12 @@ static void set_attributes(int root, const char *path, const struct node *node)
 	/* The umask took these bits, or the change of owner. */
 	if (!S_ISLNK(node->mode) && ((node->mode & 07022) || *path == '.'))
 		fchmodat(root, path, node->mode & 07777, 0);
+	if (node->xattrs) {
+		g_autofree char *whole =
+			xasprintf("/proc/self/fd/%d/%s", root, path);
+
+		xattrs_write(whole, node->xattrs);
+	}
 	utimensat(root, path, (struct timespec[]){ time, time },
 		  AT_SYMLINK_NOFOLLOW);
 }
@@ -365,6 +379,9 @@ void tree_put(struct archive_writer *writer, const struct tree *tree)
 		const struct node *node = &tree->nodes[i];
 
 		archive_put(writer, CHUNK_NODE, 0, node, STORED_NODE);
+		if (node->xattrs)
+			archive_put_named(writer, CHUNK_NODE_XATTRS, 0,
+					  node->xattrs, NULL, 0);
 		for (size_t j = 0; j < node->nr_pieces; j++)
 			archive_put(writer, CHUNK_NODE_DATA,
 				    node->pieces[j].offset,
@@ -408,6 +425,10 @@ bool tree_get(const struct archive *archive, struct tree *tree)
 		else if (chunk.type == CHUNK_NODE_DATA && tree->nr_nodes)
 			memcpy(add_piece(tree, chunk.argument, chunk.size),
 			       chunk.data, chunk.size);
+		else if (chunk.type == CHUNK_NODE_XATTRS && tree->nr_nodes &&
+			 memchr(chunk.data, '\0', chunk.size))
+			tree->nodes[tree->nr_nodes - 1].xattrs =
+				g_intern_string(chunk.data);
 		else if (chunk.type == CHUNK_ENTRY)
 			sound = take_entry(tree, &chunk);
 	}

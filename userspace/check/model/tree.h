@@ -23,6 +23,7 @@ struct node {
 	uint64_t ino, generation; /* where it was read from */
 	struct piece *pieces;
 	size_t nr_pieces;
+	const char *xattrs; /* see util/xattrs.h */
 };
 
 struct entry {

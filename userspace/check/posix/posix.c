@@ -58,8 +58,8 @@ static void add_cut(struct recording *recording, size_t position, uint64_t time)
 static void plan(struct recording *recording, const struct span *span)
 {
 	const struct trace *trace = &recording->trace;
-	const struct model *model = recording_model(recording);
-	g_autofree struct saving *savings = find_savings(trace);
+	g_autoptr(GArray)
+		all = find_saved_steps(recording_model(recording), trace);
 	size_t last = span->until_line ?
 			      trace->acks[span->until_line - 1].call :
 			      NO_CALL;
@@ -69,25 +69,29 @@ static void plan(struct recording *recording, const struct span *span)
 	plan->aims_at_files = span->files;
 	for (size_t i = 0; i < trace->nr_calls; i++) {
 		const struct call *call = &trace->calls[i];
-		bool dropped = savings[i].dropped_by != NO_CALL;
 
 		if ((call_changes(call) || call_syncs(call)) &&
 		    span_has_position(span, trace, i))
 			add_cut(recording, i, time_of(i));
-		if (!call_changes(call))
-			continue;
-		*ARRAY_PUSH(&plan->changes,
-			    &plan->nr_changes) = (struct change){
-			.origin = i,
-			.units = model_steps(model, call),
-			.visible = time_of(call->flags & CALL_ASYNC ?
-						   call->begun :
-						   i) -
-				   1,
-			.durable = dropped ? NEVER : time_of(savings[i].by),
-			.data = true,
-			.aimed = span_has_file(span, call->file),
-		};
+	}
+	for (size_t i = 0; i < all->len; i++) {
+		const struct saved_steps *steps =
+			&g_array_index(all, struct saved_steps, i);
+		const struct call *call = &trace->calls[steps->call];
+
+		*ARRAY_PUSH(&plan->changes, &plan->nr_changes) =
+			(struct change){
+				.origin = steps->call,
+				.offset = steps->first,
+				.units = steps->count,
+				.visible = time_of(call->flags & CALL_ASYNC ?
+							   call->begun :
+							   steps->call) -
+					   1,
+				.durable = time_of(steps->saving.by),
+				.data = true,
+				.aimed = span_has_file(span, call->file),
+			};
 	}
 	add_cut(recording, MIN(last, trace->nr_calls), time_of(last));
 }
@@ -98,6 +102,25 @@ static void lose(GArray *lost, size_t call, uint64_t first, uint64_t count)
 			    1);
 }
 
+/* Once the cache is evicted, the data that a failed sync dropped is gone. */
+static void lose_dropped(struct recording *recording, GArray *lost)
+{
+	const struct model *model = recording_model(recording);
+	const struct trace *trace = &recording->trace;
+	g_autoptr(GArray) all = find_saved_steps(model, trace);
+
+	for (size_t i = 0; i < all->len; i++) {
+		struct saved_steps steps =
+			g_array_index(all, struct saved_steps, i);
+		uint64_t data =
+			model_data_steps(model, &trace->calls[steps.call]);
+
+		if (steps.saving.dropped_by != NO_CALL && steps.first < data)
+			lose(lost, steps.call, steps.first,
+			     MIN(steps.count, data - steps.first));
+	}
+}
+
 /* Fills @lost, of struct lost_steps. Returns how many calls count at all. */
 static size_t find_lost_steps(const struct state *state, GArray *lost)
 {
@@ -105,18 +128,12 @@ static size_t find_lost_steps(const struct state *state, GArray *lost)
 	const struct crash_plan *plan = &recording->plan;
 	const struct crash_state *crash = &state->crash;
 	const struct trace *trace = &recording->trace;
-	g_autofree struct saving *savings = NULL;
 	const struct cut *cut;
 	size_t next = 0;
 
 	if (!state->cut) {
-		savings = find_savings(trace);
-		for (size_t i = 0; i < trace->nr_calls; i++)
-			if (savings[i].dropped_by != NO_CALL &&
-			    recording->fault.cache != CACHE_KEPT)
-				lose(lost, i, 0,
-				     model_data_steps(recording_model(recording),
-						      &trace->calls[i]));
+		if (recording->fault.cache != CACHE_KEPT)
+			lose_dropped(recording, lost);
 		return trace->nr_calls;
 	}
 	cut = &plan->cuts[crash->cut];
@@ -124,11 +141,13 @@ static size_t find_lost_steps(const struct state *state, GArray *lost)
 		const struct change *change = &plan->changes[i];
 
 		if (change->visible >= cut->time)
-			lose(lost, change->origin, 0, change->units);
+			lose(lost, change->origin, change->offset,
+			     change->units);
 		for (;
 		     next < crash->nr_losses && crash->losses[next].change == i;
 		     next++)
-			lose(lost, change->origin, crash->losses[next].first,
+			lose(lost, change->origin,
+			     change->offset + crash->losses[next].first,
 			     crash->losses[next].count);
 	}
 	return cut->end ? plan->changes[cut->end - 1].origin + 1 : 0;
