@@ -85,6 +85,15 @@ garbage_comes_only_on_request()
 	power 1 "${scenario[@]}" -o posix:garbage
 }
 
+a_rename_may_leave_both_names()
+{
+	local scenario=(--setup 'echo x >a' --run 'mv a b; sync .' --verify '! test -e a -a -e b')
+
+	power 1 "${scenario[@]}"
+	expect_contains "$out" 'a rename left both names'
+	power 0 "${scenario[@]}" -o posix:whole-renames
+}
+
 a_finding_replays()
 {
 	local file
@@ -139,22 +148,18 @@ a_second_cut_catches_a_careless_recovery()
 	power 0 "${scenario[@]}" --verify 'grep -q x file && echo x >file'
 	power 1 "${scenario[@]}" --verify 'grep -q x file && echo x >file' --second-cut
 	expect_contains "$out" 'cut again'
-	power 0 "${scenario[@]}" --verify 'grep -q x file && echo x >new && sync new && mv new file' --second-cut
+	power 0 "${scenario[@]}" --verify 'grep -q x file && rm -f new && echo x >new && sync new && mv new file' --second-cut
 }
 
 what_the_trace_misses_is_no_pass()
 {
-	local chain='import ctypes, mmap, os
-libc = ctypes.CDLL(None)
-libc.mmap.restype = ctypes.c_void_p
-page = libc.mmap(None, 4096, mmap.PROT_READ, mmap.MAP_SHARED, os.open("file", os.O_RDWR), 0)
-libc.mprotect(ctypes.c_void_p(page), 4096, mmap.PROT_WRITE)
-ctypes.memset(page, 65, 1)'
+	local chain='import mmap, os
+mmap.mmap(os.open("file", os.O_RDWR), 0).madvise(mmap.MADV_REMOVE)'
 
 	power 3 --setup 'echo x >file' --run "python3 -c '$chain'" --verify true
-	expect_contains "$out" 'in a way that the trace does not show'
+	expect_contains "$out" 'in a way that the trace does not show (madvise with MADV_REMOVE)'
 	TRACED=a_ring_that_the_kernel_polls power 3 --run "exec '$BUILD/tests/unit/tracer_async'" --verify true
-	expect_contains "$out" 'some requests pass unseen'
+	expect_contains "$out" 'some requests pass unseen (io_uring_setup with IORING_SETUP_SQPOLL)'
 }
 
 a_32_bit_program_is_no_pass()
@@ -219,6 +224,7 @@ tap_test a_synchronous_write_saves_only_the_size_that_it_needs
 tap_test a_second_sync_does_not_make_up_for_a_failed_one
 tap_test close_fails_only_on_request
 tap_test garbage_comes_only_on_request
+tap_test a_rename_may_leave_both_names
 tap_test a_finding_replays
 tap_test jobs_share_the_same_states
 tap_test shards_share_one_recording

@@ -287,7 +287,7 @@ TEST(a_set_of_steps_gives_the_files_that_the_rules_give)
 
 		make_run(&run, seed);
 		make_tree(&run.after[0], &start);
-		model = model_new(&start, &run.trace, UNIT, false);
+		model = model_new(&start, &run.trace, UNIT, 0);
 		for (size_t i = 0; i < run.trace.nr_calls; i++)
 			steps += model_steps(model, &run.trace.calls[i]);
 		ASSERT_EQ(run.nr_steps, steps);

@@ -60,7 +60,7 @@ static inline char *trace_text(const struct trace *trace)
 
 static inline void traced_compare(struct traced *traced, struct tree *start)
 {
-	struct model *model = model_new(start, &traced->trace, 4096, false);
+	struct model *model = model_new(start, &traced->trace, 4096, 0);
 	struct tree tree;
 
 	model_build(model, SIZE_MAX, NULL, 0, &tree);

@@ -254,7 +254,7 @@ static void list_states(char **argv, bool lose)
 		  &result);
 	if (!phase_succeeded(&result))
 		phase_broken(&scenario, PHASE_RUN, "", &result);
-	model = model_new(&start, &trace, UNIT, false);
+	model = model_new(&start, &trace, UNIT, MODEL_WHOLE_RENAMES);
 	/* A cut during any other call leaves nothing that the next one cannot. */
 	for (size_t i = 0; i <= trace.nr_calls; i++)
 		if (!lose || i == trace.nr_calls ||

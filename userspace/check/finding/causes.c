@@ -119,6 +119,13 @@ const struct cause_info causes[NR_CAUSES] = {
 		SYNC_FOLDER,
 		"a rename reaching the disk without a sync of its directory",
 	},
+	[CAUSE_BOTH_NAMES] = {
+		.key = "rename-left-both-names",
+		.title = "a rename left both names",
+		.roles = { "torn call", "overtaken by" },
+		.fix = "On start-up, expect the old name to be there too, as a link to the same file, and unlink it before it is used again. -o posix:whole-renames leaves such states out.",
+		.relies_on = "a rename removing the old name as it makes the new",
+	},
 	[CAUSE_UNLINK_UNDONE] = {
 		"directory-not-synced-after-unlink",
 		"directory not synced after the unlink",

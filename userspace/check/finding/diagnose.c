@@ -163,7 +163,13 @@ static void examine_name(struct walk *walk, const struct call *call)
 	const struct call *ack;
 
 	if (!is_promised(walk, call, &ack)) {
-		if (needed && overtaker(walk))
+		if (fate_of(inquiry, call).fate == FATE_TORN)
+			add_fact(
+				inquiry, CAUSE_BOTH_NAMES, call->path, call,
+				NULL,
+				"The %s made the new name, but the old one was still there after the cut.",
+				say_call(inquiry, call));
+		else if (needed && overtaker(walk))
 			blame_order(walk, cause_for_name(call), call->path,
 				    call);
 		return;

@@ -136,6 +136,20 @@ static void copy_node(struct node *to, const struct node *from)
 		*ARRAY_PUSH(&to->pieces, &to->nr_pieces) = from->pieces[i];
 }
 
+const char *const model_option_names[] = { "garbage", "whole-renames", NULL };
+
+unsigned int model_options(const char *list)
+{
+	g_auto(GStrv) names = g_strsplit(list ?: "", ",", 0);
+	unsigned int options = 0;
+
+	for (size_t i = 0; model_option_names[i]; i++)
+		if (g_strv_contains((const char **)names,
+				    model_option_names[i]))
+			options |= 1U << i;
+	return options;
+}
+
 struct model *model_new(const struct tree *start, const struct trace *trace,
 			uint64_t unit, unsigned int options)
 {

@@ -261,7 +261,6 @@ const struct model *recording_model(struct recording *recording)
 			recording->start.nr_nodes ? &recording->start :
 						    &source->start,
 			&recording->trace, source->spec.unit,
-			source->ops->is_model && options &&
-				strstr(options, "garbage"));
+			source->ops->is_model ? model_options(options) : 0);
 	return recording->model;
 }
