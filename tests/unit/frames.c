@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Each call is traced to its line, in any language. After "=>", a line of a
- * fixture lists the calls that it makes. $PYTHON, $NODE and $GO name other
+ * fixture lists the calls that it makes. $PYTHON, $NODE, $GO and $JAVA name other
  * versions to try.
  */
 #include "trace/stack.h"
@@ -227,6 +227,33 @@ TEST(stripped_go)
 	expect_marks(_metadata);
 	expect_a_stack_for_each_site(_metadata);
 	EXPECT_STREQ("", note());
+}
+
+static void try_java(struct __test_metadata *_metadata, const char *flags)
+{
+	if (!build("[ \"$BUILT/lines/Calls.class\" -nt " FIXTURES
+		   "Calls.java ] || javac --release 11 -d \"$BUILT\" " FIXTURES
+		   "Calls.java"))
+		SKIP(return, "javac is not installed");
+	setenv("FLAGS", flags, true);
+	run("exec ${JAVA:-java} -XX:-UsePerfData $FLAGS -cp \"$BUILT\" lines.Calls",
+	    FIXTURES "Calls.java");
+	expect_marks(_metadata);
+	expect_a_stack_for_each_site(_metadata);
+	EXPECT_STREQ("", note());
+}
+
+/* The loop is interpreted at first, and then compiled. */
+TEST(java)
+{
+	try_java(_metadata, "-Xbatch -XX:TieredStopAtLevel=1");
+}
+
+TEST(java_when_optimised)
+{
+	try_java(
+		_metadata,
+		"-Xbatch -XX:-TieredCompilation -XX:CompileThreshold=100 -XX:CompileCommand=quiet -XX:CompileCommand=compileonly,lines.Calls::* -XX:CompileCommand=compileonly,java.io.File*::*");
 }
 
 TEST(an_unknown_runtime_has_native_frames_and_a_note)

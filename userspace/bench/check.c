@@ -277,6 +277,14 @@ static const struct {
 	  "f.Sync(); f.Close(); os.Rename(\"new\", \"file\") }\n"
 	  "func main() { for i := 0; i < 1000; i++ { save(); fmt.Println(i) } }",
 	  "go build -ldflags=-s save.go", "$FICKLE_SCENARIO/save" },
+	{ "Java", "Save.java",
+	  "import java.io.*;\n"
+	  "class Save { static void save() throws IOException {\n"
+	  "try (var f = new FileOutputStream(\"new\")) { f.write(1); f.getFD().sync(); }\n"
+	  "new File(\"new\").renameTo(new File(\"file\")); }\n"
+	  "public static void main(String[] a) throws IOException {\n"
+	  "for (int i = 0; i < 1000; i++) { save(); System.out.println(i); } } }",
+	  "javac Save.java", "java -cp $FICKLE_SCENARIO Save" },
 };
 
 static void run_frames(void)

@@ -16,6 +16,7 @@ static const struct language *const languages[] = {
 	&go_language,
 	&python_language,
 	&node_language,
+	&jvm_language,
 };
 
 bool matches(const char *pattern, const char *text)

@@ -46,7 +46,8 @@ struct language {
 			  struct frames *frames);
 };
 
-extern const struct language python_language, node_language, go_language;
+extern const struct language python_language, node_language, go_language,
+	jvm_language;
 
 /* The language whose runtime is at @path, or NULL. @program may be that file. */
 const struct language *language_of(const char *path, Dwfl_Module *program);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turns the addresses of a stack into functions, files and lines. */
 #include <dwarf.h>
+#include <glob.h>
 #include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
@@ -193,6 +194,26 @@ static bool add_lines(GArray *frames, Dwfl_Module *module,
 	return functions->len;
 }
 
+/* A JVM names a file only from the root of its packages. Returns NULL if unsure. */
+static char *find_source(const char *file)
+{
+	g_autofree char *here = g_get_current_dir();
+	g_autofree char *pattern = g_strconcat(
+		redirected_to ?: here,
+		"/{,src/,{,*/,*/*/}src/{main,test}/{java,kotlin,scala}/}", file,
+		NULL);
+	char *found = NULL;
+	glob_t list;
+
+	if (!matches("*.@(java|kt|scala)", file) ||
+	    glob(pattern, GLOB_BRACE, NULL, &list))
+		return NULL;
+	if (list.gl_pathc == 1)
+		found = g_strdup(list.gl_pathv[0]);
+	globfree(&list);
+	return found;
+}
+
 static void add_source_frame(GArray *frames, const char *text)
 {
 	g_auto(GStrv) parts = g_strsplit(text, "\t", 3);
@@ -208,6 +229,8 @@ static void add_source_frame(GArray *frames, const char *text)
 						redirected_to);
 	else if (*file == '/')
 		whole = g_canonicalize_filename(file, NULL);
+	else
+		whole = find_source(file);
 	frame.line = strtoull(parts[0], NULL, 10);
 	frame.function = *function ? keep(function) : NULL;
 	frame.file = keep(whole ?: file);
