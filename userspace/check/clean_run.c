@@ -166,6 +166,7 @@ bool clean_run_compare(struct session *session, const struct state *state)
 	struct source *source = &session->source;
 	const struct oracle_ops *ops = oracle_of(source->scenario);
 	struct recording other = { .source = source,
+				   .extras = state ? 0 : session->judge.oracle.extras,
 				   .limit = source->limits[PHASE_RUN] };
 	uint64_t start = clock_now();
 	bool news;

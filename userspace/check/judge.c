@@ -102,6 +102,7 @@ static bool recall(const struct hearing *hearing, void *key)
 	judgement->ruling.outcome = memo->outcome;
 	judgement->ruling.result.status = memo->status;
 	judgement->ruling.path = memo->path;
+	judgement->ruling.doubt = memo->doubt;
 	return true;
 }
 
@@ -110,7 +111,7 @@ static void remember(const struct hearing *hearing, void *key)
 	struct judgement *judgement = hearing->judgement;
 	const struct ruling *ruling = &judgement->ruling;
 	struct memo memo = { ruling->outcome, ruling->result.status,
-			     ruling->path, NULL };
+			     ruling->path, ruling->doubt, NULL };
 
 	if (!key)
 		return;
@@ -249,7 +250,7 @@ void judge_confirm(struct judge *judge, const struct state *state,
 void judge_free(struct judge *judge)
 {
 	GHashTable *tables[] = { judge->memos, judge->oracle.old,
-				 judge->oracle.new, judge->oracle.varying };
+				 judge->oracle.new, judge->oracle.varying, judge->oracle.read };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		if (tables[i])

@@ -9,7 +9,7 @@
 struct memo {
 	enum outcome outcome;
 	int status;
-	const char *path;
+	const char *path, *doubt;
 	struct finding *finding;
 };
 

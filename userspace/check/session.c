@@ -110,7 +110,7 @@ bool session_count(struct session *session, enum family family,
 	if (outcome == OUTCOME_UNDECIDED)
 		report_inconclusive(
 			session->report,
-			"give --view: %s can be left half written, but the command syncs another file first, and may recover by itself",
-			judgement->ruling.path);
+			"give --view: %s %s", judgement->ruling.path,
+			judgement->ruling.doubt);
 	return outcome != OUTCOME_ACCEPTED && outcome != OUTCOME_UNDECIDED;
 }

@@ -45,17 +45,19 @@ static void propose_loss(struct queue *queue, const struct recording *recording,
 	const struct change *change = &plan->changes[index];
 	size_t count = COUNT_WHILE(i, plan->nr_cuts,
 				   plan->cuts[i].time <= change->durable);
+	struct first_item item = { .sort = FIRST_LOSE_ONE,
+				   .place = count - 1,
+				   .detail = index };
 
-	if (count && change->aimed && change->units &&
-	    change_is_pending(change, &plan->cuts[count - 1]))
-		propose(queue, change->origin,
-			(struct first_item){
-				.sort = FIRST_LOSE_ONE,
-				.place = count - 1,
-				.detail = index,
-				.score = plan->cuts[count - 1].acks -
-					 trace_acks_before(&recording->trace,
-							   change->origin) });
+	if (!count || !change->aimed || !change->units ||
+	    !change_is_pending(change, &plan->cuts[item.place]))
+		return;
+	item.score = plan->cuts[item.place].acks -
+		     trace_acks_before(&recording->trace, change->origin);
+	propose(queue, change->origin, item);
+	item.sort = FIRST_TEAR_ONE;
+	if (change->units > 1)
+		propose(queue, change->origin, item);
 }
 
 static struct crash_state state_of(const struct cuts *cuts,

@@ -187,16 +187,27 @@ struct content digest_content(const char *path, uint64_t limit)
 	return (struct content){ found.st_mode & S_IFMT, size, hasher.hash };
 }
 
+bool digest_has_zeroes(const char *path, uint64_t offset)
+{
+	g_autofree char *whole = xasprintf(CHECK_WORK "/%s", path);
+	g_autoptr(GMappedFile) file = g_mapped_file_new(whole, false, NULL);
+	size_t size = file ? g_mapped_file_get_length(file) : 0;
+
+	return offset < size && memchr(g_mapped_file_get_contents(file) + offset,
+				       0, size - offset);
+}
+
 static bool list_file(struct hasher *hasher, const FTSENT *entry)
 {
 	const char *path = entry->fts_path + strlen(CHECK_WORK "/");
-	struct content content;
+	struct listed listed = {};
 
 	if (!entry->fts_level)
 		return true;
-	content = digest_content(path, UINT64_MAX);
+	listed.content = digest_content(path, UINT64_MAX);
+	listed.mode = listed.content.type ? entry->fts_statp->st_mode : 0;
 	g_hash_table_insert(hasher->table, xstrdup(path),
-			    xmemdup(&content, sizeof(content)));
+			    xmemdup(&listed, sizeof(listed)));
 	return true;
 }
 

@@ -27,7 +27,16 @@ static inline bool content_equal(const struct content *a,
 	return a->type == b->type && a->size == b->size && a->hash == b->hash;
 }
 
-/* A new table from each path to its struct content. */
+/* Whether a byte from @offset on is zero. */
+bool digest_has_zeroes(const char *path, uint64_t offset);
+
+/* A listing's value, which may also be taken for its first member. */
+struct listed {
+	struct content content;
+	uint32_t mode;
+};
+
+/* A new table from each path to its struct listed. */
 GHashTable *digest_listing(void);
 
 #endif

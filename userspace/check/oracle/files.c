@@ -8,11 +8,17 @@
 #include "check/recording.h"
 #include "check/run/names.h"
 #include "check/run/workdir.h"
+#include "trace/spec.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/units.h"
 
 #define SHOWN_FILES 5
+
+#define IN_PLACE_DOUBT \
+	"can be left half written, but the command syncs another file first, and may recover by itself"
+#define ZEROES_DOUBT \
+	"can end in zeroes that the command never wrote, and the command reads it"
 
 /* A number or a date may be shorter in one run than in another. */
 #define SIZE_SLACK 32
@@ -30,12 +36,31 @@ static GHashTable *listing_at(struct recording *recording, size_t position)
 	return listing;
 }
 
+static gboolean has_grown(void *path, void *old, void *new)
+{
+	const struct content *before = old;
+	const struct content *after = g_hash_table_lookup(new, path);
+
+	return before->type == S_IFREG && after && after->size > before->size;
+}
+
 static void learn(struct oracle *oracle)
 {
 	oracle->old = listing_at(oracle->clean, 0);
 	oracle->new = listing_at(oracle->clean, SIZE_MAX);
 	oracle->varying =
 		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	oracle->read = g_hash_table_new(g_str_hash, g_str_equal);
+	if (g_hash_table_find(oracle->old, has_grown, oracle->new))
+		oracle->extras = TRACE_READS;
+}
+
+static void note_reads(struct oracle *oracle, const struct trace *trace)
+{
+	for (size_t i = 0; i < trace->nr_calls; i++)
+		if (trace->calls[i].kind == CALL_READ && trace->calls[i].path)
+			g_hash_table_add(oracle->read,
+					 (char *)trace->calls[i].path);
 }
 
 static bool compare(struct oracle *oracle, struct recording *other,
@@ -47,6 +72,7 @@ static bool compare(struct oracle *oracle, struct recording *other,
 	GHashTableIter all;
 	char *path;
 
+	note_reads(oracle, &other->trace);
 	g_hash_table_iter_init(&all, oracle->new);
 	while (g_hash_table_iter_next(&all, (void **)&path,
 				      (void **)&content)) {
@@ -110,6 +136,10 @@ static GVariant *make_expectation(const struct oracle *oracle,
 	versions_make(&table, oracle->old, borrows ? oracle->clean : recording);
 	if (borrows && g_hash_table_size(oracle->varying))
 		allow_for_variation(oracle, &table, recording);
+	for (size_t i = 0; i < table.rows->len; i++)
+		if (g_hash_table_contains(oracle->read, table.paths->pdata[i]))
+			g_array_index(table.rows, struct versions, i).flags |=
+				WAS_READ;
 	expectation = g_variant_new(
 		"(b@aay@a" VERSIONS_TYPE ")", only_new,
 		g_variant_new_bytestring_array(
@@ -242,6 +272,7 @@ static void reject(struct trial *trial, size_t index, enum outcome outcome,
 
 	if (!ruling->outcome || outcome < ruling->outcome) {
 		ruling->outcome = outcome;
+		ruling->doubt = trial->rows[index].flags & IN_PLACE ? IN_PLACE_DOUBT : ZEROES_DOUBT;
 		ruling->path = g_intern_string(trial->paths[index]);
 	}
 	g_string_append(text, line);
@@ -290,6 +321,32 @@ static char *find_loss(const struct trial *trial, size_t index)
 		       NULL;
 }
 
+/* A mode that comes after the content leaves a secret open for a while. */
+static void test_access(struct trial *trial, size_t index)
+{
+	const struct listed *found =
+		g_hash_table_lookup(trial->found, trial->paths[index]);
+	g_autofree char *why = NULL;
+
+	if (!found || !S_ISREG(found->mode) || !found->content.size ||
+	    !(found->mode & trial->rows[index].flags >> BARRED_SHIFT))
+		return;
+	why = xasprintf(
+		"has mode %03o, which is open to more users than the old and the new are",
+		found->mode & ACCESSPERMS);
+	reject(trial, index, OUTCOME_DATA_LOSS, why);
+}
+
+/* What a reader makes of those, only the program can say. */
+static bool ends_in_zeroes(const struct trial *trial, size_t index)
+{
+	const struct versions *row = &trial->rows[index];
+
+	return (row->flags & EXTENDS) && (row->flags & WAS_READ) &&
+	       !is_new(trial, index) &&
+	       digest_has_zeroes(trial->paths[index], row->old.size);
+}
+
 static void test_file(struct trial *trial, size_t index, bool only_new)
 {
 	const struct versions *row = &trial->rows[index];
@@ -311,7 +368,10 @@ static void test_file(struct trial *trial, size_t index, bool only_new)
 		       content_equal(&found, &row->old) ?
 			       "is as before, though the command succeeded" :
 			       "is not as it should be, though the command succeeded");
+	} else if (ends_in_zeroes(trial, index)) {
+		reject(trial, index, OUTCOME_UNDECIDED, "ends in zeroes");
 	}
+	test_access(trial, index);
 }
 
 static void test(const struct source *source, GVariant *expectation,

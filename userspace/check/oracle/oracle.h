@@ -22,6 +22,7 @@ struct ruling {
 	enum outcome outcome;
 	struct phase_result result; /* what the oracle said, and its status */
 	const char *path; /* of a file that is wrong, if it knows; interned */
+	const char *doubt; /* with OUTCOME_UNDECIDED, a constant phrase on that file */
 	uint64_t printed; /* a hash of what view printed */
 };
 
@@ -31,7 +32,9 @@ struct oracle {
 	struct recording *clean; /* the run without faults */
 	struct report *report;
 	bool varies; /* runs without faults differ */
+	unsigned int extras; /* TRACE_*, for the run that @compare gets first */
 	GHashTable *old, *new, *varying;
+	GHashTable *read; /* the interned paths of files that the run reads */
 };
 
 /* All but @test are optional, and may cover the work folder for a while. */

@@ -64,6 +64,21 @@ static void find_extensions(const struct version_table *table)
 	}
 }
 
+static void find_barred_access(const struct version_table *table,
+			       GHashTable *old, GHashTable *new)
+{
+	for (size_t i = 0; i < table->rows->len; i++) {
+		const char *path = table->paths->pdata[i];
+		const struct listed *before = g_hash_table_lookup(old, path);
+		const struct listed *after = g_hash_table_lookup(new, path);
+		uint64_t given = (before ? before->mode : 0) |
+				 (after ? after->mode : 0);
+
+		row_at(table, i)->flags |= (SHARED_ACCESS & ~given)
+					   << BARRED_SHIFT;
+	}
+}
+
 struct batching {
 	uint64_t batch;
 	bool made, removed;
@@ -206,6 +221,7 @@ void versions_make(struct version_table *table, GHashTable *old,
 	add_rows(table, new, true);
 	find_extensions(table);
 	workdir_uncover();
+	find_barred_access(table, old, new);
 	find_heirs(table);
 	find_batches(table, &recording->trace);
 	find_journals(table, &recording->trace);

@@ -16,6 +16,10 @@
 #define IS_HEIR (1U << 4) /* another row names this one as its heir */
 #define MOVED_HERE (1U << 5) /* the new content is another path's old */
 #define MOVED_AWAY (1U << 6) /* and the other way round */
+#define WAS_READ (1U << 7) /* by the command itself */
+/* From here on, the access of the group and of others that neither version gives. */
+#define BARRED_SHIFT 16
+#define SHARED_ACCESS (S_IRGRP | S_IWGRP | S_IROTH | S_IWOTH)
 
 struct versions {
 	struct content old, new;

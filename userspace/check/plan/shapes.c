@@ -284,6 +284,8 @@ struct crash_state shapes_first(const struct crash_plan *plan, size_t cut,
 		      &(struct pick){ .place = cut }, &state);
 	if (shape == FIRST_LOSE_ONE)
 		state_lose(&state, change, 0, plan->changes[change].units);
+	if (shape == FIRST_TEAR_ONE)
+		state_lose(&state, change, 0, 1);
 	state_postpone(plan, &state);
 	return state;
 }
