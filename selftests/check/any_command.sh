@@ -1,12 +1,12 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
-# fickle check without verify, on ext4, which also has the families space and read.
+# fickle check without verify, on ext4.
 # test-tags: default-kernel
 # shellcheck disable=SC2016 # the commands expand their own variables
 # shellcheck source=selftests/lib/command.sh
 . "${0%/*}/../lib/command.sh"
 
-where=(--size 64M)
+where=(--fs ext4 --size 64M)
 
 a_rewrite_in_place_is_found_and_then_mended()
 {
@@ -26,7 +26,7 @@ a_rewrite_in_place_is_found_and_then_mended()
 a_safe_replacement_passes_in_every_family()
 {
 	enter_folder
-	check_shell none "{ tr 1 2 <a && date +%N; } >tmp && $commit" --durable --max-states 24
+	check_shell none "{ tr 1 2 <a && date +%N; } >tmp && $commit" --durable --runs undisturbed --max-states 24
 	for family in power fsync space read; do
 		expect_contains "$out" "pass ext4/$family"
 	done

@@ -240,7 +240,7 @@ a_recording_keeps_its_warnings_and_its_kernel()
 	local scenario=(--run 'echo x >file; filefrag -v file | grep -q delalloc' --verify :
 		--faults power --runs data-first --max-states 1 --recording "$scratch/runs")
 
-	expect_status 0 setarch --uname-2.6 fickle check --size 512M "${scenario[@]}" --record-only
+	expect_status 0 setarch --uname-2.6 fickle check --fs ext4 --size 512M "${scenario[@]}" --record-only
 	expect_contains "$err" 'the data-first run exited'
 	check 0 "${scenario[@]}"
 	expect_contains "$out" 'the data-first run exited'

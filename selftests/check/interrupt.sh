@@ -16,7 +16,7 @@ an_interrupted_check_is_no_pass_and_restores_the_kernel()
 
 	before=$(cat "$setting")
 	export MARKS=$scratch
-	expect_status 3 interrupt INT fickle check --size 64M --faults power --no-skip-equal \
+	expect_status 3 interrupt INT fickle check --fs ext4 --size 64M --faults power --no-skip-equal \
 		--out "$scratch" --verify-timeout 10m --run 'for n in 1 2 3 4; do echo x >$n; echo $n; done' \
 		--verify 'echo >>"$MARKS/calls"
 			test "$(wc -l <"$MARKS/calls")" -lt 12 || { touch "$MARKS/waiting"; sleep 1000; }'

@@ -52,7 +52,7 @@ tmp_shows_through_though_its_listing_failed()
 	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
 	# The worker is started directly: a strace that followed forks would keep it from tracing run.
 	FICKLE_WORKER=1/1 expect_status 0 strace -o "$scratch/calls" -P /tmp -e inject=getdents64:error=ENOENT \
-		fickle check --size 512M "${undisturbed[@]}" --run 'echo x >file' --verify "test -e $file"
+		fickle check --fs ext4 --size 512M "${undisturbed[@]}" --run 'echo x >file' --verify "test -e $file"
 	grep INJECTED "$scratch/calls"
 	jq -se 'last.event | .finished and (.report | .tried > 0 and .findings == [] and .inconclusive == null)' \
 		<<<"$out"

@@ -15,10 +15,13 @@ records=$selftests/check/helpers/records
 one_write=(--faults fsync --kind data --lasting once --errno eio)
 undisturbed=(--faults power --runs undisturbed)
 
-# check STATUS ARGUMENT...
+# check STATUS ARGUMENT...: on ext4 alone, unless it names filesystems.
 check()
 {
-	expect_verdict "$1" --budget 10m --size 512M "${@:2}"
+	local where=(--fs ext4)
+
+	[[ " $* " != *' --fs '* ]] || where=()
+	expect_verdict "$1" --budget 10m --size 512M "${where[@]}" "${@:2}"
 }
 
 # check_records STATUS 'METHOD MANNER' ARGUMENT...

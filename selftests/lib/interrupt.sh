@@ -19,7 +19,7 @@ interrupt()
 an_interrupted_check_keeps_its_finding()
 {
 	export MARKS=$scratch/out
-	expect_status 1 interrupt "$1" fickle check --size 64M --faults power --out "$MARKS" \
+	expect_status 1 interrupt "$1" fickle check --fs ext4 --size 64M --faults power --out "$MARKS" \
 		--no-skip-equal --verify-timeout 10m --run 'for n in 1 2; do echo x >file$n; echo $n; done' \
 		--verify 'for saved in "$MARKS"/*.fickle; do :; done
 			if test -e "$saved" && ! test "$REPLAY"; then

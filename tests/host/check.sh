@@ -66,7 +66,7 @@ a_shell_opens_in_the_state()
 a_recording_of_format_1_is_explored()
 {
 	cp -r tests/fixtures/recording-1 "$scratch/recording"
-	WORD=now expect_status 1 fickle check --size 16M --faults power --runs undisturbed \
+	WORD=now expect_status 1 fickle check --fs ext4 --size 16M --faults power --runs undisturbed \
 		--recording "$scratch/recording" --run 'echo $WORD >file; sync file; echo saved' \
 		--verify '! grep -s then file'
 	expect_contains "$out" '| then'
@@ -77,7 +77,7 @@ check_unsynced()
 {
 	local report=$scratch/$1/report.json
 
-	expect_status 1 fickle check "${unsynced[@]}" --faults power --runs undisturbed,metadata-first \
+	expect_status 1 fickle check --fs ext4 "${unsynced[@]}" --faults power --runs undisturbed,metadata-first \
 		--out "$scratch/$1" "${@:2}"
 	expect_equal "$(jq -r '.findings[].key' "$report")" ext4/power/data-loss/file-not-synced:file
 	expect_equal "$(cd "$scratch/$1" && echo *.fickle)" "$(jq -r '.findings[].replay' "$report")"
@@ -112,7 +112,7 @@ a_killed_check_leaves_no_recording()
 {
 	local pid
 
-	TMPDIR=$scratch fickle check "${unsynced[@]}" --run 'sleep 1000' --jobs 2 &
+	TMPDIR=$scratch fickle check --fs ext4 "${unsynced[@]}" --run 'sleep 1000' --jobs 2 &
 	pid=$!
 	until pgrep -P "$pid" >/dev/null; do sleep 0.1; done
 	compgen -G "$scratch/fickle-check-*"
@@ -122,7 +122,7 @@ a_killed_check_leaves_no_recording()
 
 a_dead_vm_is_inconclusive()
 {
-	expect_status 3 fickle check --run 'echo c >/proc/sysrq-trigger' --verify : --out "$scratch" \
+	expect_status 3 fickle check --fs ext4 --run 'echo c >/proc/sysrq-trigger' --verify : --out "$scratch" \
 		--kernel "$FICKLE_KERNEL"
 	expect_contains "$out" 'INCONCLUSIVE: the VM died'
 	expect_equal "$(jq -r .verdict "$scratch/report.json")" inconclusive

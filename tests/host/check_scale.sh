@@ -10,7 +10,7 @@ budget=${BUDGET:-240}
 # The last state may end after the budget.
 check_within_budget()
 {
-	expect_status "$1" fickle check --budget "$budget" --out "$scratch" "${@:2}"
+	expect_status "$1" fickle check --fs ext4 --budget "$budget" --out "$scratch" "${@:2}"
 	echo "$out"
 	jq -e ".tried > 2 and .duration_ns / 1e9 - .extra.setup_seconds < $budget * 1.1" "$scratch/report.json"
 }
@@ -37,14 +37,14 @@ a_hundred_thousand_lines_are_checked()
 
 a_run_past_the_default_limit_is_refused()
 {
-	expect_status 2 fickle check --run 'exec dd if=/dev/zero of=file bs=1M oflag=direct' \
+	expect_status 2 fickle check --fs ext4 --run 'exec dd if=/dev/zero of=file bs=1M oflag=direct' \
 		--verify : --run-timeout 20m
 	expect_contains "$err" "more than the log's limit of 1.5 GiB"
 }
 
 a_slow_recovery_is_not_a_hang()
 {
-	expect_status 0 fickle check --run 'echo x >file' --verify 'test -e file || sleep 12' \
+	expect_status 0 fickle check --fs ext4 --run 'echo x >file' --verify 'test -e file || sleep 12' \
 		--faults power --runs undisturbed
 }
 

@@ -27,7 +27,7 @@ a_program_that_syncs_all_passes_and_its_careless_twin_does_not()
 {
 	local scenario=(--setup "exec '$shuffle' setup" --verify "exec '$shuffle' verify" --max-states 100)
 
-	model 0 "${scenario[@]}" --run "exec '$shuffle' careful $1 12"
+	model none "${scenario[@]}" --faults power,fsync,space,read --run "exec '$shuffle' careful $1 12"
 	power 1 "${scenario[@]}" --run "exec '$shuffle' careless $1 12"
 }
 
@@ -54,7 +54,7 @@ a_synchronous_write_saves_only_the_size_that_it_needs()
 
 	power 0 "${scenario[@]}" --verify '! test -s "$FICKLE_ACKS" || grep -q x file'
 	power 1 "${scenario[@]}" --verify '! test -s "$FICKLE_ACKS" || test $(wc -c <file) = 8192'
-	expect_equal "$(query '.findings[0].tree[0].state_size')" 4096
+	expect_equal "$(query '.findings[0].tree[0].state_size')" 512
 }
 
 a_second_sync_does_not_make_up_for_a_failed_one()

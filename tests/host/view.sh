@@ -4,7 +4,7 @@
 # shellcheck disable=SC2016 # the commands expand their own variables
 . selftests/lib/command.sh
 
-where=(--fs posix --max-states 30)
+where=(--fs posix --max-states 50)
 power=(--faults power)
 counter=(--setup 'echo 0 >config' --view 'cat config')
 

@@ -116,7 +116,7 @@ static void run_recording(void)
 					       .at_most = 1.5 };
 	const char *earlier = begin(true);
 	const char *arguments =
-		"--faults power --runs undisturbed --setup 'sqlite3 db \"CREATE TABLE t (n)\"' --run 'exec sqlite3 db <\"$FICKLE_SCENARIO/sql\"' --verify :";
+		"--fs ext4 --faults power --runs undisturbed --setup 'sqlite3 db \"CREATE TABLE t (n)\"' --run 'exec sqlite3 db <\"$FICKLE_SCENARIO/sql\"' --verify :";
 
 	shell(NULL,
 	      "seq 1000 | sed 's/.*/INSERT INTO t VALUES (&);\\n.print &/' >sql");
@@ -142,7 +142,7 @@ static void run_exploration(void)
 	const char *earlier = begin(true);
 	g_autofree char *arguments = example(
 		"examples/sqlite-extra",
-		"--faults power --runs undisturbed,metadata-first,data-first --budget 1h");
+		"--fs ext4 --faults power --runs undisturbed,metadata-first,data-first --budget 1h");
 
 	compare(&row, checks_a_minute,
 		&(struct side){ program_path(), arguments, VERDICT_PASS },

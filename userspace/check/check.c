@@ -56,7 +56,8 @@ static void judge_family(const struct check_config *config, enum family family,
 }
 
 /* What a verdict does not speak for. */
-static void add_caveat(const struct check_config *config, struct report *report)
+static void add_caveat(const struct check_config *config,
+		       const struct coverage *coverage, struct report *report)
 {
 	uint64_t planned = report->tried + report_skipped(report);
 	g_autoptr(GString) text = g_string_new(NULL);
@@ -76,6 +77,9 @@ static void add_caveat(const struct check_config *config, struct report *report)
 				       "; sampled %" PRIu64 " of %" PRIu64
 				       " planned states",
 				       report->tried, planned);
+	if (coverage->no_real)
+		g_string_append_printf(text, "; only on the model, since %s",
+				       coverage->no_real);
 	for (int family = 0; family < NR_FAMILIES; family++) {
 		if ((config->families & served & 1U << family) ||
 		    (family == FAMILY_RESTART && config->scenario.is_command))
@@ -169,7 +173,7 @@ static int conclude(const struct check_config *config,
 	for (int family = 0; family < NR_FAMILIES; family++)
 		judge_family(config, family, report);
 	findings_note_absence(report);
-	add_caveat(config, report);
+	add_caveat(config, coverage, report);
 	again_remember(config, report);
 	if (config->earlier)
 		again_conclude(config, report);

@@ -8,6 +8,7 @@
 #include "check/formats/recording_file.h"
 #include "check/recording.h"
 #include "check/run/workdir.h"
+#include "check/run/workload.h"
 #include "check/sources.h"
 #include "trace/stack.h"
 #include "util/alloc.h"
@@ -36,6 +37,13 @@ static void set_limits(struct session *session, uint64_t run, uint64_t oracle)
 static void make(struct recording *recording)
 {
 	recording_make(recording);
+	if (recording->flooded)
+		die(STATUS_USAGE,
+		    "run printed more than %s or %d lines; print only acknowledgements, and the rest on standard error",
+		    format_size(MIN(recording->source->spec.log_limit,
+				    WORKLOAD_MAX_OUTPUT))
+			    .text,
+		    WORKLOAD_MAX_LINES);
 	if (recording->overflowed)
 		die(STATUS_USAGE,
 		    "run wrote more than the log's limit of %s; shorten it, move work into setup, or raise --log-limit and --memory",
@@ -165,9 +173,11 @@ bool clean_run_compare(struct session *session, const struct state *state)
 {
 	struct source *source = &session->source;
 	const struct oracle_ops *ops = oracle_of(source->scenario);
-	struct recording other = { .source = source,
-				   .extras = state ? 0 : session->judge.oracle.extras,
-				   .limit = source->limits[PHASE_RUN] };
+	struct recording other = {
+		.source = source,
+		.extras = state ? 0 : session->judge.oracle.extras,
+		.limit = source->limits[PHASE_RUN]
+	};
 	uint64_t start = clock_now();
 	bool news;
 

@@ -25,6 +25,8 @@ struct check_config {
 	struct scenario scenario;
 	const char *subject; /* the scenario, as the report calls it */
 	unsigned int filesystems, families, timings; /* masks */
+	unsigned int named_families; /* by the user, and so tried in any case */
+	bool real_is_optional; /* the user has asked for no filesystem or kernel */
 	struct strlist mkfs_options, mount_options; /* "[FS:]OPTIONS" */
 	uint64_t size, unit;
 	struct aim aim;

@@ -281,6 +281,9 @@ void coverage_conclude(const struct coverage *coverage,
 	g_autoptr(GPtrArray) missing = list_missing(coverage);
 
 	count_sites(coverage, report);
+	if (coverage->no_real)
+		report_note(report, "no real filesystem was tried: %s",
+			    coverage->no_real);
 	if (missing->len && !report->incomplete)
 		explain(coverage, config, missing, report);
 	report->all_states = coverage->all_states;

@@ -44,6 +44,7 @@ struct coverage {
 	GHashTable *items; /* from each key to its JSON */
 	uint64_t used, jobs;
 	bool sampled;
+	const char *no_real; /* why no real filesystem was tried; or NULL */
 	uint64_t all_states; /* how many the model allows, if all were judged */
 };
 

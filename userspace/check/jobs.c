@@ -149,10 +149,13 @@ static int run_on(const struct check_config *config, unsigned int filesystems,
 		.tolerate_warnings = true,
 	};
 	g_autofree char *shared = NULL, *option = NULL;
-	struct workers workers = {};
+	struct workers workers = { .optional = !ops->is_model &&
+					       config->real_is_optional };
 	int status;
 
-	if (sources_need_vm(ops, config->kernel))
+	/* Only root can use a module that is loaded. */
+	if (sources_need_vm(ops, config->kernel) ||
+	    (workers.optional && geteuid()))
 		workers.vm = &vm;
 	if (workers.vm || ops->is_model)
 		workers.count = count_jobs(config, workers.vm ? vm.memory :
@@ -176,6 +179,8 @@ static int run_on(const struct check_config *config, unsigned int filesystems,
 
 	status = workers_gather(&workers, report, config->out);
 	coverage_gather(coverage, report);
+	if (workers.no_vm && workers.optional)
+		coverage->no_real = "no VM could be started";
 	if (workers.signal && config->out)
 		remove_unfinished_files(config->out);
 	if (shared)
@@ -184,20 +189,28 @@ static int run_on(const struct check_config *config, unsigned int filesystems,
 	return status;
 }
 
+/* A VM can take minutes, and the user may have seen enough. */
+static void announce(const struct report *report)
+{
+	for (size_t i = 0; i < report->nr_findings; i++)
+		message("the model found: %s", report->findings[i]->title);
+	if (report->nr_findings)
+		message("now trying real filesystems; Ctrl-C gives the report at once");
+}
+
 static int run_real(const struct check_config *config, unsigned int real,
 		    struct coverage *coverage, struct report *report)
 {
 	uint64_t first = report->duration_ns;
 	int status;
 
-	if (!budget_left(config, coverage) &&
+	if (real != config->filesystems && !budget_left(config, coverage) &&
 	    (config->has_budget ||
 	     !(config->families & ~coverage_families(coverage)))) {
-		report_note(
-			report,
-			"the model took all of the budget, so no real filesystem was tried");
+		coverage->no_real = "the model took all of the budget";
 		return 0;
 	}
+	announce(report);
 	report->duration_ns = 0;
 	json_object_object_del(report->extra, "setup_seconds");
 	status = run_on(config, real, coverage, report);

@@ -205,6 +205,10 @@ static void hear(struct judge *judge, const struct state *state, bool may_skip,
 		judge->memos = g_hash_table_new_full(NULL, NULL, NULL,
 						     g_rc_box_release);
 	*judgement = (struct judgement){};
+	if (recording_cannot_restart(state->recording)) {
+		ruling->outcome = OUTCOME_NEEDS_REPAIR;
+		return;
+	}
 	if (recall(&hearing, early))
 		return;
 	error = state_present(state);
@@ -250,7 +254,8 @@ void judge_confirm(struct judge *judge, const struct state *state,
 void judge_free(struct judge *judge)
 {
 	GHashTable *tables[] = { judge->memos, judge->oracle.old,
-				 judge->oracle.new, judge->oracle.varying, judge->oracle.read };
+				 judge->oracle.new, judge->oracle.varying,
+				 judge->oracle.read };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		if (tables[i])

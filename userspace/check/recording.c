@@ -38,11 +38,24 @@ static void test_model(struct recording *recording)
 		recording->trace.unseen |= 1U << UNSEEN_CHANGE;
 }
 
+/* Only what follows the second start is of interest. */
+static void find_restart(struct recording *recording)
+{
+	size_t i = recording->trace.nr_calls;
+
+	while (i && recording->trace.calls[i - 1].kind != CALL_RESTART)
+		i--;
+	recording->hits = i && (recording->hits || !recording->fault.error);
+	recording->fault_position = i - !!i;
+}
+
 void recording_make(struct recording *recording)
 {
 	struct source *source = recording->source;
 
 	source->ops->record(recording);
+	if (recording->fault.restarts)
+		find_restart(recording);
 	if (source_needs_model(source) && !recording->faulted &&
 	    !recording->spoiled && !recording->trace.cut_short)
 		test_model(recording);

@@ -24,6 +24,7 @@
 #include "vm/worker.h"
 
 #define UNPACKED CHECK_ROOT "/scenario"
+#define ASK_ORACLE (-1)
 #define NOT_RUNNABLE 126 /* the shell's statuses for that */
 #define NOT_FOUND 127
 
@@ -112,7 +113,16 @@ static int find_scenario(const struct replay_config *config,
 	return status;
 }
 
-/* Returns 0 with the state in the work folder, or the exit status. */
+static int judge_restart(const struct recording *recording)
+{
+	bool recurred = recording_cannot_restart(recording);
+
+	puts(recurred ? "RECURRED: run does not start again" :
+			"DID NOT RECUR: run starts again");
+	return recurred ? STATUS_FINDINGS : STATUS_OK;
+}
+
+/* Returns ASK_ORACLE with the state in the work folder, or the exit status. */
 static int rerun(struct recording *recording, const struct finding_file *file)
 {
 	const struct state end = { .recording = recording };
@@ -124,6 +134,8 @@ static int rerun(struct recording *recording, const struct finding_file *file)
 	put_output("run said", output_text(&recording->run.output));
 	if (!recording->hits || recording->spoiled)
 		puts("INCONCLUSIVE: the fault did not fire in this run");
+	else if (recording->fault.restarts)
+		return judge_restart(recording);
 	else if (file->expectation &&
 		 trace_acks_size(&recording->trace, recording->trace.nr_acks) !=
 			 file->acks_size)
@@ -131,7 +143,7 @@ static int rerun(struct recording *recording, const struct finding_file *file)
 	else if (state_present(&end))
 		puts("INCONCLUSIVE: the filesystem gave up, and does not mount again");
 	else
-		return 0;
+		return ASK_ORACLE;
 	return STATUS_INCONCLUSIVE;
 }
 
@@ -141,7 +153,7 @@ static int rebuild(struct source *source, const struct finding_file *file)
 
 	workdir_set_past(file->acks, file->acks_size, file->cuts);
 	if (!error)
-		return 0;
+		return ASK_ORACLE;
 	put_output("kernel said",
 		   text_block(source->trouble, strlen(source->trouble)));
 	printf("INCONCLUSIVE: the filesystem does not mount: %s\n",
@@ -252,7 +264,7 @@ static int replay_here(const struct replay_config *config,
 	source.ops->prepare(&(struct source_spec){ .name = file->spec.name });
 	source.ops->get_start(&source, &file->archive);
 	status = file->rerun ? rerun(&recording, file) : rebuild(&source, file);
-	if (!status)
+	if (status == ASK_ORACLE)
 		status = config->shell ? open_shell(&source) :
 					 ask_oracle(&source, config, file);
 	recording_clear(&recording);

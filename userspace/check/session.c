@@ -108,9 +108,8 @@ bool session_count(struct session *session, enum family family,
 	session->report->equal += judgement->equal;
 	session_case(session, family)->tried++;
 	if (outcome == OUTCOME_UNDECIDED)
-		report_inconclusive(
-			session->report,
-			"give --view: %s %s", judgement->ruling.path,
-			judgement->ruling.doubt);
+		report_inconclusive(session->report, "give --view: %s %s",
+				    judgement->ruling.path,
+				    judgement->ruling.doubt);
 	return outcome != OUTCOME_ACCEPTED && outcome != OUTCOME_UNDECIDED;
 }

@@ -24,6 +24,7 @@ struct session {
 	uint64_t run_time; /* of the clean run */
 	uint64_t compared; /* when the oracle last saw a run without faults */
 	const char *obstacle; /* why this source cannot check the run; interned */
+	bool restarts; /* run can follow its own clean end */
 	bool sampled; /* some state that the source allows was left out */
 	bool acks_are_timely; /* a run went on working after one */
 	GHashTable *groups; /* from findings_group() to the finding */

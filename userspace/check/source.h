@@ -32,6 +32,13 @@ struct source {
 	void *own;
 };
 
+/* What follows the clean end of a run without faults. */
+enum second_run {
+	SECOND_RUN_NONE,
+	SECOND_RUN_BEGUN, /* until it prints, once it has changed a file */
+	SECOND_RUN_WHOLE,
+};
+
 /* One run. Fill in the first paragraph, and the source does the rest. */
 struct recording {
 	struct source *source;
@@ -40,6 +47,7 @@ struct recording {
 	unsigned int extras; /* TRACE_* */
 	uint64_t limit; /* of its time */
 	bool faulted;
+	enum second_run second_run;
 	struct fault fault;
 	const struct state *origin; /* if set, this is the oracle's run on that */
 
@@ -49,6 +57,7 @@ struct recording {
 	uint64_t unsampled; /* calls that the timing let pass undisturbed */
 	const char *caveat; /* a constant phrase for the report, or NULL */
 	bool overflowed; /* it wrote more than the limit */
+	bool flooded; /* and that was output */
 	bool spoiled; /* by any limit, so that it cannot be judged */
 
 	uint64_t hits; /* how often the fault fired */
@@ -64,6 +73,13 @@ struct recording {
 	GHashTable *expectations; /* the oracle's cache */
 	void *own;
 };
+
+/* After a failed sync a program may rightly refuse to start, but not after a kill. */
+static inline bool recording_cannot_restart(const struct recording *recording)
+{
+	return recording->fault.restarts && !recording->fault.error &&
+	       recording->hits && !phase_succeeded(&recording->run);
+}
 
 /* What a run has left: after a power cut, or else as it ended. */
 struct state {
@@ -84,6 +100,7 @@ struct lost_range {
 struct source_ops {
 	unsigned int families; /* a mask of those that it serves */
 	unsigned int actions; /* a mask of the faults that it can bring about */
+	uint64_t unit; /* the default of --unit */
 	bool is_model; /* it needs no module, and its states are not real ones */
 
 	/* Ends the program if it cannot work here; without a size, cannot replay. */

@@ -57,11 +57,14 @@ static void check_one(struct session *session, const char *fs)
 	uint64_t start = clock_now();
 
 	source->ops = source_ops_of(fs);
-	source->spec =
-		(struct source_spec){ fs,	    mkfs,
-				      mount,	    config->size,
-				      config->unit, config->log_limit,
-				      config->seed, !config->no_skip_equal };
+	source->spec = (struct source_spec){ fs,
+					     mkfs,
+					     mount,
+					     config->size,
+					     config->unit ?: source->ops->unit,
+					     config->log_limit,
+					     config->seed,
+					     !config->no_skip_equal };
 	source->scenario = &config->scenario;
 	set_first_limits(config, source->limits);
 	session->groups = groups;

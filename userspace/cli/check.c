@@ -72,10 +72,30 @@ static const char *parse_errors(const struct opt *opt, const char *text)
 		      "a disk fails writes with EIO or ENOSPC; give one or both";
 }
 
+/* The model has one option, and no mkfs to refuse the others. */
+static int check_model_options(const struct strlist *given, const char *flag,
+			       const char *known)
+{
+	bool only_model = config.filesystems == source_bit("posix");
+
+	for (size_t i = 0; i < given->count; i++) {
+		const char *text = given->items[i], *colon = strchr(text, ':');
+		g_autofree char *fs = g_strndup(text, colon ? colon - text : 0);
+		const char *rest = source_bit(fs) ? colon + 1 : text;
+
+		if ((source_bit(fs) ? !strcmp(fs, "posix") : only_model) &&
+		    g_strcmp0(rest, known))
+			return fail(
+				STATUS_USAGE,
+				"%s %s: the model's only option is -o posix:garbage; give that, or name a real filesystem",
+				flag, text);
+	}
+	return 0;
+}
+
 static int check_disk(void)
 {
-	config.unit = config.unit ?: FICKLE_BLOCK_SIZE;
-	if (FICKLE_BLOCK_SIZE % config.unit)
+	if (config.unit && FICKLE_BLOCK_SIZE % config.unit)
 		return fail(
 			STATUS_USAGE,
 			"--unit %" PRIu64
@@ -176,15 +196,15 @@ static int choose_faults(void)
 			"--faults restart: a command is not meant to run twice; give --run and --verify");
 	if (config.earlier)
 		again_recall_faults(&config, &filesystems, &families);
+	config.named_families = config.families ?: families;
 	if (!config.families)
-		config.families =
-			families |
-			(once ? all : 1U << FAMILY_POWER | 1U << FAMILY_FSYNC);
+		config.families = families ?: all;
 	if (config.families & all)
 		config.families = ALL(NR_FAMILIES) & ~(once ? restart : 0);
-	config.filesystems = config.filesystems	 ?:
-				     filesystems ?:
-						   source_bit("ext4");
+	config.filesystems = config.filesystems ?: filesystems;
+	config.real_is_optional = !config.filesystems && !config.kernel;
+	if (!config.filesystems)
+		config.filesystems = source_bit("posix") | source_bit("ext4");
 	if ((config.choice.kinds & 1U << FAULT_CLOSE) && !config.earlier &&
 	    !(config.filesystems & source_bit("posix")))
 		return fail(
@@ -231,7 +251,9 @@ static int run(int argc, char **argv)
 	config.earlier = config.again ? report_load(config.again, "check") :
 					NULL;
 	if ((config.again && !config.earlier) || take_scenario(argc, argv) ||
-	    choose_faults() || check_disk())
+	    choose_faults() || check_disk() ||
+	    check_model_options(&config.mount_options, "-o", "garbage") ||
+	    check_model_options(&config.mkfs_options, "--mkfs-options", NULL))
 		return STATUS_USAGE;
 	config.job = worker_number();
 	config.jobs = worker_count() ?: config.jobs;
@@ -262,7 +284,7 @@ static const struct opt options[] = {
 	{ "user", "NAME", "run them as this user (default: you)",
 	  .string = &config.scenario.user },
 
-	{ "fs", "LIST", "filesystems (default ext4)",
+	{ "fs", "LIST", "filesystems (default posix,ext4)",
 	  .choice_mask = &config.filesystems, .choices = source_names },
 	{ "mkfs-options", "[FS:]TEXT",
 	  "more arguments for mkfs; may be repeated",
@@ -272,12 +294,12 @@ static const struct opt options[] = {
 	  .list = &config.mount_options, .letter = 'o' },
 	{ "size", "SIZE", "of the disk (default 4G)", .size = &config.size,
 	  .min = 1, .max = FICKLE_MAX_SIZE },
-	{ "unit", "SIZE", "what the disk writes atomically (default 4096)",
+	{ "unit", "SIZE",
+	  "what is written atomically (default 512 in the model, and 4096 on a disk)",
 	  .size = &config.unit, .min = FICKLE_SECTOR_SIZE,
 	  .max = FICKLE_BLOCK_SIZE },
 
-	{ "faults", "LIST",
-	  "fault families (default power,fsync; for a command, all)",
+	{ "faults", "LIST", "fault families (default all that apply)",
 	  .choice_mask = &config.families, .choices = family_names },
 	{ "path", "GLOB", "aim at these files; may be repeated",
 	  .list = &config.aim.paths },

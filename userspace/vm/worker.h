@@ -29,9 +29,11 @@ struct workers {
 	bool share_stdout; /* they print on ours, and can send no event */
 	/* SIGINT and SIGTERM end the workers alone, and then stay blocked. */
 	bool outlive_signals;
+	bool optional; /* workers_gather() is not to mind if no VM can be had */
 
 	/* Set by workers_run(). */
 	struct worker *all;
+	bool no_vm; /* not one of them could be started */
 	int signal; /* that ended them, or 0 */
 };
 

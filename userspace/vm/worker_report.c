@@ -87,6 +87,19 @@ static void explain(const struct vm_result *result, int signal,
 				    result->status);
 }
 
+/* Once one VM is refused, the others are stopped. */
+static bool none_started(const struct workers *workers)
+{
+	bool refused = false;
+
+	for (size_t i = 0; i < workers->count; i++) {
+		if (workers->all[i].event)
+			return false;
+		refused |= workers->all[i].result.end >= VM_NOT_STARTED;
+	}
+	return refused && !workers->signal;
+}
+
 int workers_gather(struct workers *workers, struct report *report,
 		   const char *folder)
 {
@@ -95,6 +108,11 @@ int workers_gather(struct workers *workers, struct report *report,
 
 	workers->outlive_signals = true;
 	status = workers_run(workers);
+	workers->no_vm = none_started(workers);
+	if (workers->no_vm && workers->optional) {
+		workers_free(workers);
+		return 0;
+	}
 	/* Ours is not the kernel under test, even if no guest gets to name its own. */
 	if (workers->vm) {
 		free(report->kernel);

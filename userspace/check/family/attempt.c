@@ -28,44 +28,24 @@ static void clear(struct attempt *attempt)
 	memset(attempt->looked, 0, sizeof(attempt->looked));
 }
 
-/* Only what follows the second start is of interest. */
-static void find_restart(struct recording *recording)
+/* That is a finding only after a kill, and if it can follow its own clean end. */
+static bool failed_again(const struct attempt *attempt)
 {
-	size_t i = recording->trace.nr_calls;
+	const struct recording *recording = &attempt->recording;
 
-	while (i && recording->trace.calls[i - 1].kind != CALL_RESTART)
-		i--;
-	recording->hits = i && (recording->hits || !recording->fault.error);
-	recording->fault_position = i - !!i;
+	return recording->hits && recording->fault.restarts &&
+	       !phase_succeeded(&recording->run) &&
+	       !(recording_cannot_restart(recording) &&
+		 attempt->session->restarts);
 }
 
-static bool failed_again(const struct recording *recording)
+static const char *why_not_judged(const struct attempt *attempt)
 {
-	return !recording->spoiled && recording->hits &&
-	       recording->fault.family == FAMILY_RESTART &&
-	       !phase_succeeded(&recording->run);
-}
+	const struct recording *recording = &attempt->recording;
 
-/* After a failed sync it may rightly refuse, but not after a kill. */
-static void note_failed_restart(struct session *session,
-				const struct recording *recording)
-{
-	g_autofree char *ending = NULL;
-
-	if (!failed_again(recording) || recording->fault.error)
-		return;
-	ending = phase_ending(&recording->run);
-	report_inconclusive(
-		session->report,
-		"run cannot start twice: killed at a call on %s and started again, it %s; make it go on from the files that it left, or leave out restart",
-		recording->fault.call.pattern, ending);
-}
-
-static const char *why_not_judged(const struct recording *recording)
-{
 	if (recording->spoiled)
 		return "runs that reached the module's memory limit";
-	if (failed_again(recording))
+	if (failed_again(attempt))
 		return "runs that failed when they were started again";
 	if (recording->hits && recording->source->ops->is_model &&
 	    recording_gap(recording))
@@ -77,13 +57,17 @@ static const char *why_not_judged(const struct recording *recording)
 		       "runs in which the fault did not fire";
 }
 
-static const char *obstacle_of(const struct recording *recording)
+static const char *obstacle_of(const struct attempt *attempt)
 {
+	const struct recording *recording = &attempt->recording;
+
 	if (recording->spoiled)
 		return "a run with a fault wrote more than --log-limit or --memory allows; raise them";
 	if (recording->hits && recording->source->ops->is_model &&
 	    recording_gap(recording))
 		return "a run with a fault made calls that the model cannot follow; check it on a real filesystem";
+	if (failed_again(attempt) && recording_cannot_restart(recording))
+		return "run cannot start twice; make it go on from the files that it left, or leave out restart";
 	if (!recording->hits && recording->run.end == PHASE_TIMED_OUT)
 		return "a run reached its time limit before its fault; raise --run-timeout";
 	return NULL;
@@ -91,13 +75,9 @@ static const char *obstacle_of(const struct recording *recording)
 
 static bool make_run(struct attempt *attempt)
 {
-	struct recording *recording = &attempt->recording;
-
 	clear(attempt);
-	recording_make(recording);
-	if (recording->fault.family == FAMILY_RESTART)
-		find_restart(recording);
-	return !why_not_judged(recording);
+	recording_make(&attempt->recording);
+	return !why_not_judged(attempt);
 }
 
 static void look(struct attempt *attempt, int which)
@@ -122,6 +102,10 @@ static bool run_and_look(struct attempt *attempt)
 		(struct state){ .recording = &attempt->recording };
 	if (!make_run(attempt))
 		return false;
+	if (recording_cannot_restart(&attempt->recording)) {
+		look(attempt, END);
+		return true;
+	}
 	if (plan->judges_end)
 		look(attempt, END);
 	/* The filesystem gave up under the oracle, which has touched the state. */
@@ -132,8 +116,8 @@ static bool run_and_look(struct attempt *attempt)
 		look(attempt, END);
 	}
 	/* A look that took another run may have found the fault missing. */
-	if (!plan->nr_cuts || why_not_judged(&attempt->recording))
-		return !why_not_judged(&attempt->recording);
+	if (!plan->nr_cuts || why_not_judged(attempt))
+		return !why_not_judged(attempt);
 	cuts_open(&attempt->cuts, attempt->session, &attempt->recording,
 		  &(struct span){});
 	for (uint64_t i = 0; i <= plan->first_cut && more; i++)
@@ -251,9 +235,8 @@ struct attempt_result attempt_fault(struct session *session,
 	/* It may differ from the clean run only as any two runs do. */
 	if (suspicious && clean_run_compare(session, suspicious))
 		suspicious = run_and_look(attempt) ? new_cause(attempt) : NULL;
-	result.skipped = why_not_judged(recording);
-	result.obstacle = obstacle_of(recording);
-	note_failed_restart(session, recording);
+	result.skipped = why_not_judged(attempt);
+	result.obstacle = obstacle_of(attempt);
 	if (!result.skipped) {
 		report(suspicious && shrink(attempt, smaller) ? smaller :
 								attempt);

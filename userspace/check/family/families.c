@@ -4,6 +4,7 @@
 
 #include "check/family/faults.h"
 #include "check/family/power.h"
+#include "check/family/restart.h"
 #include "check/family/targets.h"
 
 #define POWER(name, how, which, share)                                   \
@@ -19,11 +20,11 @@ const struct queue_row queue_rows[] = {
 	{ FAMILY_FSYNC, 10, "runs with an fsync fault", &fault_queue,
 	  .list = list_failed_syncs, .judges_end = true, .first_cuts = 1 },
 	{ FAMILY_SPACE, 4, "runs with a full filesystem", &fault_queue,
-	  .list = list_lack_of_room, .judges_end = true },
+	  .list = list_lack_of_room, .judges_end = true, .first_cuts = 1 },
 	{ FAMILY_READ, 3, "runs with a failed read", &fault_queue,
-	  .list = list_failed_reads, .judges_end = true },
+	  .list = list_failed_reads, .judges_end = true, .first_cuts = 1 },
 	{ FAMILY_RESTART, 4, "runs that start twice", &fault_queue,
-	  .list = list_restarts, .first_cuts = 4 },
+	  .applies = restart_applies, .list = list_restarts, .first_cuts = 4 },
 	POWER("metadata-first", TIMING_METADATA_FIRST, 0, 4),
 	POWER("data-first", TIMING_DATA_FIRST, 0, 3),
 	POWER("in-order", TIMING_IN_ORDER, 0, 3),

@@ -121,7 +121,8 @@ void queue_open(struct queue *queue)
 	queue->proposals = g_hash_table_new(NULL, NULL);
 	queue->sites = g_hash_table_new_full(NULL, NULL, NULL,
 					     (GDestroyNotify)g_ptr_array_unref);
-	queue->row->ops->open(queue);
+	if (!queue->row->applies || queue->row->applies(queue->session))
+		queue->row->ops->open(queue);
 	g_clear_pointer(&queue->sites, g_hash_table_unref);
 	g_clear_pointer(&queue->proposals, g_hash_table_unref);
 	g_array_sort(queue->first, by_promise);

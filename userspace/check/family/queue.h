@@ -46,6 +46,7 @@ struct queue_row {
 	unsigned int round;
 
 	/* Other faults: where they go, and which states of each run are judged. */
+	bool (*applies)(struct session *session); /* optional */
 	void (*list)(struct session *session, GArray *targets);
 	bool judges_end; /* as the run left it, without a cut */
 	unsigned int first_cuts; /* how many at once; more follow in later runs */

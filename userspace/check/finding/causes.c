@@ -28,6 +28,12 @@ const struct cause_info causes[NR_CAUSES] = {
 		.title = "verify rejects the starting state",
 		.fix = "Let verify accept missing files while $FICKLE_ACKS is empty, or create them in setup.",
 	},
+	[CAUSE_CANNOT_RESTART] = {
+		.key = "cannot-restart",
+		.title = "run does not start again after a kill",
+		.roles = { "last change" },
+		.fix = "Let start-up cope with work that was left half done, and use locks that end with their process, such as flock().",
+	},
 	[CAUSE_RECOVERY_TRUSTS] = {
 		"recovery-trusts-unsynced-data",
 		"a restart built on data that was never synced",

@@ -6,6 +6,7 @@
 /* The better the evidence, the earlier. */
 enum cause {
 	CAUSE_STARTING_STATE,
+	CAUSE_CANNOT_RESTART,
 	CAUSE_RECOVERY_TRUSTS,
 	CAUSE_ACK_AFTER_FAILED_SYNC,
 	CAUSE_SYNC_RETRIED,

@@ -413,14 +413,30 @@ static void examine_stop(struct inquiry *inquiry)
 				say_name(inquiry, call->path));
 }
 
+static void examine_restart(struct inquiry *inquiry)
+{
+	const struct call *calls = inquiry->trace->calls, *last = NULL;
+
+	for (size_t i = 0; i < inquiry->evidence->fault_position; i++)
+		last = call_changes(&calls[i]) ? &calls[i] : last;
+	add_fact(
+		inquiry, CAUSE_CANNOT_RESTART, last ? last->path : NULL, last,
+		NULL,
+		"run can be started again after a clean end, but not after a kill that follows %s%s.",
+		last ? "the " : "its start",
+		last ? say_call(inquiry, last) : "");
+}
+
 void diagnose(const struct evidence *evidence, struct diagnosis *diagnosis)
 {
 	bool failed = evidence->fault && evidence->fault->error;
 	struct inquiry inquiry;
 
 	inquiry_open(&inquiry, evidence, diagnosis);
-	if (evidence->untouched && !evidence->finished &&
-	    !trace_acks_before(evidence->trace, evidence->position))
+	if (evidence->cannot_restart)
+		examine_restart(&inquiry);
+	else if (evidence->untouched && !evidence->finished &&
+		 !trace_acks_before(evidence->trace, evidence->position))
 		add_fact(
 			&inquiry, CAUSE_STARTING_STATE, NULL, NULL, NULL,
 			"The files are as setup left them, and nothing had been acknowledged.");

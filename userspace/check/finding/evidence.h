@@ -20,6 +20,7 @@ struct evidence {
 	const struct call_fate *fates; /* for each call; NULL if none was lost */
 	const struct fault *fault; /* or NULL */
 	size_t fault_position;
+	bool cannot_restart; /* it was killed, and failed when started again */
 	bool untouched; /* it is the starting state */
 	bool earliest; /* one call earlier, the state was accepted */
 	bool finished; /* the run had succeeded, which is a promise too */

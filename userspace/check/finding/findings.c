@@ -147,7 +147,9 @@ static void save(struct session *session, const struct rejection *rejection,
 		.verify_status =
 			phase_status(&rejection->judgement->ruling.result),
 		.cuts = state_cuts(state),
-		.rerun = !state->cut && state->recording->in_memory,
+		.rerun = !state->cut &&
+			 (state->recording->in_memory ||
+			  recording_cannot_restart(state->recording)),
 		.fault = state->recording->fault,
 		.expectation = expectation ? g_variant_get_data(expectation) :
 					     NULL,

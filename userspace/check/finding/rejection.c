@@ -131,6 +131,7 @@ void rejection_examine(struct rejection *rejection)
 		.position = state_position(state),
 		.fault = recording->faulted ? &recording->fault : NULL,
 		.fault_position = recording->fault_position,
+		.cannot_restart = recording_cannot_restart(recording),
 		.earliest = rejection->earliest,
 		.finished = scenario->oracle != ORACLE_VERIFY &&
 			    !recording->origin &&

@@ -195,6 +195,9 @@ static char *make_fault(const struct rejection *rejection)
 
 	if (!recording->faulted) {
 		put_power(text, state);
+	} else if (recording_cannot_restart(recording)) {
+		put_fault(text, recording);
+		g_string_append_printf(text, "Started again, it %s.", ending);
 	} else if (recording->fault.restarts) {
 		put_fault(text, recording);
 		g_string_append(
@@ -277,6 +280,8 @@ static void add_outputs(const struct rejection *rejection,
 
 	add_output(finding, "run", &recording->run,
 		   !phase_succeeded(&recording->run));
+	if (recording_cannot_restart(recording))
+		return;
 	if (judgement->ruling.outcome == OUTCOME_UNMOUNTABLE)
 		add_output(finding, "kernel", result, false);
 	else

@@ -78,6 +78,8 @@ static const struct archive_field fields[] = {
 	{},
 };
 
+#define KILL "kill"
+
 /* The members of struct fault that are not stored as they are. */
 struct fault_words {
 	const char *kind, *lasting, *cache;
@@ -162,7 +164,10 @@ int finding_file_write(const char *path, struct finding_file *file,
 		       struct source *source, const struct state *state)
 {
 	const struct fault_words words = {
-		.kind = file->rerun ? fault_kind_names[file->fault.kind] : NULL,
+		.kind = !file->rerun ? NULL :
+			file->fault.kind == FAULT_KILL ?
+				       KILL :
+				       fault_kind_names[file->fault.kind],
 		.lasting = fault_lasting_names[file->fault.lasting],
 		.cache = fault_cache_names[file->fault.cache],
 	};
@@ -197,18 +202,23 @@ static bool parse_fault(struct finding_file *file)
 	int kind, lasting, cache;
 
 	archive_get_fields(&file->archive, word_fields, &words);
-	kind = index_of(fault_kind_names, words.kind);
+	file->fault.restarts = !g_strcmp0(words.kind, KILL);
+	kind = file->fault.restarts ? FAULT_KILL :
+				      index_of(fault_kind_names, words.kind);
 	lasting = index_of(fault_lasting_names, words.lasting);
 	cache = index_of(fault_cache_names, words.cache);
 	if (kind < 0 || lasting < 0 || cache < 0 ||
-	    (file->fault.error != EIO && file->fault.error != ENOSPC) ||
+	    (file->fault.restarts ?
+		     file->fault.error || !file->fault.call.nth :
+		     file->fault.error != EIO && file->fault.error != ENOSPC) ||
 	    (file->fault.call.nth && !file->fault.call.pattern) ||
 	    (file->fault.file.birth && !file->fault.file.path))
 		return false;
 	file->fault.kind = kind;
 	file->fault.lasting = lasting;
 	file->fault.cache = cache;
-	file->fault.family = FAMILY_FSYNC;
+	file->fault.family = file->fault.restarts ? FAMILY_RESTART :
+						    FAMILY_FSYNC;
 	return true;
 }
 

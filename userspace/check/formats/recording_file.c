@@ -38,11 +38,11 @@ static uint64_t mix_text(uint64_t hash, const char *text)
 }
 
 /* Of all that we can see which decides what a run writes. */
-static uint64_t fingerprint(const struct recording *recording)
+static uint64_t fingerprint(const struct recording *recording, uint64_t unit)
 {
 	const struct source_spec *spec = &recording->source->spec;
 	const struct scenario *scenario = recording->source->scenario;
-	uint64_t hash = spec->size + spec->unit + scenario->is_command +
+	uint64_t hash = spec->size + unit + scenario->is_command +
 			2ULL * recording->extras;
 	size_t size;
 	char *text;
@@ -61,6 +61,17 @@ static uint64_t fingerprint(const struct recording *recording)
 	return hash;
 }
 
+/* The model's unit has no part in its runs. */
+static bool fits(const struct recording *recording, uint64_t stored)
+{
+	for (uint64_t unit = 512; unit <= 4096; unit *= 2)
+		if ((recording->source->ops->is_model ||
+		     unit == recording->source->spec.unit) &&
+		    stored == fingerprint(recording, unit))
+			return true;
+	return false;
+}
+
 static char *path_in(const char *folder, const struct recording *recording)
 {
 	return xasprintf("%s/%s-%s%.0u.recording", folder,
@@ -74,7 +85,8 @@ bool recording_save(const struct recording *recording, const char *folder)
 	g_autofree char *path = path_in(folder, recording);
 	struct utsname system;
 	const struct summary summary = {
-		.fingerprint = fingerprint(recording),
+		.fingerprint =
+			fingerprint(recording, recording->source->spec.unit),
 		.last_pid = isolate_last_pid(),
 		.unseen = recording->trace.unseen,
 		.unsampled = recording->unsampled,
@@ -109,7 +121,7 @@ static const char *parse(struct recording *recording, struct archive *archive)
 	if (refusal)
 		return refusal;
 	archive_get_fields(archive, fields, &summary);
-	if (summary.fingerprint != fingerprint(recording))
+	if (!fits(recording, summary.fingerprint))
 		return "recorded with another setup, run, user or disk";
 	recording->unsampled = summary.unsampled;
 	recording->kernel = g_intern_string(summary.kernel);

@@ -193,8 +193,9 @@ bool digest_has_zeroes(const char *path, uint64_t offset)
 	g_autoptr(GMappedFile) file = g_mapped_file_new(whole, false, NULL);
 	size_t size = file ? g_mapped_file_get_length(file) : 0;
 
-	return offset < size && memchr(g_mapped_file_get_contents(file) + offset,
-				       0, size - offset);
+	return offset < size &&
+	       memchr(g_mapped_file_get_contents(file) + offset, 0,
+		      size - offset);
 }
 
 static bool list_file(struct hasher *hasher, const FTSENT *entry)

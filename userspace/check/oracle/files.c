@@ -272,7 +272,9 @@ static void reject(struct trial *trial, size_t index, enum outcome outcome,
 
 	if (!ruling->outcome || outcome < ruling->outcome) {
 		ruling->outcome = outcome;
-		ruling->doubt = trial->rows[index].flags & IN_PLACE ? IN_PLACE_DOUBT : ZEROES_DOUBT;
+		ruling->doubt = trial->rows[index].flags & IN_PLACE ?
+					IN_PLACE_DOUBT :
+					ZEROES_DOUBT;
 		ruling->path = g_intern_string(trial->paths[index]);
 	}
 	g_string_append(text, line);

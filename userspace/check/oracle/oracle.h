@@ -22,7 +22,8 @@ struct ruling {
 	enum outcome outcome;
 	struct phase_result result; /* what the oracle said, and its status */
 	const char *path; /* of a file that is wrong, if it knows; interned */
-	const char *doubt; /* with OUTCOME_UNDECIDED, a constant phrase on that file */
+	const char *
+		doubt; /* with OUTCOME_UNDECIDED, a constant phrase on that file */
 	uint64_t printed; /* a hash of what view printed */
 };
 

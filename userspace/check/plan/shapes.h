@@ -28,7 +28,12 @@ bool shapes_next(struct shapes *shapes, struct crash_state *state);
 uint64_t shapes_left(const struct shapes *shapes, bool only_urgent);
 
 /* The shapes of the first round, likeliest first. */
-enum first_shape { FIRST_LOSE_ALL, FIRST_LOSE_ONE, FIRST_KEEP_ALL, FIRST_TEAR_ONE };
+enum first_shape {
+	FIRST_LOSE_ALL,
+	FIRST_LOSE_ONE,
+	FIRST_KEEP_ALL,
+	FIRST_TEAR_ONE
+};
 
 /* Such a state of @cut, postponed. Two of the shapes pick on @change. */
 struct crash_state shapes_first(const struct crash_plan *plan, size_t cut,

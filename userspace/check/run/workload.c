@@ -16,7 +16,7 @@ struct watch {
 	struct recording *recording;
 	const struct workload_hooks *hooks;
 	uint64_t seen; /* calls like the one that the fault names */
-	bool reached, killed;
+	bool reached, killed, restarted, changed_again;
 	struct simulation simulation; /* it has the fault while that lasts */
 };
 
@@ -161,6 +161,15 @@ static struct answer answer(struct tracer *tracer, void *context,
 	return given;
 }
 
+/* Output is kept line by line, at many times its size. */
+static bool prints_too_much(const struct recording *recording)
+{
+	return recording->trace.nr_acks > WORKLOAD_MAX_LINES ||
+	       recording->trace.output->len >
+		       MIN(recording->source->spec.log_limit,
+			   WORKLOAD_MAX_OUTPUT);
+}
+
 static void after(struct tracer *tracer, void *context, struct call *call,
 		  int fd)
 {
@@ -169,6 +178,17 @@ static void after(struct tracer *tracer, void *context, struct call *call,
 
 	if (watch->hooks->after)
 		watch->hooks->after(watch->hooks->context, tracer, call, fd);
+	if (tracer && prints_too_much(watch->recording)) {
+		watch->recording->overflowed = true;
+		watch->recording->flooded = true;
+		tracer_kill(tracer);
+	}
+	watch->changed_again |= watch->restarted && call_changes(call);
+	if (watch->changed_again && call->kind == CALL_OUTPUT && tracer &&
+	    watch->recording->second_run == SECOND_RUN_BEGUN) {
+		watch->killed = true;
+		tracer_kill(tracer);
+	}
 	if (workload_fault_is_over(watch->recording, call))
 		watch->simulation.fault = NULL;
 	if (is_like_target(watch, call) && ++watch->seen == fault->call.nth &&
@@ -183,10 +203,8 @@ static bool tick(struct tracer *tracer, void *context)
 	struct recording *recording = watch->recording;
 	const struct trace *trace = &recording->trace;
 
-	recording->overflowed |= trace->output->len >
-					 recording->source->spec.log_limit ||
-				 (source_needs_model(recording->source) &&
-				  (trace->unseen & 1U << UNSEEN_BYTES));
+	recording->overflowed |= source_needs_model(recording->source) &&
+				 (trace->unseen & 1U << UNSEEN_BYTES);
 	return (hooks->tick && hooks->tick(hooks->context, tracer)) ||
 	       watch->killed || recording->overflowed;
 }
@@ -207,6 +225,16 @@ static unsigned int extras_for(const struct fault *fault)
 {
 	return (fault->kind == FAULT_READ ? TRACE_READS : 0) |
 	       (fault->cache == CACHE_EVICTED_CLOSED ? TRACE_OPENS : 0);
+}
+
+static bool starts_again(const struct watch *watch)
+{
+	const struct recording *recording = watch->recording;
+
+	if (phase_succeeded(&recording->run))
+		return recording->second_run;
+	return recording->fault.restarts &&
+	       (watch->killed || recording->fault.kind != FAULT_KILL);
 }
 
 void workload_run(struct recording *recording,
@@ -241,11 +269,11 @@ void workload_run(struct recording *recording,
 	if (!recording->origin)
 		workdir_set_past("", 0, 0);
 	phase_run(&phase, &recording->run);
-	if (!recording->fault.restarts || phase_succeeded(&recording->run) ||
-	    (!watch.killed && recording->fault.kind == FAULT_KILL))
+	if (!starts_again(&watch))
 		return;
 	watch.reached = true;
 	watch.killed = false;
+	watch.restarted = true;
 	restart.begun = trace->nr_calls;
 	after(NULL, &watch, trace_add_call(trace, &restart), -1);
 	phase_run(&phase, &recording->run);

@@ -5,6 +5,10 @@
 
 #include "check/source.h"
 
+/* The most that a run may print. */
+#define WORKLOAD_MAX_LINES 1000000
+#define WORKLOAD_MAX_OUTPUT (128 * MIB)
+
 /* What the source does meanwhile. Each is optional, and gets @context. */
 struct workload_hooks {
 	void (*before)(void *context, const struct call *call, int fd);
