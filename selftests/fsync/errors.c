@@ -255,8 +255,11 @@ TEST_F(fs_error, a_direct_read_behind_a_failed_write)
 		ASSERT_LT(0,
 			  subject_inject_write(s, 1, FAIL_ONCE(errors[i % 2])));
 		ASSERT_EQ(0, put_block(s->fd, 1, NEW));
-		if (told)
+		/* Until Btrfs has tidied up, it serves a direct read from the cache. */
+		if (told) {
 			sync_result(s->fd);
+			AFTER_FAULT();
+		}
 		OBSERVE(key, "%s", block_content(direct, 1));
 		ASSERT_EQ(0, subject_write_back(s));
 		ASSERT_EQ(i + 1, fickle_stat(s->dev, FICKLE_STAT_HITS));
