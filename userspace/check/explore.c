@@ -6,6 +6,7 @@
 
 #include "check/clean_run.h"
 #include "check/family/families.h"
+#include "check/fix/fix.h"
 #include "check/recording.h"
 #include "report/progress.h"
 #include "util/clock.h"
@@ -214,6 +215,8 @@ void explore(struct session *session)
 	else
 		spend_budget(&all);
 	session->owed &= all.unfinished | ~families;
+	if (session->source.ops->is_model)
+		fix_find(session);
 	recording_clear(&session->clean);
 	free(session->span.files);
 }

@@ -28,6 +28,7 @@ struct session {
 	bool sampled; /* some state that the source allows was left out */
 	bool acks_are_timely; /* a run went on working after one */
 	GHashTable *groups; /* from findings_group() to the finding */
+	GArray *rejected; /* see struct rejected_cut; or NULL */
 	GHashTable *claims; /* from a lot to whether it is this worker's */
 };
 

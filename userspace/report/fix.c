@@ -67,7 +67,7 @@ const char *fix_describe(const struct report_fix *fix, struct strlist *lines)
 		strlist_addf(
 			lines,
 			"The model's power cuts were checked again with %s, and passed: %" PRIu64
-			" state%s. Treat a failed sync as a failed save.",
+			" state%s. Flush any buffer before a sync, and check its result.",
 			them, fix->states, plural(fix->states));
 	for (size_t i = 0; i < fix->remaining.count; i++)
 		strlist_add(lines, fix->remaining.items[i]);

@@ -13,6 +13,15 @@
 			"a write reaching the disk without a sync"                     \
 	}
 
+/* It is a case of the cause with that key. */
+#define UNFLUSHED(key)                                                                                                                          \
+	{                                                                                                                                       \
+		key, "written after its fsync",                                                                                                 \
+			{ "late write", "overtaken by" },                                                                                       \
+			"The data was still in the program's own buffer: flush the buffer first, as with fflush() or flush(), and then fsync.", \
+			NULL, "an fsync saving what is written after it"                                                                        \
+	}
+
 #define NO_SECOND_SYNC \
 	"Take a failed sync for the loss of all that was written since the last good one: stop and recover, or write it all again. A second sync succeeds without writing anything."
 
@@ -58,6 +67,20 @@ const struct cause_info causes[NR_CAUSES] = {
 		NULL,
 		"a second sync writing what the first did not",
 	},
+	[CAUSE_RENAMED_FAILED] = {
+		"ack-after-failed-sync",
+		"renamed although its fsync failed",
+		{ "failed call", "followed by" },
+		"Check the result of the fsync. If it fails, remove the new file and keep the old one.",
+		NULL,
+		"a failed sync losing nothing",
+	},
+	[CAUSE_CLOSE_ERROR_IGNORED] = {
+		.key = "close-error-ignored",
+		.title = "went on after a failed close",
+		.roles = { "failed call", "followed by" },
+		.fix = "Check the result of close(), and take its failure for the loss of what was written.",
+	},
 	[CAUSE_READ_ERROR_IGNORED] = {
 		.key = "read-error-ignored",
 		.title = "went on after a failed read",
@@ -92,6 +115,8 @@ const struct cause_info causes[NR_CAUSES] = {
 		"The wait",
 		"requests completing in the order in which they were submitted",
 	},
+	[CAUSE_RENAMED_UNFLUSHED] = UNFLUSHED("file-not-synced-before-rename"),
+	[CAUSE_UNFLUSHED] = UNFLUSHED("file-not-synced"),
 	[CAUSE_RENAMED_UNSYNCED] = {
 		"file-not-synced-before-rename",
 		"file not synced before the rename",
@@ -187,6 +212,12 @@ const struct cause_info causes[NR_CAUSES] = {
 		.title = "bad state after a failed write",
 		.roles = { "failed call", "followed by" },
 		.fix = "Take back a write that could not be finished, or let recovery discard it.",
+	},
+	[CAUSE_CLOSE_FAILED] = {
+		.key = "state-after-failed-close",
+		.title = "bad state after a failed close",
+		.roles = { "failed call", "followed by" },
+		.fix = "Write a new file, and let it replace the old one only after its close has succeeded.",
 	},
 	[CAUSE_STORE_FAILED] = {
 		.key = "store-without-room",

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "check/finding/errors.h"
+#include "check/finding/unflushed.h"
 #include "util/units.h"
 
 /* What came after the call at hand, for one file. */
@@ -120,6 +121,9 @@ static void examine_write(struct walk *walk, const struct call *call)
 	struct call_fate fate = fate_of(inquiry, call);
 	const char *path = inquiry->names[call->file];
 
+	if ((is_promised(walk, call, &ack) || renamed) &&
+	    unflushed_blame(inquiry, call, renamed, ack))
+		return;
 	if (renamed)
 		add_fact(
 			inquiry, CAUSE_RENAMED_UNSYNCED, renamed->path, call,
@@ -362,6 +366,8 @@ static void examine_losses(struct inquiry *inquiry, bool may_guess)
 			examine_truncation(&walk, call);
 		note_sequel(&walk, call);
 	}
+	if (!inquiry->diagnosis->nr_facts && may_guess)
+		unflushed_blame_unwritten(inquiry);
 	if (!inquiry->diagnosis->nr_facts && may_guess)
 		conclude(&walk);
 }

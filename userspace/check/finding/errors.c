@@ -3,6 +3,7 @@
 #include "check/finding/errors.h"
 
 #include <inttypes.h>
+#include <sys/stat.h>
 
 #include "util/units.h"
 
@@ -68,6 +69,28 @@ static const struct call *retry_of(const struct call *failed,
 	return NULL;
 }
 
+/* The call that gave the file a new name, with nothing done about the failure. */
+static const struct call *rename_after(const struct inquiry *inquiry,
+				       const struct call *failed)
+{
+	const struct evidence *evidence = inquiry->evidence;
+	const struct call *calls = inquiry->trace->calls;
+	/* The model may keep the call that is in progress. */
+	size_t end = MIN(evidence->position + 1, inquiry->trace->nr_calls);
+
+	if (inquiry->trace->files[failed->file].type == S_IFDIR)
+		return NULL;
+	for (const struct call *call = failed + 1; call < calls + end; call++) {
+		if (call->file != failed->file || call->error)
+			continue;
+		if (call->kind == CALL_RENAME || call->kind == CALL_LINK)
+			return call;
+		if (call_changes(call) && call->kind != CALL_ATTRIBUTES)
+			break;
+	}
+	return NULL;
+}
+
 static const char *name_of(const struct inquiry *inquiry,
 			   const struct call *call)
 {
@@ -100,6 +123,7 @@ static void examine_sync(struct inquiry *inquiry, const struct call *failed,
 	const struct call *ack = ack_after(inquiry, failed);
 	const struct call *retry = retry_of(failed, ack ?: inquiry->cut);
 	const struct call *restart = find(inquiry, failed, is_restart);
+	const struct call *renamed = rename_after(inquiry, failed);
 	const char *path = name_of(inquiry, failed);
 
 	if (restart && (!ack || ack > restart)) {
@@ -109,6 +133,11 @@ static void examine_sync(struct inquiry *inquiry, const struct call *failed,
 				ack,
 				"%s, and run stopped. Started again, it found the data in the page cache, and %s.",
 				failure, say_promise(inquiry, ack));
+	} else if (renamed && !retry_of(failed, renamed) &&
+		   (!restart || renamed < restart) && (!ack || renamed < ack)) {
+		add_fact(inquiry, CAUSE_RENAMED_FAILED, path, failed, renamed,
+			 "%s, and the %s followed all the same.", failure,
+			 say_call(inquiry, renamed));
 	} else if (ack || (inquiry->evidence->finished && !retry)) {
 		add_fact(inquiry, CAUSE_ACK_AFTER_FAILED_SYNC, path, failed,
 			 ack, "%s%s, and then %s.", failure,
@@ -118,6 +147,20 @@ static void examine_sync(struct inquiry *inquiry, const struct call *failed,
 		add_fact(inquiry, CAUSE_SYNC_RETRIED, path, failed, retry,
 			 "%s, and a later one succeeded.", failure);
 	}
+}
+
+static void examine_close(struct inquiry *inquiry, const struct call *failed,
+			  const char *failure)
+{
+	const struct call *next = rename_after(inquiry, failed) ?:
+					  ack_after(inquiry, failed);
+
+	if (next || inquiry->evidence->finished)
+		add_fact(inquiry, CAUSE_CLOSE_ERROR_IGNORED,
+			 name_of(inquiry, failed), failed, next,
+			 "%s, and the program went on%s%s.", failure,
+			 next ? " with the " : "",
+			 next ? say_call(inquiry, next) : "");
 }
 
 void errors_examine(struct inquiry *inquiry)
@@ -136,6 +179,8 @@ void errors_examine(struct inquiry *inquiry)
 			 "%s, and the program went on%s%s.", failure,
 			 next ? " with the " : "",
 			 next ? say_call(inquiry, next) : "");
+	} else if (failed->kind == CALL_CLOSE) {
+		examine_close(inquiry, failed, failure);
 	} else if (action != FAULT_FULL) {
 		examine_sync(inquiry, failed, failure);
 	} else if (next || inquiry->evidence->finished) {
@@ -184,6 +229,8 @@ static void conclude_unseen(struct inquiry *inquiry)
 
 static enum cause cause_of_state(const struct call *failed, bool space)
 {
+	if (failed->kind == CALL_CLOSE)
+		return CAUSE_CLOSE_FAILED;
 	if (failed->flags & CALL_MAPPED)
 		return CAUSE_STORE_FAILED;
 	return space ? CAUSE_WRITE_FAILED : CAUSE_ERROR_MISHANDLED;

@@ -2,7 +2,9 @@
 /* Gives back lost changes, and moves the cut earlier, while the state still fails. */
 #include "check/finding/investigate.h"
 
+#include "check/finding/blame.h"
 #include "check/finding/findings.h"
+#include "check/recording.h"
 
 /* Each step of shrinking a hang can take the oracle's whole time limit. */
 #define MAX_HANGS_IN_SHRINKING 1
@@ -81,7 +83,7 @@ static bool cut_earlier(struct shrinking *shrinking)
 	return try_instead(shrinking, without) != SHRINK_STOP;
 }
 
-static void shrink(struct session *session, struct rejection *rejection)
+void investigate_shrink(struct session *session, struct rejection *rejection)
 {
 	struct shrinking shrinking = { session, rejection, 0 };
 	struct state *state = rejection->state;
@@ -96,6 +98,44 @@ static void shrink(struct session *session, struct rejection *rejection)
 		rejection_examine(rejection);
 }
 
+/* A filesystem that gave up has lost what a cut would have. */
+static bool may_need_no_fault(const struct session *session,
+			      const struct state *state, bool needs_no_cut)
+{
+	const struct recording *recording = state->recording;
+
+	/* A disk's clean run may have been let go, for lack of memory. */
+	return recording->faulted && !needs_no_cut &&
+	       (state->cut || recording->remounted) &&
+	       (!session->source.ops->room || session->clean.own);
+}
+
+/* Whether the mistake is one that power cuts show. With @take, they get it. */
+static bool needs_no_fault(struct session *session, const struct state *state,
+			   bool needs_no_cut, bool take)
+{
+	struct recording *clean = &session->clean;
+	bool planned = clean->plan.nr_cuts, alone;
+	struct judgement judgement;
+	struct state plain;
+
+	if (!may_need_no_fault(session, state, needs_no_cut))
+		return false;
+	if (!planned)
+		recording_plan(clean, &session->span);
+	alone = blame_cut_alone(session, state, &plain, &judgement);
+	if (alone && take && (session->config->families & 1U << FAMILY_POWER))
+		investigate(session, &plain, &judgement, false);
+	else if (alone && take)
+		report_warn(
+			session->report,
+			"some states were rejected that a power cut leaves without any other fault; give --faults power to see them");
+	state_free(&plain.crash);
+	if (!planned)
+		crash_plan_free(&clean->plan);
+	return alone;
+}
+
 bool investigate_is_new(struct session *session, struct state *state,
 			struct judgement *judgement, bool needs_no_cut)
 {
@@ -104,6 +144,8 @@ bool investigate_is_new(struct session *session, struct state *state,
 				       .needs_no_cut = needs_no_cut };
 	bool is_new;
 
+	if (needs_no_fault(session, state, needs_no_cut, false))
+		return false;
 	rejection_examine(&rejection);
 	is_new = !findings_find(session, &rejection) &&
 		 !g_hash_table_contains(
@@ -111,6 +153,31 @@ bool investigate_is_new(struct session *session, struct state *state,
 			 GSIZE_TO_POINTER(findings_group(&rejection)));
 	rejection_free(&rejection);
 	return is_new;
+}
+
+static void free_rejected_cut(void *cut)
+{
+	state_free(&((struct rejected_cut *)cut)->crash);
+}
+
+static void keep_for_fix(struct session *session,
+			 const struct rejection *rejection,
+			 const struct finding *finding)
+{
+	const struct state *state = rejection->state;
+	const struct crash_plan *plan = &state->recording->plan;
+	struct rejected_cut cut = { .cause = rejection->diagnosis.facts->cause,
+				    .finding = finding };
+
+	if (state->recording != &session->clean || !plan->of_calls ||
+	    finding->inconclusive)
+		return;
+	if (!session->rejected) {
+		session->rejected = g_array_new(false, false, sizeof(cut));
+		g_array_set_clear_func(session->rejected, free_rejected_cut);
+	}
+	cut.crash = state_at(plan, &state->crash, state->crash.cut);
+	g_array_append_val(session->rejected, cut);
 }
 
 static struct finding *find_or_add(struct session *session,
@@ -125,15 +192,16 @@ static struct finding *find_or_add(struct session *session,
 		return finding;
 	}
 	if (rejection->state->cut && !rejection->needs_no_cut)
-		shrink(session, rejection);
+		investigate_shrink(session, rejection);
 	if (!findings_find(session, rejection))
 		judge_confirm(&session->judge, rejection->state, judgement);
 	if (judgement->ruling.outcome == OUTCOME_UNDECIDED)
 		return NULL;
 	/* Its group was found before this, and may hold true losses too. */
-	if (rejection_blames_rename(rejection))
+	if (rejection_blames_filesystem(rejection))
 		return findings_add(session, rejection);
 	finding = findings_add(session, rejection);
+	keep_for_fix(session, rejection, finding);
 	/* One wavering answer says nothing about similar states. */
 	if (judgement->ruling.outcome != OUTCOME_UNSTABLE &&
 	    rejection->state->cut)
@@ -155,6 +223,8 @@ void investigate(struct session *session, struct state *state,
 		finding->states++;
 		return;
 	}
+	if (needs_no_fault(session, state, needs_no_cut, true))
+		return;
 	rejection_examine(&rejection);
 	finding = find_or_add(session, &rejection);
 	if (memo)

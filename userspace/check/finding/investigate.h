@@ -6,6 +6,16 @@
 #include "check/finding/rejection.h"
 #include "check/session.h"
 
+/* A shrunk state of the model's clean run, from which a fix starts. */
+struct rejected_cut {
+	struct crash_state crash;
+	enum cause cause;
+	const struct finding *finding;
+};
+
+/* Shrinks the state, and diagnoses what is left. It makes no finding. */
+void investigate_shrink(struct session *session, struct rejection *rejection);
+
 /* Whether no finding has its cause yet. */
 bool investigate_is_new(struct session *session, struct state *state,
 			struct judgement *judgement, bool needs_no_cut);

@@ -3,6 +3,8 @@
 #include "check/finding/rejection.h"
 
 #include "check/finding/fates.h"
+#include "check/finding/synced.h"
+#include "check/model/syncs.h"
 #include "check/recording.h"
 #include "check/run/workdir.h"
 
@@ -13,6 +15,7 @@ void rejection_free(struct rejection *rejection)
 	rejection->ranges = NULL;
 	tree_free(&rejection->tree);
 	g_clear_pointer(&rejection->fates, g_free);
+	rejection->unkept = NULL;
 	diagnosis_free(&rejection->diagnosis);
 }
 
@@ -72,7 +75,7 @@ static bool moves_synced_data(const struct rejection *rejection, size_t index)
 }
 
 /* FAT saves a new name before it points it at the data. fsck sees no fault in that. */
-bool rejection_blames_rename(struct rejection *rejection)
+static bool blames_rename(struct rejection *rejection)
 {
 	const struct trace *trace = &rejection->state->recording->trace;
 	g_autoptr(GHashTable) paths = NULL;
@@ -101,6 +104,29 @@ bool rejection_blames_rename(struct rejection *rejection)
 	return false;
 }
 
+bool rejection_blames_filesystem(struct rejection *rejection)
+{
+	if (!rejection->unkept || rejection_is_inconclusive(rejection))
+		return blames_rename(rejection);
+	rejection->judgement->ruling.outcome = OUTCOME_DAMAGED;
+	return true;
+}
+
+/* In the model a cut loses a write that had failed, but no sync was missing. */
+static void mark_failed_writes(struct rejection *rejection)
+{
+	const struct recording *recording = rejection->state->recording;
+	g_autofree struct saving *savings = find_savings(&recording->trace);
+	size_t position = state_position(rejection->state);
+
+	for (size_t i = 0; i < position; i++)
+		if (savings[i].dropped_by < position &&
+		    (rejection->fates[i].fate == FATE_LOST ||
+		     rejection->fates[i].fate == FATE_TORN))
+			rejection->fates[i] =
+				(struct call_fate){ .fate = FATE_FAILED };
+}
+
 static void look(struct rejection *rejection)
 {
 	const struct state *state = rejection->state;
@@ -117,6 +143,11 @@ static void look(struct rejection *rejection)
 		    recording->remounted)
 			rejection->fates = find_fates(state, &rejection->tree,
 						      rejection->ranges);
+		if (rejection->fates && recording->plan.of_calls)
+			mark_failed_writes(rejection);
+		else if (rejection->fates)
+			rejection->unkept = find_unkept_sync(
+				state, &rejection->tree, rejection->fates);
 	}
 	recording->source->ops->leave(recording->source);
 }

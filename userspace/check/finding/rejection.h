@@ -17,13 +17,14 @@ struct rejection {
 	GArray *ranges; /* of struct lost_range */
 	struct tree tree; /* the state's files, if they could be read */
 	struct call_fate *fates;
+	const struct call *unkept; /* a sync had saved it, and it is missing */
 	struct diagnosis diagnosis;
 };
 
 /* Looks at the state, again if it has changed, and diagnoses it. */
 void rejection_examine(struct rejection *rejection);
-/* If a rename has lost synced data, that becomes the outcome. After examining. */
-bool rejection_blames_rename(struct rejection *rejection);
+/* If what was synced is missing, that becomes the outcome. After examining. */
+bool rejection_blames_filesystem(struct rejection *rejection);
 void rejection_free(struct rejection *rejection);
 
 /* Whether no mistake of the program's is behind it. */

@@ -21,7 +21,7 @@ static const struct report_frame *frame_at(const struct call *call,
 		       NULL;
 }
 
-static const struct report_frame *first_line(const struct call *call)
+const struct report_frame *site_line(const struct call *call)
 {
 	const struct report_frame *frame;
 
@@ -32,7 +32,7 @@ static const struct report_frame *first_line(const struct call *call)
 
 char *site_place(const struct call *call)
 {
-	const struct report_frame *frame = first_line(call);
+	const struct report_frame *frame = site_line(call);
 
 	if (frame)
 		return frame_place(frame);
@@ -44,7 +44,7 @@ char *site_place(const struct call *call)
 
 char *site_name(const struct call *call)
 {
-	const struct report_frame *frame = first_line(call);
+	const struct report_frame *frame = site_line(call);
 	g_autofree char *file = frame ? g_path_get_basename(frame->file ?: "") :
 					NULL;
 
@@ -56,7 +56,7 @@ char *site_name(const struct call *call)
 /* The depths of a library without lines must not crowd out the first line. */
 static void add_frames(struct report_site *site, const struct call *call)
 {
-	const struct report_frame *frame, *first = first_line(call);
+	const struct report_frame *frame, *first = site_line(call);
 
 	for (size_t i = 0;
 	     site->nr_frames < MAX_FRAMES && (frame = frame_at(call, i)); i++)
@@ -102,7 +102,7 @@ char *sites_identity(const struct trace *trace, const struct fact *fact)
 	if (!frame)
 		return xstrdup(fact->pattern);
 	if (!frame->line) {
-		opened = first_line(call);
+		opened = site_line(call);
 		return xasprintf("%s@%s+%" PRIx64 "@%" PRIu64, fact->pattern,
 				 strrchr(frame->object, '/') ?: "",
 				 frame->offset, opened ? opened->line : 0);
@@ -119,6 +119,21 @@ static bool is_same_line(const struct report_frame *a,
 	return a->file == b->file && a->line == b->line &&
 	       a->function == b->function &&
 	       (a->line || a->offset == b->offset);
+}
+
+bool sites_are_one_line(const struct call *a, const struct call *b)
+{
+	const struct report_frame *lines[] = { site_line(a), site_line(b) };
+	const struct report_frame *ends[2];
+
+	if (a->stack == b->stack || !lines[0] || !lines[1])
+		return a->stack == b->stack && lines[0];
+	ends[0] = frame_at(a, stack_frames(a->stack)->len - 1) + 1;
+	ends[1] = frame_at(b, stack_frames(b->stack)->len - 1) + 1;
+	for (; lines[0] < ends[0] && lines[1] < ends[1]; lines[0]++, lines[1]++)
+		if (!is_same_line(lines[0], lines[1]))
+			return false;
+	return true;
 }
 
 /* The frames at which two stacks part, if that is within one function. */
@@ -146,11 +161,11 @@ char *sites_advice(const struct fact *fact)
 	g_autofree char *from = NULL, *until = NULL;
 	bool forks;
 
-	if (!missing || !fact->calls[0] || !first_line(fact->calls[0]))
+	if (!missing || !fact->calls[0] || !site_line(fact->calls[0]))
 		return NULL;
 	forks = fact->calls[1] && find_fork(fact, frames);
 	from = forks ? frame_place(frames[0]) : site_place(fact->calls[0]);
-	if (!fact->calls[1] || !first_line(fact->calls[1]))
+	if (!fact->calls[1] || !site_line(fact->calls[1]))
 		return xasprintf("%s belongs after %s.", missing, from);
 	until = forks ? frame_place(frames[1]) : site_place(fact->calls[1]);
 	return xasprintf("%s belongs between %s and %s.", missing, from, until);

@@ -9,6 +9,11 @@
 void sites_add(struct finding *finding, const struct trace *trace,
 	       const struct fact *fact);
 
+/* The innermost frame that has a line; or NULL. */
+const struct report_frame *site_line(const struct call *call);
+/* Whether both calls come from one line, reached through the same lines. */
+bool sites_are_one_line(const struct call *a, const struct call *b);
+
 /* These return new strings. */
 
 /* What facts share if they are one mistake in the program's source. */

@@ -296,6 +296,18 @@ static void add_outputs(const struct rejection *rejection,
 		add_output(finding, "repair", &judgement->repair, true);
 }
 
+static void blame_filesystem(const struct rejection *rejection,
+			     struct finding *finding)
+{
+	g_autofree char *phrase = call_phrase(
+		&rejection->state->recording->trace, rejection->unkept);
+
+	finding->title = xstrdup("the filesystem lost what a sync had saved");
+	finding->diagnosis = xasprintf(
+		"The %s was synced before the cut, and is missing. The filesystem, or an option given to it, is to blame; the application is not.",
+		phrase);
+}
+
 void words_fill(const struct rejection *rejection, struct finding *finding)
 {
 	enum outcome outcome = rejection->judgement->ruling.outcome;
@@ -305,6 +317,10 @@ void words_fill(const struct rejection *rejection, struct finding *finding)
 	free(finding->title);
 	finding->fault = make_fault(rejection);
 	add_outputs(rejection, finding);
+	if (outcome == OUTCOME_DAMAGED && rejection->unkept) {
+		blame_filesystem(rejection, finding);
+		return;
+	}
 	if (rejection_is_inconclusive(rejection)) {
 		finding->title = xstrdup(classes[outcome].title);
 		finding->diagnosis = xstrdup(classes[outcome].diagnosis);

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finds the state of the clean run that is nearest to one of a run with a fault. */
+#include "check/finding/blame.h"
+
+#include "check/plan/shapes.h"
+#include "check/recording.h"
+#include "check/run/names.h"
+
+#define NONE SIZE_MAX
+
+/* The calls of one kind on names of one pattern, in the clean run. */
+struct series {
+	GArray *positions;
+	size_t taken;
+};
+
+static void free_series(void *series)
+{
+	g_array_unref(((struct series *)series)->positions);
+	g_free(series);
+}
+
+static void *series_key(const struct call *call)
+{
+	return GSIZE_TO_POINTER(
+		(size_t)name_pattern(call->path) * NR_CALL_KINDS + call->kind);
+}
+
+/*
+ * For each call of @trace, the one that has its turn in @clean, or else the last
+ * such; or NONE. Turns, unlike positions, outlast a retry and other threads.
+ */
+static size_t *find_twins(const struct trace *trace, const struct trace *clean)
+{
+	g_autoptr(GHashTable)
+		all = g_hash_table_new_full(NULL, NULL, NULL, free_series);
+	size_t *twins = g_new(size_t, trace->nr_calls + 1);
+	struct series *series;
+
+	for (size_t i = 0; i < clean->nr_calls; i++) {
+		void *key = series_key(&clean->calls[i]);
+
+		series = g_hash_table_lookup(all, key);
+		if (!series) {
+			series = g_new0(struct series, 1);
+			series->positions =
+				g_array_new(false, false, sizeof(size_t));
+			g_hash_table_insert(all, key, series);
+		}
+		g_array_append_val(series->positions, i);
+	}
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		twins[i] = NONE;
+		series = g_hash_table_lookup(all, series_key(&trace->calls[i]));
+		if (!series)
+			continue;
+		twins[i] =
+			g_array_index(series->positions, size_t, series->taken);
+		series->taken += series->taken + 1 < series->positions->len;
+	}
+	return twins;
+}
+
+/* How far the clean run has to get, to have done what had been done in @state. */
+static size_t progress_of(const struct state *state, const size_t *twins)
+{
+	const struct recording *recording = state->recording;
+	size_t position = state_position(state), progress = 0;
+
+	for (size_t i = 0; i <= position && i < recording->trace.nr_calls;
+	     i++) {
+		const struct call *call = &recording->trace.calls[i];
+		/* The model may keep the call that is in progress. */
+		bool counts = call_changes(call) ?
+				      i < position || recording->plan.of_calls :
+				      i < position && !call->error &&
+					      (call_syncs(call) ||
+					       call->kind == CALL_OUTPUT);
+
+		if (counts && twins[i] != NONE)
+			progress = MAX(progress, twins[i] + 1);
+	}
+	return progress;
+}
+
+/* It promises as much as @state, and where there is a choice, no more. */
+static size_t find_cut(const struct crash_plan *plan, const struct state *state,
+		       size_t progress)
+{
+	size_t acks = state_acks(state), last = plan->nr_cuts - 1;
+
+	for (size_t i = 0; i < last && !state_is_finished(state); i++) {
+		const struct cut *cut = &plan->cuts[i];
+
+		if (cut->acks >= acks &&
+		    (cut->position >= progress || cut[1].acks > acks ||
+		     (cut[1].time == NEVER && cut->position + 1 == progress)))
+			return i;
+	}
+	return last;
+}
+
+static void lose_alike(struct state *plain, const struct state *state,
+		       const size_t *twins, size_t progress)
+{
+	const struct crash_plan *plan = &plain->recording->plan;
+	const struct change *theirs = state->recording->plan.changes;
+	const struct cut *cut = &plan->cuts[plain->crash.cut];
+	const struct loss *end = state->crash.losses + state->crash.nr_losses;
+	g_autoptr(GHashTable) firsts = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = state->crash.nr_losses; i--;) {
+		struct loss *loss = &state->crash.losses[i];
+
+		g_hash_table_insert(
+			firsts,
+			GSIZE_TO_POINTER(twins[theirs[loss->change].origin]),
+			loss);
+	}
+	for (size_t i = cut->settled; i < cut->end; i++) {
+		const struct change *change = &plan->changes[i];
+		const struct loss *first = g_hash_table_lookup(
+			firsts, GSIZE_TO_POINTER(change->origin));
+
+		if (!change_is_pending(change, cut))
+			continue;
+		if (change->origin >= progress ||
+		    (first && theirs[first->change].units != change->units)) {
+			state_lose(&plain->crash, i, 0, change->units);
+			continue;
+		}
+		for (const struct loss *loss = first;
+		     first && loss < end && loss->change == first->change;
+		     loss++)
+			state_lose(&plain->crash, i, loss->first, loss->count);
+	}
+}
+
+static bool is_rejected(struct session *session, struct state *plain,
+			struct judgement *judgement)
+{
+	judge_state(&session->judge, plain, judgement);
+	if (judgement->ruling.outcome != OUTCOME_ACCEPTED &&
+	    judgement->ruling.outcome < OUTCOME_UNMOUNTABLE)
+		return true;
+	state_free(&plain->crash);
+	return false;
+}
+
+bool blame_cut_alone(struct session *session, const struct state *state,
+		     struct state *plain, struct judgement *judgement)
+{
+	const struct crash_plan *plan = &session->clean.plan;
+	g_autofree size_t *twins =
+		find_twins(&state->recording->trace, &session->clean.trace);
+	size_t progress = progress_of(state, twins);
+	size_t cut = find_cut(plan, state, progress);
+
+	*plain = (struct state){ &session->clean, true, { .cut = cut } };
+	if (plan->of_calls) {
+		lose_alike(plain, state, twins, progress);
+		return is_rejected(session, plain, judgement);
+	}
+	/* A disk's writes differ from run to run, so both extremes stand in. */
+	if (is_rejected(session, plain, judgement))
+		return true;
+	plain->crash = shapes_first(plan, cut, FIRST_LOSE_ALL, 0);
+	return is_rejected(session, plain, judgement);
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * To blame the filesystem wrongly would hide a program's mistake. So only a call
+ * that nothing later can have undone counts, on a file that is known by its inode.
+ */
+#include "check/finding/synced.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "check/recording.h"
+#include "check/run/workdir.h"
+
+/* Bounds the work on long runs. */
+#define MAX_COMPARED 256
+
+struct audit {
+	const struct trace *trace;
+	const struct tree *tree;
+	GHashTable *paths; /* of the state, to its nodes */
+	GHashTable *by_inode; /* the other way round */
+	const struct call *end; /* no call from here on had begun */
+};
+
+static void index_path(void *path, void *number, void *context)
+{
+	const struct audit *audit = context;
+	uint64_t inode = audit->tree->nodes[GPOINTER_TO_UINT(number)].ino;
+
+	g_hash_table_insert(audit->by_inode, GSIZE_TO_POINTER(inode), path);
+}
+
+static bool is_at(const struct audit *audit, uint32_t file, const char *path)
+{
+	const struct trace_file *known = &audit->trace->files[file];
+	uint32_t number = path ? GPOINTER_TO_UINT(g_hash_table_lookup(
+					 audit->paths, path)) :
+				 0;
+
+	return number && audit->tree->nodes[number].ino == known->ino &&
+	       audit->tree->nodes[number].generation == known->generation;
+}
+
+static bool undoes(const struct audit *audit, const struct call *later,
+		   const struct call *call)
+{
+	if (call->kind != CALL_WRITE)
+		return call_changes_name(later) &&
+		       (later->path == call->path ||
+			later->old_path == call->path ||
+			audit->trace->files[later->file].type == S_IFDIR);
+	if (later->file != call->file)
+		return false;
+	if (later->kind == CALL_WRITE)
+		return later->offset < call->offset + call->length &&
+		       call->offset < later->offset + later->length;
+	/* A file without a name may be half freed. */
+	return later->kind == CALL_RESIZE || later->kind == CALL_UNLINK;
+}
+
+static bool is_last_word(const struct audit *audit, const struct call *call)
+{
+	for (const struct call *later = audit->trace->calls + call->begun;
+	     later < audit->end; later++)
+		if (later != call && undoes(audit, later, call))
+			return false;
+	return true;
+}
+
+static bool lacks_bytes(const struct audit *audit, const struct call *call)
+{
+	const char *name = g_hash_table_lookup(
+		audit->by_inode,
+		GSIZE_TO_POINTER(audit->trace->files[call->file].ino));
+	g_autofree char *path = NULL, *found = NULL;
+	ssize_t got;
+	int fd;
+
+	if (!(call->flags & CALL_HAS_BYTES) || !is_at(audit, call->file, name))
+		return false;
+	path = g_build_filename(CHECK_WORK, name, NULL);
+	fd = open(path, O_RDONLY | O_NOATIME | O_CLOEXEC);
+	if (fd < 0)
+		return false;
+	found = g_malloc(call->length);
+	got = pread(fd, found, call->length, (off_t)call->offset);
+	close(fd);
+	return got != (ssize_t)call->length ||
+	       memcmp(found, audit->trace->bytes + call->bytes, got) != 0;
+}
+
+/* A name means something only in a folder that has kept its own. */
+static bool lacks_name(const struct audit *audit, const struct call *call)
+{
+	g_autofree char *folder = g_path_get_dirname(call->path);
+
+	if (!call_changes_name(call) || !audit->trace->files[call->file].ino ||
+	    (strcmp(folder, ".") != 0 && !is_at(audit, call->folder, folder)))
+		return false;
+	return is_at(audit, call->file, call->path) ==
+	       (call->kind == CALL_UNLINK);
+}
+
+const struct call *find_unkept_sync(const struct state *state,
+				    const struct tree *tree,
+				    const struct call_fate *fates)
+{
+	const struct recording *recording = state->recording;
+	const struct trace *trace = &recording->trace;
+	g_autoptr(GHashTable) paths = tree_paths(tree);
+	g_autoptr(GHashTable) by_inode = g_hash_table_new(NULL, NULL);
+	struct audit audit = { trace, tree, paths, by_inode, trace->calls };
+	size_t position = state_position(state), compared = 0;
+
+	if (recording->faulted || recording->source->renumbers ||
+	    trace->cut_short || (trace->unseen & ~(1U << UNSEEN_BYTES)))
+		return NULL;
+	g_hash_table_foreach(paths, index_path, &audit);
+	/* A store is noticed late, so any may have been made by then. */
+	for (size_t i = 0; i < trace->nr_calls; i++)
+		if (trace->calls[i].begun <= position + 1 ||
+		    (trace->calls[i].flags & CALL_MAPPED))
+			audit.end = &trace->calls[i + 1];
+	for (size_t i = position; i-- && compared < MAX_COMPARED;) {
+		const struct call *call = &trace->calls[i];
+
+		if (fates[i].fate != FATE_DURABLE ||
+		    (call->flags & CALL_MAPPED))
+			continue;
+		compared++;
+		if ((call->kind == CALL_WRITE ? lacks_bytes(&audit, call) :
+						lacks_name(&audit, call)) &&
+		    is_last_word(&audit, call))
+			return call;
+	}
+	return NULL;
+}
