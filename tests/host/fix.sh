@@ -19,7 +19,7 @@ the_fix_works_and_needs_each_sync()
 	expect_contains "$out" 'Tested fix'
 	check_source 0 "$scratch/fixed.c" --fs posix
 	for left_out in 1 2; do
-		apply_fix "$scratch/bare.c" $left_out >"$scratch/less.c"
+		apply_fix "$scratch/bare.c" "$left_out" >"$scratch/less.c"
 		check_source 1 "$scratch/less.c" --fs posix
 	done
 }

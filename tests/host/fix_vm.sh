@@ -8,7 +8,7 @@
 
 the_fix_works_on_ext4()
 {
-	find_fix
+	find_fix --seed 2
 	check_source 1 "$scratch/bare.c" --fs ext4 --max-states 2
 	check_source 0 "$scratch/fixed.c" --fs ext4 --max-states 40
 }

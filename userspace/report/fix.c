@@ -4,9 +4,9 @@
 
 #include <glib.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 
-#include "report/schema.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -35,7 +35,14 @@ void fix_add_sync(struct report_fix *fix, const struct report_sync *sync)
 
 void fix_free(struct report_fix *fix)
 {
-	record_release(&fix_schema, fix);
+	for (size_t i = 0; i < fix->nr_syncs; i++) {
+		free(fix->syncs[i].of);
+		free(fix->syncs[i].where);
+		free(fix->syncs[i].after.file);
+		free(fix->syncs[i].before.file);
+	}
+	free(fix->syncs);
+	strlist_free(&fix->remaining);
 }
 
 void fix_merge(struct report_fix *whole, const struct report_fix *part)

@@ -231,7 +231,7 @@ static const struct schema sync_schema = {
 		},
 };
 
-const struct schema fix_schema = {
+static const struct schema fix_schema = {
 	.size = sizeof(struct report_fix),
 	.members =
 		(const struct member[]){
