@@ -10,6 +10,7 @@
 #include "report/progress.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "vm/worker.h"
 
 #define MIN_SETUP_LIMIT (600 * NSEC_PER_SEC)
 #define MIN_CLEAN_LIMIT (60 * NSEC_PER_SEC)
@@ -91,6 +92,7 @@ struct report *work_do(const struct check_config *config)
 	unsigned int owed = assignment->owed;
 	bool sampled = false;
 
+	worker_guard(report);
 	sources_enter(ops);
 	sources_take_scenario(&config->scenario);
 	/* One that is missing must not cost the findings of those before it. */

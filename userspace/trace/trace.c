@@ -40,20 +40,12 @@ void trace_init(struct trace *trace, size_t bytes_limit)
 	*trace = (struct trace){ .output = g_string_new(NULL),
 				 .bytes_limit = bytes_limit };
 	trace_add_file(trace, (struct trace_file){});
-	if (!bytes_limit)
-		return;
-	trace->bytes = mmap(NULL, bytes_limit, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	if (trace->bytes == MAP_FAILED)
-		xcheck(NULL);
-	/* Each sandbox starts as a copy of this process. */
-	madvise(trace->bytes, bytes_limit, MADV_DONTFORK);
 }
 
 void trace_free(struct trace *trace)
 {
 	if (trace->bytes)
-		munmap(trace->bytes, trace->bytes_limit);
+		munmap(trace->bytes, trace->bytes_room);
 	if (trace->output)
 		g_string_free(trace->output, true);
 	free(trace->calls);
@@ -91,12 +83,32 @@ struct call *trace_add_output(struct trace *trace, struct call call,
 	return trace_add_call(trace, &call);
 }
 
+static void make_room(struct trace *trace, size_t size)
+{
+	size_t room = MAX(size, MIN(2 * size + MIB, trace->bytes_limit));
+
+	if (trace->bytes && size <= trace->bytes_room)
+		return;
+	trace->bytes = trace->bytes ?
+			       mremap(trace->bytes, trace->bytes_room, room,
+				      MREMAP_MAYMOVE) :
+			       mmap(NULL, room, PROT_READ | PROT_WRITE,
+				    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+				    -1, 0);
+	if (trace->bytes == MAP_FAILED)
+		xcheck(NULL);
+	trace->bytes_room = room;
+	/* Each sandbox starts as a copy of this process. */
+	madvise(trace->bytes, room, MADV_DONTFORK);
+}
+
 char *trace_add_bytes(struct trace *trace, struct call *call, size_t size)
 {
 	if (size > trace->bytes_limit - trace->bytes_size) {
 		trace->unseen |= 1U << UNSEEN_BYTES;
 		return NULL;
 	}
+	make_room(trace, trace->bytes_size + size + 1);
 	call->flags |= CALL_HAS_BYTES;
 	call->bytes = trace->bytes_size;
 	trace->bytes_size += size;

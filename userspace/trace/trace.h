@@ -108,7 +108,7 @@ struct trace {
 	size_t nr_acks;
 	GString *output;
 	char *bytes;
-	size_t bytes_size, bytes_limit;
+	size_t bytes_size, bytes_room, bytes_limit;
 	unsigned int unseen; /* a bit for each enum unseen */
 	const char *
 		unseen_calls[NR_UNSEEN]; /* the first to cause each, if known */

@@ -11,6 +11,9 @@
 #include "util/alloc.h"
 #include "util/text.h"
 
+static char *last_line;
+static bool dying;
+
 void message_status_line(const char *text)
 {
 	static bool drawn;
@@ -29,7 +32,8 @@ static __printf(2, 0) void say(const char *kind, const char *fmt, va_list args)
 	message_status_line(NULL);
 	fflush(stdout);
 	fprintf(stderr, "fickle: %s%s\n", kind, line);
-	free(line);
+	free(last_line);
+	last_line = line;
 	free(raw);
 	errno = saved;
 }
@@ -69,5 +73,11 @@ void die(enum status status, const char *fmt, ...)
 	va_start(args, fmt);
 	say("", fmt, args);
 	va_end(args);
+	dying = true;
 	exit(status);
+}
+
+const char *message_fatal(void)
+{
+	return dying ? last_line : NULL;
 }

@@ -17,6 +17,8 @@ void warning(const char *fmt, ...) __printf(1, 2);
 /* Returns @status, for "return fail(...)". */
 int fail(enum status status, const char *fmt, ...) __printf(2, 3);
 void die(enum status status, const char *fmt, ...) __printf(2, 3) __noreturn;
+/* What die() has said, for a handler that runs at exit; or NULL. */
+const char *message_fatal(void);
 
 /* Redraws a terminal's last line. NULL erases it, as any message does. */
 void message_status_line(const char *text);

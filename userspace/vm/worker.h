@@ -67,6 +67,8 @@ void worker_send(struct json_object *event);
  * finding goes at once, and mere counts only as often as is cheap.
  */
 void worker_publish(const struct report *report);
+/* Should the worker die(), its parent gets @report with the reason. */
+void worker_guard(struct report *report);
 /* Sends the finished report and frees it. Returns the worker's exit status. */
 int worker_finish(struct report *report);
 

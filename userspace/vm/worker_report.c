@@ -2,6 +2,7 @@
 /* Reports on their way from workers to their parent. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "report/progress.h"
 #include "util/alloc.h"
@@ -36,8 +37,28 @@ void worker_publish(const struct report *report)
 	next = start + MAX(MIN_INTERVAL, TIME_SHARE * cpu);
 }
 
+static struct report *guarded;
+static pid_t guard;
+
+static void send_cause(void)
+{
+	if (!guarded || guard != getpid() || !message_fatal())
+		return;
+	free(guarded->inconclusive);
+	guarded->inconclusive = xstrdup(message_fatal());
+	send_report(g_steal_pointer(&guarded), false);
+}
+
+void worker_guard(struct report *report)
+{
+	guarded = report;
+	guard = getpid();
+	atexit(send_cause);
+}
+
 int worker_finish(struct report *report)
 {
+	guarded = NULL;
 	progress_clear();
 	send_report(report, true);
 	report_free(report);
@@ -80,11 +101,17 @@ static void explain(const struct vm_result *result, int signal,
 		report->incomplete =
 			xasprintf("interrupted by SIG%s", sigabbrev_np(signal));
 	else if (vm_trouble(result))
-		report_inconclusive(report, "%s", vm_trouble(result));
+		report_inconclusive(report, "%s; standard error has the reason",
+				    vm_trouble(result));
+	else if (result->status == 128 + SIGKILL)
+		report_inconclusive(
+			report,
+			"a worker was killed, as happens when memory runs out; give fewer --jobs, or in a VM more --memory");
 	else
-		report_inconclusive(report,
-				    "the check ended early, with status %d",
-				    result->status);
+		report_inconclusive(
+			report,
+			"the check ended early, with status %d; standard error has the reason",
+			result->status);
 }
 
 /* Once one VM is refused, the others are stopped. */

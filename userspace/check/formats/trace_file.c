@@ -95,10 +95,10 @@ bool trace_get(const struct archive *archive, struct trace *trace)
 		if (chunk.type < ARRAY_SIZE(chunks))
 			chunks[chunk.type] = chunk;
 	trace_init(trace, chunks[CHUNK_BYTES].size);
-	trace->bytes_size = trace->bytes_limit;
-	if (chunks[CHUNK_BYTES].data && trace->bytes)
-		memcpy(trace->bytes, chunks[CHUNK_BYTES].data,
-		       trace->bytes_size);
+	if (chunks[CHUNK_BYTES].size)
+		memcpy(trace_add_bytes(trace, &(struct call){},
+				       chunks[CHUNK_BYTES].size),
+		       chunks[CHUNK_BYTES].data, trace->bytes_size);
 	if (names->size && names->data[names->size - 1])
 		return false;
 	files = archive_get_items(&chunks[CHUNK_FILES], sizeof(*files), &count);
