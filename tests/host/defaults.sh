@@ -84,6 +84,23 @@ without_a_vm_the_verdict_is_the_models()
 	FICKLE_KERNEL=$scratch/none check 2 "${scenario[@]}" --fs posix,ext4
 }
 
+the_models_findings_do_not_wait_for_a_vm()
+{
+	enter_folder
+	where=()
+	FICKLE_KERNEL=$scratch/none fickle check --faults power -- sh -c 'echo new >config' >../said 2>&1 || true
+	expect_equal "$(grep -oE '^Finding 1|no kernel|^finding 1 was seen' ../said | uniq | xargs)" \
+		'Finding 1 no kernel finding 1 was seen'
+}
+
+a_worker_that_gives_up_says_why()
+{
+	[[ $BUILD != *sanitize ]] || skip "the sanitizers need all of the address space"
+	ulimit -v $((128 * 1024))
+	check 3 --jobs 1 --run 'yes | head -c 128M >file' --verify true
+	expect_contains "$out" 'INCONCLUSIVE: out of memory'
+}
+
 an_option_that_the_model_lacks_is_refused()
 {
 	check 2 "$@" --run 'echo x >file' --verify true
@@ -93,7 +110,7 @@ an_option_that_the_model_lacks_is_refused()
 endless_output_is_refused()
 {
 	[[ $BUILD == *sanitize ]] || ulimit -v $((1024 * 1024))
-	check 2 --jobs 1 --log-limit 512M --run "echo x >file; $1" --verify true
+	check 2 --jobs 1 --run "echo x >file; $1" --verify true
 	expect_contains "$err" 'run printed more than'
 }
 
@@ -105,6 +122,8 @@ tap_test a_lock_that_outlasts_a_kill_is_a_finding
 tap_test a_run_that_cannot_start_twice_gets_no_restart
 tap_test a_run_that_starts_over_gets_no_restart
 tap_test without_a_vm_the_verdict_is_the_models
+tap_test the_models_findings_do_not_wait_for_a_vm
+tap_test a_worker_that_gives_up_says_why
 tap_test an_option_that_the_model_lacks_is_refused -o posix:garbge
 tap_test an_option_that_the_model_lacks_is_refused -o sync
 tap_test an_option_that_the_model_lacks_is_refused --mkfs-options posix:-b

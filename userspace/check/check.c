@@ -165,8 +165,6 @@ static int conclude(const struct check_config *config,
 		message("the runs are recorded in %s", config->recording);
 		return STATUS_OK;
 	}
-	report->subject = xstrdup(config->subject);
-	report->seed = config->seed;
 	add_speed(report);
 	add_remarks(config, report);
 	coverage_conclude(coverage, config, report);
@@ -196,6 +194,8 @@ int check_main(const struct check_config *config)
 			return STATUS_USAGE;
 	}
 	report = report_new("check");
+	report->subject = xstrdup(config->subject);
+	report->seed = config->seed;
 	coverage_init(&coverage);
 	status = prepare_folders(config) ?: jobs_run(config, &coverage, report);
 	if (!status)

@@ -18,7 +18,7 @@ struct assignment {
 	unsigned int filesystems; /* a mask */
 	unsigned int owed; /* families whose first round is still to be done */
 	uint64_t budget; /* that is left, for these filesystems and later ones */
-	const char *folder; /* that the workers share, if there are several */
+	const char *folder; /* that the workers share; or NULL */
 };
 
 struct check_config {
@@ -48,7 +48,7 @@ struct check_config {
 	bool record_only;
 	const char *baseline;
 	const char *again;
-	struct report *earlier; /* read from @again */
+	struct report *earlier; /* read from @again, or else the model's */
 	const char *out;
 	const char *kernel;
 	uint64_t memory;

@@ -21,6 +21,7 @@
 /* What a worker without a VM may take. */
 #define MODEL_MEMORY GIB
 #define MAX_DEFAULT_JOBS 16
+#define LEADS "model.json"
 
 /* Only for a kernel that hangs: each phase has its own, much closer limit. */
 static uint64_t vm_time_limit(const struct check_config *config)
@@ -132,6 +133,27 @@ void jobs_parse(const char *text, struct assignment *assignment)
 	assignment->folder = *rest && rest[1] ? rest + 1 : NULL;
 }
 
+static void pass_on(const struct report *report, const char *folder)
+{
+	g_autofree char *path = g_build_filename(folder, LEADS, NULL);
+	FILE *out = fopen(path, "we");
+
+	if (out)
+		report_write_json(report, out);
+	if (!out || fclose(out))
+		die(STATUS_USAGE, "%s: %m; set TMPDIR to another folder", path);
+}
+
+struct report *jobs_leads(const struct assignment *assignment)
+{
+	g_autofree char *path = NULL;
+
+	if (!assignment->folder)
+		return NULL;
+	path = g_build_filename(assignment->folder, LEADS, NULL);
+	return access(path, F_OK) ? NULL : report_load(path, "check");
+}
+
 static int run_on(const struct check_config *config, unsigned int filesystems,
 		  struct coverage *coverage, struct report *report)
 {
@@ -164,8 +186,10 @@ static int run_on(const struct check_config *config, unsigned int filesystems,
 		report_note(
 			report,
 			"jobs need a VM each, so on this kernel there was one; give --kernel to have more");
-	if (workers.count > 1)
+	if (workers.count > 1 || report->nr_findings)
 		shared = make_shared_folder();
+	if (report->nr_findings)
+		pass_on(report, shared);
 	option = xasprintf("--job=%u:%u:%" PRIu64 ":%s", filesystems,
 			   config->families & ~coverage_families(coverage),
 			   budget_left(config, coverage), shared ?: "");
@@ -189,15 +213,6 @@ static int run_on(const struct check_config *config, unsigned int filesystems,
 	return status;
 }
 
-/* A VM can take minutes, and the user may have seen enough. */
-static void announce(const struct report *report)
-{
-	for (size_t i = 0; i < report->nr_findings; i++)
-		message("the model found: %s", report->findings[i]->title);
-	if (report->nr_findings)
-		message("now trying real filesystems; Ctrl-C gives the report at once");
-}
-
 static int run_real(const struct check_config *config, unsigned int real,
 		    struct coverage *coverage, struct report *report)
 {
@@ -210,7 +225,9 @@ static int run_real(const struct check_config *config, unsigned int real,
 		coverage->no_real = "the model took all of the budget";
 		return 0;
 	}
-	announce(report);
+	/* A VM can take minutes, and the user may have seen enough. */
+	if (report->nr_findings && !config->baseline)
+		report_show_findings(report, config->out);
 	report->duration_ns = 0;
 	json_object_object_del(report->extra, "setup_seconds");
 	status = run_on(config, real, coverage, report);

@@ -12,5 +12,7 @@ int jobs_run(const struct check_config *config, struct coverage *coverage,
 
 /* In a worker: reads the value of the option --job that it was given. */
 void jobs_parse(const char *text, struct assignment *assignment);
+/* What the model has found, for a real filesystem to try first; or NULL. */
+struct report *jobs_leads(const struct assignment *assignment);
 
 #endif

@@ -257,7 +257,9 @@ static int run(int argc, char **argv)
 		return STATUS_USAGE;
 	config.job = worker_number();
 	config.jobs = worker_count() ?: config.jobs;
-	config.recording = config.recording ?: config.assignment.folder;
+	config.earlier = config.earlier ?: jobs_leads(&config.assignment);
+	if (!config.recording && config.jobs > 1)
+		config.recording = config.assignment.folder;
 	return check_main(&config);
 }
 

@@ -181,6 +181,7 @@ struct report {
 	uint64_t duration_ns;
 	char *inconclusive; /* why no finding would not mean a pass */
 	char *caveat; /* what the verdict does not speak for; it is not stored */
+	size_t shown; /* findings that have been printed early; likewise */
 	char *incomplete; /* why the run ended early: "interrupted" */
 	struct report_skip *skips;
 	size_t nr_skips;
@@ -323,6 +324,8 @@ void report_clear_folder_except(const char *folder, const char *baseline,
 /* Writes report.json, junit.xml, report.html, report.sarif and baseline.txt. */
 int report_save(const struct report *report, const char *folder);
 
+/* Prints the findings so far. The text at the end then only says where they were seen. */
+void report_show_findings(struct report *report, const char *folder);
 /* Prints the text, saves to @folder unless NULL, and returns the exit status. */
 int report_finish(const struct report *report, const char *folder);
 

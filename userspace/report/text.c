@@ -318,6 +318,11 @@ static void put_finding(FILE *out, const struct report *report, size_t index,
 	char *number = xasprintf("Finding %zu", index + 1);
 	g_autofree char *seen = seen_phrase(report, finding);
 
+	if (index < report->shown) {
+		put_line(out, "finding %zu was seen in %s", index + 1, seen);
+		free(number);
+		return;
+	}
 	fputc('\n', out);
 	put_coloured(out, finding_result(finding), number);
 	put_line(out, " (%s%s): %s", finding->class,
@@ -402,6 +407,15 @@ static void put_verdict(FILE *out, const struct report *report)
 	put_line(out, ": %s", summary);
 	free(summary);
 	free(coverage);
+}
+
+void report_show_findings(struct report *report, const char *folder)
+{
+	for (size_t i = 0; i < report->nr_findings; i++)
+		put_finding(stdout, report, i, folder);
+	report->shown = report->nr_findings;
+	puts("\nThe check goes on. Ctrl-C ends it, with a report.\n");
+	fflush(stdout);
 }
 
 void report_write_text(const struct report *report, const char *folder,

@@ -162,7 +162,9 @@ static bool has_work(const struct queue *queue, enum stage stage)
 		return !queue->opened || left_of_rest(queue, false);
 	if (!queue->opened)
 		return again_wants(queue->session, row->family, row->timing);
-	return (item && item->urgent) || left_of_rest(queue, true);
+	/* A real filesystem may never show what the model did, so that gets less. */
+	return (item && item->urgent) ||
+	       (queue->session->config->again && left_of_rest(queue, true));
 }
 
 size_t queue_offer(const struct queue *queue, struct offer offers[NR_STAGES])
@@ -297,7 +299,7 @@ bool queue_close(struct queue *queue)
 	if (!queue->opened && !session->obstacle)
 		report_note(session->report, "%s left no time for %s on %s",
 			    limit, queue->row->name, fs);
-	if (has_work(queue, STAGE_AGAIN))
+	if (session->config->again && has_work(queue, STAGE_AGAIN))
 		again_note_unfinished(session, queue->row->family);
 	queue_free(queue);
 	return done;
