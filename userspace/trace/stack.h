@@ -26,6 +26,9 @@ struct unwinder;
 /* For a process that is stopped at its exec. Some runtimes then load a helper. */
 void unwind_prepare(pid_t process);
 
+/* For a program that is not traced: a new copy of ours, which does the same. */
+char **unwind_environment(void);
+
 struct unwinder *unwinder_new(pid_t process);
 void unwinder_free(struct unwinder *unwinder);
 

@@ -54,7 +54,8 @@ static void become_program(void *context)
 					   STDIN_FILENO, STDOUT_FILENO };
 
 	if (place_fds(launch->spec->fds ?: &plain, null, launch->program->log))
-		execvp(launch->spec->argv[0], launch->spec->argv);
+		execvpe(launch->spec->argv[0], launch->spec->argv,
+			launch->spec->environment ?: environ);
 }
 
 /* The init leaves the descriptor at a number that the checker knows. */

@@ -16,6 +16,7 @@ struct program_fds {
 
 struct program_spec {
 	char *const *argv;
+	char *const *environment; /* NULL for ours */
 	const struct program_fds *fds; /* without these, it has no input */
 	bool keeps_output; /* then its standard output stays out of the log */
 	unsigned int intercepts; /* INTERCEPT_*, for @handle while we wait */

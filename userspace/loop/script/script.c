@@ -88,7 +88,7 @@ static int start_program(struct script *run)
 	const struct loop_spec *spec = run->trial.spec;
 	struct program_fds fds = { .in_number = (int)spec->in_fd,
 				   .out_number = (int)spec->out_fd };
-	struct program_spec program = { spec->argv, &fds,
+	struct program_spec program = { spec->argv, .fds = &fds,
 					.handle = loop_answer_so_error,
 					.context = run };
 	bool two_way = is_two_way(spec);

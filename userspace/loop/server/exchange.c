@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "loop/server/server.h"
+#include "trace/stack.h"
 #include "util/message.h"
 #include "util/text.h"
 
@@ -20,7 +21,9 @@ static int start(struct exchange *run, enum loop_side side)
 	const char *command = side == LOOP_SERVER ? run->trial.spec->server :
 						    run->trial.spec->client;
 	char *const argv[] = { "sh", "-c", (char *)command, NULL };
-	struct program_spec spec = { argv, .handle = sockets_intercept,
+	g_auto(GStrv) environment = run->locates ? unwind_environment() : NULL;
+	struct program_spec spec = { argv, environment,
+				     .handle = sockets_intercept,
 				     .context = run };
 
 	if (side == LOOP_SERVER)

@@ -152,6 +152,7 @@ void server_add_finding(struct runner *runner, const struct exchange *failed,
 	g_autofree char *cause = NULL;
 	struct finding *finding;
 
+	stack_explain(stack, runner->report);
 	if (stack && *stack)
 		cause = g_strdup_printf("%s %s %08x", side_name(trial->side),
 					trial_class(trial), g_str_hash(stack));

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/macros.h"
 
@@ -29,17 +30,37 @@ bool is_system_library(const char *path)
 	return matches(SYSTEM_LIBRARIES, path);
 }
 
+static bool is_off(void)
+{
+	return !g_strcmp0(getenv("FICKLE_FRAMES"), "native");
+}
+
 const struct language *language_of(const char *path, Dwfl_Module *program)
 {
-	if (!g_strcmp0(getenv("FICKLE_FRAMES"), "native"))
-		return NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(languages); i++)
+	for (size_t i = 0; i < ARRAY_SIZE(languages) && !is_off(); i++)
 		if (languages[i]->section ?
 			    program && section_address(program,
 						       languages[i]->section) :
 			    matches(languages[i]->runtime, basename(path)))
 			return languages[i];
 	return NULL;
+}
+
+char **unwind_environment(void)
+{
+	char **environment = g_get_environ();
+
+	for (size_t i = 0; i < ARRAY_SIZE(languages) && !is_off(); i++) {
+		const char *name = languages[i]->variable;
+		g_autofree char *value =
+			name ? languages[i]->enter(getpid(), getenv(name)) :
+			       NULL;
+
+		if (value)
+			environment = g_environ_setenv(environment, name, value,
+						       true);
+	}
+	return environment;
 }
 
 const char *frame_line(const char *function, const char *file, uint64_t line,
