@@ -15,7 +15,7 @@ dkms_source = $(DESTDIR)$(DKMSDIR)/fickle-$(VERSION)
 
 runtime_scripts := $(addprefix scripts/,bare-qemu build-module debug-kernel kernel prepare-vm server)
 runtime_data := $(addprefix scripts/,archive.sh lib.sh machines.sh debug.config guest.config) \
-	templates/command templates/contracts templates/server
+	templates/command templates/contracts templates/for templates/server
 module_sources := $(call find,module,\( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c' ! -name probed.h)
 contract_headers := $(patsubst %,selftests/lib/%.h,aside channel contract contract_output fs \
 	kselftest_harness module raw_disk ring subject)

@@ -13,7 +13,11 @@
 #include "util/message.h"
 #include "util/text.h"
 
-static bool server;
+static const char *const stores[] = { "sqlite", "postgresql", "mariadb",
+				      "redis",	"etcd",	      "rocksdb",
+				      NULL };
+static unsigned int store;
+static bool server, for_store;
 
 /* A program that is there under any of its names would mix with the new ones. */
 static int refuse_used(const char *folder)
@@ -24,7 +28,8 @@ static int refuse_used(const char *folder)
 	while (listing && (name = g_dir_read_name(listing)))
 		if (g_regex_match_simple(
 			    "^(setup|run|view|verify|repair)(\\.sh|\\.py)?$",
-			    name, 0, 0))
+			    name, 0, 0) ||
+		    (for_store && g_str_equal(name, "writes")))
 			return fail(
 				STATUS_USAGE,
 				"%s/%s: exists, and nothing was written; name another folder",
@@ -44,7 +49,8 @@ static int copy(const char *templates, const char *folder, const char *name)
 	if (read_file(from, MIB, &text, NULL))
 		return fail(STATUS_USAGE, "%s: %m; install fickle again", from);
 	own = g_regex_replace_literal(licence, text, -1, 0, "", 0, NULL);
-	fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0777);
+	fd = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+		  g_str_has_prefix(own, "#!") ? 0777 : 0666);
 	if (fd < 0 || write_all(fd, own, strlen(own)) || close(fd))
 		return fail(STATUS_USAGE, "%s: %m; name another folder", to);
 	return 0;
@@ -52,22 +58,49 @@ static int copy(const char *templates, const char *folder, const char *name)
 
 static int run(int argc, char **argv)
 {
-	static const char *const names[] = { "setup", "run", "view", "repair" };
+	static const char *const names[] = { "setup", "run", "view", "verify",
+					     "repair" };
+	g_autofree char *shared = data_path("templates/for");
 	g_autofree char *templates =
-		data_path(server ? "templates/server" : "templates/command");
+		for_store ? g_build_filename(shared, stores[store], NULL) :
+			    data_path(server ? "templates/server" :
+					       "templates/command");
 	g_autofree char *word = text_shell_word(argv[0]);
+	g_autoptr(GString) written = g_string_new("");
 
+	if (server && for_store)
+		return fail(STATUS_USAGE,
+			    "init: give --server or --for, not both");
+	if (access(templates, R_OK))
+		return fail(STATUS_USAGE, "%s: %m; install fickle again",
+			    templates);
 	if (refuse_used(argv[0]))
 		return STATUS_USAGE;
 	if (make_folders(argv[0]))
 		return fail(STATUS_USAGE, "%s: %m; name another folder",
 			    argv[0]);
-	for (size_t i = 0; i < ARRAY_SIZE(names) - !server; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		g_autofree char *path =
+			g_build_filename(templates, names[i], NULL);
+
+		if (access(path, F_OK))
+			continue;
 		if (copy(templates, argv[0], names[i]))
 			return STATUS_USAGE;
-	printf("Wrote setup, run%s. Try them, and then put in your own program:\n"
-	       "  fickle check --fs posix %s%s\n",
-	       server ? ", view and repair" : " and view",
+		g_string_append_printf(written, "%s%s", i ? ", " : "",
+				       names[i]);
+	}
+	if (for_store && copy(shared, argv[0], "writes"))
+		return STATUS_USAGE;
+	if (for_store)
+		g_string_append(written, ", writes");
+	printf("Wrote %.*s and%s. Try them, and then put in your own %s:\n"
+	       "  fickle check --fs posix %s%s%s\n",
+	       (int)(strrchr(written->str, ',') - written->str), written->str,
+	       strrchr(written->str, ',') + 1,
+	       for_store ? "settings" : "program",
+	       g_str_has_suffix(templates, "postgresql") ? "--user postgres " :
+							   "",
 	       *word == '-' ? "./" : "", word);
 	return STATUS_OK;
 }
@@ -75,6 +108,8 @@ static int run(int argc, char **argv)
 static const struct opt options[] = {
 	{ "server", NULL, "for a server, with Redis as the example",
 	  .flag = &server },
+	{ "for", "NAME", "for this database", .choice = &store,
+	  .choices = stores, .given = &for_store },
 	{},
 };
 
@@ -83,7 +118,7 @@ const struct command init_command = {
 	.summary = "write a scenario to start from",
 	.operands = "DIR",
 	.description =
-		"Write a working, commented scenario for 'fickle check' into DIR, which is made if need be. It is for a command, or with --server for a server. No file is ever overwritten.",
+		"Write a working, commented scenario for 'fickle check' into DIR, which is made if need be. It is for a command, or with --server for a server. With --for it is for a database, and reaches a checkpoint or a compaction. No file is ever overwritten.",
 	.example = "fickle init counter && fickle check --fs posix counter",
 	.options = options,
 	.min_operands = 1,
