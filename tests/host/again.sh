@@ -10,30 +10,80 @@ find_one()
 {
 	enter_folder
 	echo 'echo new >config' >save
-	check 1 --fs posix --out ../out -- sh save
-	cd ..
+	check 1 --fs posix --faults power --out ../out -- sh save
 }
 
 still_there_and_gone()
 {
 	find_one
-	check 1 --again out/report.json --out out
+	check 1 --again ../out/report.json --faults power --out ../out
 	expect_contains "$out" 'earlier finding 1 (posix/power: file truncated'
 	expect_contains "$out" 'is still there'
 	expect_equal "$err" ''
-	check 1 --again out --from files -- sh ./save
+	cd ..
+	check 1 --again out --faults power --from files -- sh ./save
 	expect_contains "$out" 'is still there'
-	echo "echo new >tmp && $commit" >files/save
-	check 0 --again out --out later --max-states 60
+	cd files
+	echo "echo new >tmp && $commit" >save
+	check 0 --again ../out --out ../later --max-states 60
 	expect_contains "$out" 'config) is gone'
-	expect_equal "$(jq -r '.extra.again[0].status' later/report.json)" gone
+	expect_equal "$(jq -r '.extra.again[0].status' ../later/report.json)" gone
+}
+
+# this_checkout_is_checked FILTER: that turns the report into one of some release.
+this_checkout_is_checked()
+{
+	find_one
+	jq "$1" ../out/report.json >../report.json
+	cp -r . ../copy
+	echo "echo new >tmp && $commit" >save
+	cd ../copy
+	check 1 --again ../report.json --faults power
+	expect_contains "$out" 'is still there'
+}
+
+a_whole_path_into_another_checkout_is_refused()
+{
+	enter_folder
+	echo 'echo new >config' >save
+	check 1 --fs posix --faults power --out ../out -- sh "$PWD/save"
+	cp -r . ../copy
+	cd ../copy
+	check 2 --again ../out
+	expect_contains "$err" "its commands name $scratch/files"
+}
+
+code_that_did_not_run_is_not_called_mended()
+{
+	find_one
+	check_shell 3 'echo new >tmp && sync tmp && mv tmp a' --again ../out --faults power
+	expect_contains "$out" 'no longer touches its file'
+}
+
+one_finding_is_tried_alone()
+{
+	local number
+
+	enter_folder
+	printf 'echo other >a\necho new >config\n' >save
+	check 1 --fs posix --faults power --out ../out -- sh save
+	number=$(jq '[.findings[].key | endswith(":config")] | index(true) + 1' ../out/report.json)
+	sed -i "2s/.*/echo new >tmp; ${commit//&&/;}/" save
+	check 0 --again ../out --finding "$number"
+	expect_contains "$out" "earlier finding $number (posix/power: file truncated before its new content was safe: config) is gone"
+	expect_lacks "$out" "earlier finding $((3 - number))"
+	check 1 --again ../out --finding $((3 - number))
+	expect_contains "$out" 'a) is still there'
+	check 2 --again ../out --finding 3
+	expect_contains "$err" 'has 2 findings'
+	check_shell 2 : --finding 1
 }
 
 # not_tried OPTION...: the mistake is still there, but these hide it.
 not_tried()
 {
 	find_one
-	check 3 --again out "$@"
+	check 3 --again ../out "$@"
 	expect_contains "$out" 'not fully tried'
 }
 
@@ -86,6 +136,7 @@ a_report_of_the_first_release()
 	check 2 --again tests/fixtures/report-1.json
 	expect_contains "$err" 'name the scenario or the command as well'
 	find_one
+	cd ..
 	jq '.extra = {} | .findings[] |= {key, class, title, case, extra: {}}' out/report.json >old.json
 	check 1 --again old.json --from files -- sh save
 	expect_contains "$out" 'is still there'
@@ -118,6 +169,11 @@ within_reach()
 }
 
 tap_test still_there_and_gone
+tap_test this_checkout_is_checked .
+tap_test this_checkout_is_checked '.extra.scenario |= (.from = .cwd | del(.cwd))'
+tap_test a_whole_path_into_another_checkout_is_refused
+tap_test code_that_did_not_run_is_not_called_mended
+tap_test one_finding_is_tried_alone
 tap_test not_tried --max-states 1
 tap_test not_tried --faults fsync
 tap_test not_tried --path a

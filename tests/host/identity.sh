@@ -30,6 +30,36 @@ a_line_of_the_text_accepts_one_finding()
 	expect_contains "$out" '1 new finding; the baseline accepts 1'
 }
 
+# unsynced STATUS NAMES OPTION...: acknowledges each file before it syncs it.
+unsynced()
+{
+	check "$1" --verify 'for name in $(cat "$FICKLE_ACKS"); do test -s $name || exit; done' \
+		--run "for name in $2; do"' : >>$name; sync .; echo x >>$name; echo $name; sync $name; done' "${@:3}"
+}
+
+names_that_only_look_random_stay_apart()
+{
+	unsynced 1 'appState.json userPrefs.json' "$@" --out "$scratch"
+	expect_contains "$out" 'FAIL: 2 findings'
+	grep appState "$scratch/baseline.txt" >"$scratch/known"
+	unsynced 1 'appState.json userPrefs.json' "$@" --baseline "$scratch/known"
+	expect_contains "$out" '1 new finding; the baseline accepts 1'
+}
+
+names_that_only_look_plain_are_learnt()
+{
+	local name='job-$(head -c 999 /dev/urandom | tr -cd g-z | head -c 9).dat'
+
+	unsynced 1 "$name $name" --out "$scratch"
+	expect_equal "$(tail -n +2 "$scratch/baseline.txt")" "'data-loss/file-not-synced:job-*.dat'"
+	unsynced 0 "$name $name" --baseline "$scratch/baseline.txt"
+	unsynced 1 "$name job-list.dat" --baseline "$scratch/baseline.txt"
+}
+
+tap_test names_that_only_look_random_stay_apart
+tap_test names_that_only_look_random_stay_apart --setup 'touch appState.json userPrefs.json'
+tap_test names_that_only_look_plain_are_learnt
+tap_test a_baseline_of_a_release_still_holds release-1.json
 tap_test a_baseline_of_a_release_still_holds release-2.json
 tap_test a_line_of_the_text_accepts_one_finding
 tap_done

@@ -223,6 +223,7 @@ TEST(a_baseline_of_either_release_accepts_what_it_did_and_no_more)
 		{ "data-loss/torn-write:*.log", NULL, NULL, NULL, false },
 	};
 
+	EXPECT_SAMPLES("tests/fixtures/baselines/release-1.json", samples);
 	EXPECT_SAMPLES("tests/fixtures/baselines/release-2.json", samples);
 }
 

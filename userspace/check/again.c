@@ -4,14 +4,17 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "check/finding/sites.h"
 #include "check/run/names.h"
 #include "check/sources.h"
+#include "report/place.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
-#define UNFINISHED "the sites of earlier findings were not all tried on "
+/* In a worker's extra: the run has nothing of the finding with this number. */
+#define ABSENT "absent %zu"
 
 static const char *text_of(struct json_object *object, const char *name)
 {
@@ -89,11 +92,30 @@ static uint64_t hash_of_limits(const struct check_config *config)
 	return g_str_hash(text) | 1;
 }
 
+static char *current_folder(void)
+{
+	return getcwd(NULL, 0) ?: xstrdup("/");
+}
+
+/* A folder in the checkout is kept as a path from here, to be found in the next. */
+static void remember_folder(struct json_object *saved, const char *name,
+			    const char *folder)
+{
+	g_autofree char *here = current_folder();
+
+	if (folder)
+		folder = strcmp(folder, here) != 0 ?
+				 path_below(folder, here) ?: folder :
+				 ".";
+	json_set(saved, name, escaped(folder));
+}
+
 void again_remember(const struct check_config *config, struct report *report)
 {
 	const struct scenario *scenario = &config->scenario;
 	struct json_object *saved =
 		json_set(report->extra, "scenario", json_new_object());
+	g_autofree char *here = current_folder();
 
 	for (int kind = 0; kind < NR_PHASES; kind++)
 		if (scenario->commands[kind])
@@ -102,9 +124,10 @@ void again_remember(const struct check_config *config, struct report *report)
 					 "view" :
 					 phase_names[kind],
 				 escaped(scenario->commands[kind]));
-	json_set(saved, "folder",
-		 escaped(scenario->has_folder ? scenario->folder : NULL));
-	json_set(saved, "from", escaped(scenario->from));
+	json_set(saved, "cwd", escaped(here));
+	remember_folder(saved, "folder",
+			scenario->has_folder ? config->subject : NULL);
+	remember_folder(saved, "from", config->typed_from);
 	json_set(saved, "user", escaped(scenario->user));
 	json_set_bool(saved, "is_command", scenario->is_command);
 	json_set_bool(saved, "durable", scenario->durable);
@@ -121,7 +144,39 @@ static struct json_object *saved_in(const struct report *report)
 	return json_object_object_get(report->extra, "scenario");
 }
 
-bool again_recall_scenario(struct check_config *config, const char **folder)
+static bool mentions(const char *text, const char *folder)
+{
+	g_autofree char *quoted = g_regex_escape_string(folder, -1);
+	g_autofree char *pattern =
+		xasprintf("(?<![\\w./-])%s(?![\\w.-])", quoted);
+
+	return text && g_regex_match_simple(pattern, text, G_REGEX_RAW, 0);
+}
+
+/* A whole path into another checkout would have that one checked instead. */
+static int refuse_other_checkout(const struct check_config *config,
+				 const char *folder)
+{
+	const struct scenario *scenario = &config->scenario;
+	const char *then = unescaped(
+		json_object_object_get(saved_in(config->earlier), "cwd"));
+	g_autofree char *here = current_folder();
+	bool named;
+
+	if (!then || !strcmp(then, here) || !strcmp(then, "/"))
+		return 0;
+	named = mentions(scenario->view, then) || mentions(folder, then);
+	for (int kind = 0; kind < NR_PHASES; kind++)
+		named |= mentions(scenario->commands[kind], then);
+	if (!named)
+		return 0;
+	return fail(
+		STATUS_USAGE,
+		"%s: its commands name %s, where it was made, and would not check this folder; run --again there, or give the commands anew",
+		config->again, then);
+}
+
+int again_recall_scenario(struct check_config *config, const char **folder)
 {
 	struct json_object *saved = saved_in(config->earlier);
 	struct scenario *scenario = &config->scenario;
@@ -138,7 +193,39 @@ bool again_recall_scenario(struct check_config *config, const char **folder)
 	scenario->is_command =
 		number_of(saved, "is_command") &&
 		g_str_has_prefix(scenario->commands[PHASE_RUN] ?: "", "exec ");
-	return *folder || scenario->commands[PHASE_RUN];
+	if (*folder || scenario->commands[PHASE_RUN])
+		return refuse_other_checkout(config, *folder);
+	return fail(
+		STATUS_USAGE,
+		"%s: does not say what was checked; name the scenario or the command as well",
+		config->again);
+}
+
+int again_load(struct check_config *config)
+{
+	size_t count;
+
+	if (!config->again)
+		return config->finding ?
+			       fail(STATUS_USAGE,
+				    "--finding: of which report? Name it with --again") :
+			       0;
+	config->earlier = report_load(config->again, "check");
+	if (!config->earlier)
+		return STATUS_USAGE;
+	count = config->earlier->nr_findings;
+	if (config->finding > count)
+		return fail(STATUS_USAGE,
+			    "--finding %" PRIu64
+			    ": %s has %zu finding%s; give the number of one",
+			    config->finding, config->again, count,
+			    plural(count));
+	return 0;
+}
+
+static bool is_chosen(const struct check_config *config, size_t index)
+{
+	return !config->finding || config->finding == index + 1;
 }
 
 /* A case is "FILESYSTEM/FAMILY". */
@@ -160,6 +247,8 @@ void again_recall_faults(struct check_config *config, unsigned int *filesystems,
 	for (size_t i = 0; i < earlier->nr_findings; i++) {
 		const struct finding *finding = earlier->findings[i];
 
+		if (!is_chosen(config, i))
+			continue;
 		for (size_t fs = 0; source_names[fs]; fs++)
 			if (finding_seen_on(finding, source_names[fs]))
 				*filesystems |= 1U << fs;
@@ -186,7 +275,8 @@ static const struct finding *next_of(const struct session *session,
 	while (earlier && *index < earlier->nr_findings) {
 		const struct finding *finding = earlier->findings[(*index)++];
 
-		if (was_seen_with(finding, family))
+		if (is_chosen(session->config, *index - 1) &&
+		    was_seen_with(finding, family))
 			return finding;
 	}
 	return NULL;
@@ -213,7 +303,7 @@ bool again_wants(const struct session *session, enum family family,
 
 static bool names_path(const struct finding *finding, const char *path)
 {
-	g_autofree char *name = text_line(name_pattern(path));
+	g_autofree char *name = text_line(name_learnt(path));
 
 	return identity_has_file(&finding->identity, name) ||
 	       !g_strcmp0(text_of(finding->extra, "fault_file"),
@@ -251,6 +341,37 @@ static GHashTable *patterns_of(const struct finding *finding,
 	return patterns;
 }
 
+/* Whether the run still reaches the finding's function, if that is known. */
+static bool reaches_place(const struct finding *finding,
+			  const struct trace *trace)
+{
+	g_autoptr(GHashTable) stacks = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; finding->identity.place && i < trace->nr_calls;
+	     i++) {
+		g_autofree char *place = NULL;
+
+		if (g_hash_table_add(stacks, (char *)trace->calls[i].stack))
+			place = site_name(&trace->calls[i]);
+		if (same_line(place, finding->identity.place))
+			return true;
+	}
+	return false;
+}
+
+/* What is only read, or written by verify, is not in the trace. */
+static void note_absence(const struct session *session, size_t number,
+			 const struct finding *finding)
+{
+	g_autofree char *name = xasprintf(ABSENT, number);
+
+	if (session->config->again && !strstr(finding->key, "/recovery/") &&
+	    strchr(finding->identity.names.items[0], ':') &&
+	    !was_seen_with(finding, FAMILY_READ) &&
+	    !reaches_place(finding, &session->clean.trace))
+		json_set_bool(session->report->extra, name, true);
+}
+
 bool again_concerns(const struct session *session, enum family family,
 		    const struct call *call)
 {
@@ -267,6 +388,8 @@ bool again_concerns(const struct session *session, enum family family,
 		if (!patterns) {
 			patterns = patterns_of(finding, &session->clean.trace);
 			g_hash_table_insert(known, (void *)finding, patterns);
+			if (!g_hash_table_size(patterns))
+				note_absence(session, i, finding);
 		}
 		/* With none of its files in sight, any call may be the one. */
 		if (!call->path || !g_hash_table_size(patterns) ||
@@ -279,57 +402,102 @@ bool again_concerns(const struct session *session, enum family family,
 
 void again_note_unfinished(struct session *session, enum family family)
 {
-	report_note(session->report, UNFINISHED "%s",
-		    session_case(session, family)->name);
+	session_case(session, family)->unfinished = true;
 }
 
 static bool was_tried(const struct report *report, const char *name)
 {
-	g_autofree char *unfinished = xasprintf(UNFINISHED "%s", name);
-
 	for (size_t i = 0; i < report->nr_cases; i++)
 		if (!strcmp(report->cases[i].name, name))
-			return !strlist_has(&report->notes, unfinished);
+			return !report->cases[i].unfinished;
 	return false;
 }
 
-static const char *status_of(const struct finding *old,
-			     const struct report *report, bool narrowed)
+/* Why a finding that did not recur may be there all the same; or NULL. */
+static char *find_doubt(const struct check_config *config,
+			const struct report *report, size_t index)
 {
-	bool tried = old->cases.count && !narrowed && !report->incomplete &&
-		     !report->inconclusive;
+	const struct finding *old = config->earlier->findings[index];
+	g_autofree char *absent = xasprintf(ABSENT, index + 1);
+	uint64_t limits = hash_of_limits(config);
 
-	if (report_match(report, &old->identity, IDENTITY_STORED))
-		return "still there";
+	if (report->incomplete || report->inconclusive || !old->cases.count)
+		return xstrdup("the check could not be finished");
+	if (json_object_object_get(report->extra, absent))
+		return xstrdup(
+			"the run no longer touches its file or reaches its function; if that is the fix, check without --again");
+	if (limits && limits != number_of(saved_in(config->earlier), "limits"))
+		return xstrdup("leave out the options that narrow the check");
 	for (size_t i = 0; i < old->cases.count; i++)
-		tried &= was_tried(report, old->cases.items[i]);
-	return tried ? "gone" : "not seen, but not fully tried";
+		if (!was_tried(report, old->cases.items[i]))
+			return xasprintf(
+				"%s was left out or cut short; see --fs, --faults, --budget and --max-states",
+				old->cases.items[i]);
+	return NULL;
+}
+
+/* One finding is retried at a time, so the others must not fail the check. */
+static void excuse_others(const struct check_config *config,
+			  struct report *report)
+{
+	const struct report *earlier = config->earlier;
+	const struct identity *chosen =
+		&earlier->findings[config->finding - 1]->identity;
+
+	for (size_t i = 0; i < report->nr_findings; i++) {
+		struct finding *found = report->findings[i];
+
+		for (size_t j = 0; j < earlier->nr_findings; j++)
+			found->accepted |=
+				identity_matches(
+					&earlier->findings[j]->identity,
+					IDENTITY_STORED, &found->identity) &&
+				!identity_matches(chosen, IDENTITY_STORED,
+						  &found->identity);
+	}
+	if (earlier->nr_findings > 1)
+		report_note(report,
+			    "only finding %" PRIu64
+			    " was tried again; the others served as a baseline",
+			    config->finding);
 }
 
 void again_conclude(const struct check_config *config, struct report *report)
 {
-	struct report *earlier = config->earlier;
-	uint64_t limits = hash_of_limits(config);
-	bool narrowed = limits &&
-			limits != number_of(saved_in(earlier), "limits");
+	const struct report *earlier = config->earlier;
 	struct json_object *list =
 		json_set(report->extra, "again", json_new_array());
-	bool unsure = false;
+	g_autofree char *first_doubt = NULL;
 
 	for (size_t i = 0; i < earlier->nr_findings; i++) {
 		const struct finding *old = earlier->findings[i];
-		struct json_object *item = json_append(list, json_new_object());
-		const char *status = status_of(old, report, narrowed);
+		g_autofree char *doubt = find_doubt(config, report, i);
+		g_autofree char *absent = xasprintf(ABSENT, i + 1);
+		const char *status = "gone";
+		struct json_object *item;
 
+		json_object_object_del(report->extra, absent);
+		if (!is_chosen(config, i))
+			continue;
+		if (report_match(report, &old->identity, IDENTITY_STORED)) {
+			status = "still there";
+		} else if (doubt) {
+			status = "not seen, but not fully tried";
+			first_doubt = first_doubt ?: xstrdup(doubt);
+		}
+		item = json_append(list, json_new_object());
+		json_set_count(item, "finding", i + 1);
 		json_set_text(item, "key", old->key);
 		json_set_text(item, "status", status);
 		report_note(report, "earlier finding %zu (%s: %s) is %s", i + 1,
 			    old->case_name ?: "", old->title ?: old->key,
 			    status);
-		unsure |= *status == 'n';
 	}
-	if (unsure)
+	if (config->finding)
+		excuse_others(config, report);
+	if (first_doubt)
 		report_inconclusive(
 			report,
-			"not every earlier finding could be tried again; raise --budget or --max-states, and leave out options that narrow the check");
+			"not every earlier finding could be tried again: %s",
+			first_doubt);
 }

@@ -7,8 +7,9 @@
 
 /* Keeps the scenario in a report, and takes from one what the user has left out. */
 void again_remember(const struct check_config *config, struct report *report);
-/* Returns whether the report has a scenario. */
-bool again_recall_scenario(struct check_config *config, const char **folder);
+/* These two return 0, or STATUS_USAGE after a message. */
+int again_load(struct check_config *config);
+int again_recall_scenario(struct check_config *config, const char **folder);
 /* Takes its disk's options, and adds to the masks where it found something. */
 void again_recall_faults(struct check_config *config, unsigned int *filesystems,
 			 unsigned int *families);

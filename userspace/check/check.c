@@ -173,10 +173,10 @@ static int conclude(const struct check_config *config,
 	findings_note_absence(report);
 	add_caveat(config, coverage, report);
 	again_remember(config, report);
-	if (config->earlier)
-		again_conclude(config, report);
 	if (baseline)
 		report_apply_baseline(report, baseline);
+	if (config->earlier)
+		again_conclude(config, report);
 	return report_finish(report, config->out);
 }
 

@@ -7,6 +7,7 @@
 
 #include "check/formats/recording_file.h"
 #include "check/recording.h"
+#include "check/run/names.h"
 #include "check/run/workdir.h"
 #include "check/run/workload.h"
 #include "check/sources.h"
@@ -178,11 +179,16 @@ bool clean_run_compare(struct session *session, const struct state *state)
 		.extras = state ? 0 : session->judge.oracle.extras,
 		.limit = source->limits[PHASE_RUN]
 	};
+	bool set_up = scenario_has(source->scenario, PHASE_SETUP);
 	uint64_t start = clock_now();
 	bool news;
 
-	if (!ops->compare)
+	if (!ops->compare &&
+	    (state || !names_may_vary(&session->clean.trace))) {
+		if (!state)
+			names_learn(&session->clean.trace, NULL, set_up);
 		return false;
+	}
 	/* What holds the time of day may differ only from one second to the next. */
 	if (state && clock_now() < session->compared + NSEC_PER_SEC)
 		g_usleep((session->compared + NSEC_PER_SEC - clock_now()) /
@@ -190,7 +196,10 @@ bool clean_run_compare(struct session *session, const struct state *state)
 			 1);
 	make(&other);
 	source->ops->leave(source);
-	news = phase_succeeded(&other.run) && !recording_gap(&other) &&
+	if (!state)
+		names_learn(&session->clean.trace, &other.trace, set_up);
+	news = ops->compare && phase_succeeded(&other.run) &&
+	       !recording_gap(&other) &&
 	       ops->compare(&session->judge.oracle, &other, state);
 	recording_clear(&other);
 	session_refund(session, start);

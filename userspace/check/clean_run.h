@@ -19,6 +19,7 @@ bool clean_run_other(struct session *session, struct recording *recording);
 
 /*
  * Lets the oracle compare one more run with the first, where @state depends on it.
+ * Without a state, that run also shows which names are random.
  * Returns whether it has learnt that they differ.
  */
 bool clean_run_compare(struct session *session, const struct state *state);

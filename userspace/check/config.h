@@ -24,6 +24,7 @@ struct assignment {
 struct check_config {
 	struct scenario scenario;
 	const char *subject; /* the scenario, as the report calls it */
+	const char *typed_from; /* --from, as it was given */
 	unsigned int filesystems, families, timings; /* masks */
 	unsigned int named_families; /* by the user, and so tried in any case */
 	bool real_is_optional; /* the user has asked for no filesystem or kernel */
@@ -49,6 +50,7 @@ struct check_config {
 	const char *baseline;
 	const char *again;
 	struct report *earlier; /* read from @again, or else the model's */
+	uint64_t finding; /* the only one of @again to try, from 1; or 0 */
 	const char *out;
 	const char *kernel;
 	uint64_t memory;

@@ -169,6 +169,7 @@ static int check_from(void)
 	const char *typed = scenario->from;
 	struct tree tree;
 
+	config.typed_from = typed;
 	scenario->from = realpath(typed, NULL);
 	if (!scenario->from || !g_file_test(typed, G_FILE_TEST_IS_DIR))
 		return fail(
@@ -198,7 +199,7 @@ static int choose_faults(void)
 		again_recall_faults(&config, &filesystems, &families);
 	config.named_families = config.families ?: families;
 	if (!config.families)
-		config.families = families ?: all;
+		config.families = config.finding && families ? families : all;
 	if (config.families & all)
 		config.families = ALL(NR_FAMILIES) & ~(once ? restart : 0);
 	config.filesystems = config.filesystems ?: filesystems;
@@ -225,11 +226,8 @@ static int take_scenario(int argc, char **argv)
 			"%s: one scenario is enough; to check a command, put -- before it",
 			argv[1]);
 	if (config.earlier && !argc && !scenario->commands[PHASE_RUN] &&
-	    !again_recall_scenario(&config, &folder))
-		return fail(
-			STATUS_USAGE,
-			"%s: does not say what was checked; name the scenario or the command as well",
-			config.again);
+	    again_recall_scenario(&config, &folder))
+		return STATUS_USAGE;
 	if ((command && take_command(argv)) ||
 	    (scenario->from && check_from()) ||
 	    scenario_load(scenario, folder) ||
@@ -248,9 +246,7 @@ static int run(int argc, char **argv)
 		return fail(
 			STATUS_USAGE,
 			"--record-only: nowhere to record; give --recording DIR");
-	config.earlier = config.again ? report_load(config.again, "check") :
-					NULL;
-	if ((config.again && !config.earlier) || take_scenario(argc, argv) ||
+	if (again_load(&config) || take_scenario(argc, argv) ||
 	    choose_faults() || check_disk() ||
 	    check_model_options(&config.mount_options, "-o", "garbage") ||
 	    check_model_options(&config.mkfs_options, "--mkfs-options", NULL))
@@ -365,6 +361,8 @@ static const struct opt options[] = {
 	  .string = &config.baseline },
 	{ "again", "FILE", "a report.json whose findings are tried first",
 	  .string = &config.again },
+	{ "finding", "N", "with --again: try only this one again",
+	  .count = &config.finding, .min = 1 },
 	{ "out", "DIR", "write the reports, and a file for each finding, here",
 	  .string = &config.out },
 

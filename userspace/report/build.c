@@ -223,6 +223,7 @@ static void merge_case(struct report *whole, struct report_case *from)
 		into->result = from->result;
 		swap_text(&into->detail, &from->detail);
 	}
+	into->unfinished |= from->unfinished;
 	into->tried += from->tried;
 	into->duration_ns += from->duration_ns;
 }

@@ -161,6 +161,7 @@ struct report_case {
 	char *detail; /* why it was skipped, or the value observed */
 	uint64_t tried;
 	uint64_t duration_ns;
+	bool unfinished; /* some of what earlier findings call for was left out */
 };
 
 struct report_skip {

@@ -191,6 +191,7 @@ static const struct schema case_schema = {
 			MEMBER(report_case, detail, TEXT),
 			MEMBER(report_case, tried, COUNT),
 			MEMBER(report_case, duration_ns, COUNT),
+			MEMBER(report_case, unfinished, BOOL),
 			{},
 		},
 };

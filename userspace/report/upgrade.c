@@ -29,15 +29,17 @@ static char *upgrade_file(const char *file)
 		return xstrdup(file);
 	pattern = g_string_new("@(");
 	for (const char *at = file; *at; at++) {
-		if (*at == '*' && g_str_has_suffix(pattern->str, "tmp"))
-			g_string_append(pattern, "*([!/])");
-		else if (*at == '*')
+		if (g_str_has_prefix(at, "tmp*")) {
+			g_string_append(pattern, "@(tmp|[*])*([!/])");
+			at += strlen("tmp");
+		} else if (*at == '*') {
 			g_string_append(pattern,
-					"*([A-Za-z*])[A-Z0-9*]*([A-Za-z0-9*])");
-		else if (strchr("?[()|", *at))
+					"*([a-z])[A-Z0-9*]*([A-Za-z0-9*])");
+		} else if (strchr("?[()|", *at)) {
 			g_string_append_printf(pattern, "[%c]", *at);
-		else
+		} else {
 			g_string_append_c(pattern, *at);
+		}
 	}
 	g_string_append_c(pattern, ')');
 	return g_string_free(pattern, false);
@@ -166,8 +168,27 @@ static void upgrade_finding(struct finding *finding, bool of_check)
 		g_clear_pointer(&finding->identity.place, g_free);
 }
 
+/* It kept whole paths, which lead to the checkout in which it was made. */
+static void upgrade_scenario(struct report *report)
+{
+	struct json_object *saved =
+		json_object_object_get(report->extra, "scenario");
+	g_autofree char *typed = g_strescape(report->subject ?: "", "\"");
+
+	if (!json_object_is_type(saved, json_type_object) ||
+	    json_object_object_get(saved, "cwd"))
+		return;
+	if (json_object_object_get(saved, "folder") && *typed)
+		json_set_text(saved, "folder", typed);
+	if (json_object_object_get(saved, "from") &&
+	    json_object_get_boolean(
+		    json_object_object_get(saved, "is_command")))
+		json_set_text(saved, "from", ".");
+}
+
 void report_upgrade(struct report *report)
 {
+	upgrade_scenario(report);
 	for (size_t i = 0; i < report->nr_findings; i++)
 		if (!report->findings[i]->identity.names.count)
 			upgrade_finding(report->findings[i],

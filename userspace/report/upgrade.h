@@ -5,7 +5,7 @@
 
 #include "report/report.h"
 
-/* Gives names and cases to the findings that have none, as in format 1. */
+/* Fills in what a report of format 1 lacks, and leaves a newer one as it is. */
 void report_upgrade(struct report *report);
 
 #endif

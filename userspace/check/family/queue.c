@@ -17,7 +17,7 @@
 struct site queue_site(struct queue *queue, const char *stack, const char *path)
 {
 	GPtrArray *patterns = g_hash_table_lookup(queue->sites, stack);
-	const char *pattern = name_pattern(path);
+	const char *pattern = name_learnt(path);
 
 	if (!patterns) {
 		patterns = g_ptr_array_new();
@@ -159,7 +159,8 @@ static bool has_work(const struct queue *queue, enum stage stage)
 	if (stage == STAGE_FIRST_ROUND)
 		return queue->opened ? !!item : !row->optional;
 	if (stage == STAGE_REST)
-		return !queue->opened || left_of_rest(queue, false);
+		return !queue->session->config->finding &&
+		       (!queue->opened || left_of_rest(queue, false));
 	if (!queue->opened)
 		return again_wants(queue->session, row->family, row->timing);
 	/* A real filesystem may never show what the model did, so that gets less. */
@@ -289,6 +290,7 @@ bool queue_close(struct queue *queue)
 	struct session *session = queue->session;
 	const char *fs = session->source.spec.name;
 	const char *limit = session_is_full(session) ? "--max-states" :
+			    session->config->finding ? "--finding" :
 						       "the budget";
 	bool done = queue->row->optional || report_first_round(queue);
 

@@ -80,7 +80,7 @@ void add_fact(struct inquiry *inquiry, enum cause cause, const char *path,
 {
 	struct diagnosis *diagnosis = inquiry->diagnosis;
 	enum cause key = first_with_key(cause);
-	const char *pattern = name_pattern(path);
+	const char *pattern = name_learnt(path);
 	size_t rank = rank_of(inquiry, cause, path), i = 0;
 	va_list args;
 

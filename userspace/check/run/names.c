@@ -79,70 +79,310 @@ static bool starts_with_uuid(const char *text)
 	return true;
 }
 
-static void put_part(FILE *out, const char *part, size_t size)
+/* Writes a part of a path. Of a @word, @put_word returns how much it has dealt with. */
+static void put_part(FILE *out, const char *part,
+		     size_t (*put_word)(FILE *out, const char *word,
+					size_t size))
 {
-	const char *end = part + size;
-
-	while (part < end) {
-		size_t word = strspn(part, LOWER UPPER DIGITS), stable;
+	while (*part) {
+		size_t word = strspn(part, LOWER UPPER DIGITS);
 
 		if (!word) {
 			fputc(*part++, out);
-			continue;
-		}
-		if (starts_with_uuid(part)) {
+		} else if (starts_with_uuid(part)) {
 			fputc('*', out);
 			part += strlen(UUID_SHAPE);
-			continue;
+		} else {
+			part += put_word(out, part, word);
 		}
-		if (!strncmp(part, "tmp", 3) && part + 3 < end) {
-			fputs("tmp*", out);
-			return;
-		}
-		stable = stable_part(part, word);
-		fwrite(part, 1, stable, out);
-		if (stable < word)
-			fputc('*', out);
-		part += word;
 	}
 }
 
-static const char *make_pattern(const char *path)
+static size_t put_guessed(FILE *out, const char *word, size_t size)
+{
+	size_t stable = stable_part(word, size);
+
+	if (!strncmp(word, "tmp", 3) && word[3]) {
+		fputs("tmp*", out);
+		return strlen(word);
+	}
+	fprintf(out, "%.*s%s", (int)stable, word, stable < size ? "*" : "");
+	return size;
+}
+
+static void put_spelt_part(FILE *out, const char *part)
+{
+	put_part(out, part, put_guessed);
+}
+
+static const char *make_pattern(GHashTable **known, const char *path,
+				void (*put)(FILE *out, const char *part))
 {
 	g_autofree char *pattern = NULL;
+	g_auto(GStrv) parts = NULL;
+	const char *found;
 	size_t size;
-	FILE *out = xmemstream(&pattern, &size);
+	FILE *out;
 
-	for (bool top = true; *path; top = false) {
-		size_t part = strcspn(path, "/");
-
+	*known = *known ?: g_hash_table_new(g_str_hash, g_str_equal);
+	found = g_hash_table_lookup(*known, path);
+	if (found)
+		return found;
+	out = xmemstream(&pattern, &size);
+	parts = g_strsplit(path, "/", 0);
+	for (size_t i = 0; parts[i]; i++) {
 		/* Folders that fan out by a hash, such as objects/3f. */
-		if (!top && part == 2 && path[2] && isxdigit(path[0]) &&
-		    isxdigit(path[1]))
+		if (i && parts[i + 1] && strlen(parts[i]) == 2 &&
+		    isxdigit(parts[i][0]) && isxdigit(parts[i][1]))
 			fputc('*', out);
 		else
-			put_part(out, path, part);
-		path += part;
-		if (*path)
-			fputc(*path++, out);
+			put(out, parts[i]);
+		if (parts[i + 1])
+			fputc('/', out);
 	}
 	xmemstream_close(out);
-	return g_intern_string(pattern);
+	found = g_intern_string(pattern);
+	g_hash_table_insert(*known, (char *)g_intern_string(path),
+			    (char *)found);
+	return found;
 }
 
 const char *name_pattern(const char *path)
 {
 	static GHashTable *known;
-	const char *pattern;
 
-	if (!known)
-		known = g_hash_table_new(g_str_hash, g_str_equal);
-	path = path ?: "";
-	pattern = g_hash_table_lookup(known, path);
-	if (!pattern) {
-		pattern = make_pattern(path);
-		g_hash_table_insert(known, (char *)g_intern_string(path),
-				    (char *)pattern);
+	return make_pattern(&known, path ?: "", put_spelt_part);
+}
+
+/* Counters and hashes are the same in two runs, but not with other input. */
+static size_t put_counted(FILE *out, const char *word, size_t size)
+{
+	if (size >= 8 && strspn(word, DIGITS "abcdef") == size) {
+		fputc('*', out);
+		return size;
 	}
-	return pattern;
+	for (size_t i = 0; i < size; i++)
+		if (!isdigit(word[i]))
+			fputc(word[i], out);
+		else if (!isdigit(word[i + 1]))
+			fputc('*', out);
+	return size;
+}
+
+/* What setup made cannot be learnt. A word in camelCase is taken for no accident. */
+static size_t put_set_up(FILE *out, const char *word, size_t size)
+{
+	g_autofree char *text = xstrndup(word, size);
+
+	if (size < 6 || stable_part(word, size) ||
+	    g_regex_match_simple("^[A-Za-z][a-z]+[0-9]*([A-Z][a-z]{2,}[0-9]*)+$",
+				 text, 0, 0))
+		return put_counted(out, word, size);
+	fputc('*', out);
+	return size;
+}
+
+static char *without_counters(const char *part)
+{
+	size_t size;
+	char *text;
+	FILE *out = xmemstream(&text, &size);
+
+	put_part(out, part, put_counted);
+	xmemstream_close(out);
+	return text;
+}
+
+/* A part of a path whose middle varies. The strings are interned. */
+struct form {
+	const char *stack, *head, *tail;
+	size_t length; /* of the middle, in one run */
+	bool dotted; /* it has a dot */
+};
+
+/* Some programs print a random number without padding it. */
+#define LENGTH_SLACK 3
+
+static struct {
+	GHashTable *
+		steady; /* from a part that both runs have to how it is written */
+	GArray *forms;
+	GHashTable *patterns;
+} learnt;
+
+static bool has_form(const char *part, const struct form *form)
+{
+	size_t head = strlen(form->head), tail = strlen(form->tail);
+	size_t length = strlen(part) - head - tail;
+
+	return strlen(part) > head + tail &&
+	       g_str_has_prefix(part, form->head) &&
+	       g_str_has_suffix(part, form->tail) &&
+	       length <= form->length + LENGTH_SLACK &&
+	       length + LENGTH_SLACK >= form->length &&
+	       (form->dotted || !memchr(part + head, '.', length));
+}
+
+static size_t fixed_length(const struct form *form)
+{
+	return strlen(form->head) + strlen(form->tail);
+}
+
+/* The closest form that @part has, of those learnt at @stack or with NULL anywhere. */
+static const struct form *find_form(const char *part, const char *stack)
+{
+	const struct form *best = NULL;
+
+	for (size_t i = 0; learnt.forms && i < learnt.forms->len; i++) {
+		const struct form *form =
+			&g_array_index(learnt.forms, struct form, i);
+
+		if ((!stack || form->stack == stack) && has_form(part, form) &&
+		    (!best || fixed_length(form) > fixed_length(best)))
+			best = form;
+	}
+	return best;
+}
+
+static void put_learnt_part(FILE *out, const char *part)
+{
+	void *put_word =
+		learnt.steady ? g_hash_table_lookup(learnt.steady, part) : NULL;
+	const struct form *form = put_word ? NULL : find_form(part, NULL);
+
+	put_part(out, form ? form->head : part, put_word ?: put_counted);
+	if (!form)
+		return;
+	fputc('*', out);
+	put_part(out, form->tail, put_counted);
+}
+
+const char *name_learnt(const char *path)
+{
+	return make_pattern(&learnt.patterns, path ?: "", put_learnt_part);
+}
+
+/* Random words may share a letter by chance, so only whole words are fixed. */
+static struct form compare_parts(const char *one, const char *other)
+{
+	size_t size = strlen(one), other_size = strlen(other);
+	size_t head = 0, tail = 0, room = MIN(size, other_size);
+	g_autofree char *start = NULL;
+
+	for (size_t i = 0; i < room && one[i] == other[i]; i++)
+		if (!isalnum((unsigned char)one[i]))
+			head = i + 1;
+	for (size_t i = 1;
+	     head + i <= room && one[size - i] == other[other_size - i]; i++)
+		if (!isalnum((unsigned char)one[size - i]))
+			tail = i;
+	start = xstrndup(one, head);
+	return (struct form){
+		.head = g_intern_string(start),
+		.tail = g_intern_string(one + size - tail),
+		.length = size - head - tail,
+		.dotted = memchr(one + head, '.', size - head - tail),
+	};
+}
+
+struct sighting {
+	const char *part;
+	const struct call *call; /* the first with that part in its path */
+};
+
+/* Returns a new array of those, and fills @parts with the parts. */
+static GArray *list_parts(const struct trace *trace, GHashTable *parts)
+{
+	GArray *list = g_array_new(false, false, sizeof(struct sighting));
+	g_autoptr(GHashTable) paths = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+		g_auto(GStrv) split = NULL;
+
+		if (!call->path || !g_hash_table_add(paths, (char *)call->path))
+			continue;
+		split = g_strsplit(call->path, "/", 0);
+		for (char **part = split; *part; part++) {
+			struct sighting seen = { g_intern_string(*part), call };
+
+			if (g_hash_table_add(parts, (char *)seen.part))
+				g_array_append_val(list, seen);
+		}
+	}
+	return list;
+}
+
+/* Its twin is the likest part that only the other run has, from the same code. */
+static void learn_form(const struct sighting *seen, const GArray *others)
+{
+	const char *stack = seen->call->stack ?: "";
+	g_autofree char *plain = without_counters(seen->part);
+	struct form best = {};
+
+	if (find_form(seen->part, stack))
+		return;
+	for (size_t i = 0; i < others->len; i++) {
+		const struct sighting *twin =
+			&g_array_index(others, struct sighting, i);
+		g_autofree char *twin_plain = NULL;
+		struct form form;
+
+		if (twin->call->stack != seen->call->stack ||
+		    g_hash_table_contains(learnt.steady, twin->part))
+			continue;
+		twin_plain = without_counters(twin->part);
+		if (!strcmp(plain, twin_plain))
+			return;
+		form = compare_parts(seen->part, twin->part);
+		if (!best.head || fixed_length(&form) > fixed_length(&best))
+			best = form;
+	}
+	best.stack = stack;
+	if (best.head)
+		g_array_append_val(learnt.forms, best);
+}
+
+bool names_may_vary(const struct trace *trace)
+{
+	for (size_t i = 0; i < trace->nr_calls; i++)
+		if (call_changes_name(&trace->calls[i]) &&
+		    trace->calls[i].kind != CALL_UNLINK)
+			return true;
+	return false;
+}
+
+void names_learn(const struct trace *clean, const struct trace *other,
+		 bool set_up)
+{
+	g_autoptr(GHashTable) own = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) theirs = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) parts = list_parts(clean, own);
+	g_autoptr(GArray) others = list_parts(other ?: clean, theirs);
+
+	g_clear_pointer(&learnt.steady, g_hash_table_unref);
+	g_clear_pointer(&learnt.forms, g_array_unref);
+	g_clear_pointer(&learnt.patterns, g_hash_table_unref);
+	learnt.steady = g_hash_table_new(g_str_hash, g_str_equal);
+	learnt.forms = g_array_new(false, false, sizeof(struct form));
+	for (size_t i = 0; i < parts->len; i++) {
+		const struct sighting *seen =
+			&g_array_index(parts, struct sighting, i);
+		const struct call *call = seen->call;
+		bool made = (clean->files[call->file].created ||
+			     call->kind == CALL_RENAME) &&
+			    g_str_has_suffix(call->path, seen->part);
+
+		if (g_hash_table_contains(theirs, seen->part))
+			g_hash_table_insert(learnt.steady, (char *)seen->part,
+					    set_up && !made ? put_set_up :
+							      put_counted);
+	}
+	for (size_t i = 0; i < parts->len; i++) {
+		const struct sighting *seen =
+			&g_array_index(parts, struct sighting, i);
+
+		if (!g_hash_table_contains(theirs, seen->part))
+			learn_form(seen, others);
+	}
 }
