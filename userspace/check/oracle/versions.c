@@ -180,11 +180,30 @@ static void find_heirs(const struct version_table *table)
 	}
 }
 
+/* Marks each file that took another's place, and was then left alone. */
+static bool *find_replacements(const struct trace *trace)
+{
+	bool *stays = g_new0(bool, trace->nr_files);
+
+	for (size_t i = 0; i < trace->nr_calls; i++) {
+		const struct call *call = &trace->calls[i];
+
+		if (call_changes(call) && call->kind != CALL_ATTRIBUTES) {
+			stays[call->file] = call->kind == CALL_RENAME &&
+					    call->replaced;
+			stays[call->replaced] = false;
+		}
+	}
+	return stays;
+}
+
 /* A journal is synced, and then the file that it protects is written in place. */
 static void find_journals(const struct version_table *table,
 			  const struct trace *trace)
 {
 	g_autofree bool *written = g_new0(bool, trace->nr_files);
+	/* Those are what the command is there to save. */
+	g_autofree bool *replaces = find_replacements(trace);
 	uint32_t synced[2] = {};
 
 	for (size_t i = 0; i < trace->nr_calls; i++) {
@@ -198,7 +217,7 @@ static void find_journals(const struct version_table *table,
 				row->flags |= IN_PLACE;
 		}
 		if (call_syncs(call) && written[call->file] &&
-		    synced[0] != call->file) {
+		    !replaces[call->file] && synced[0] != call->file) {
 			synced[1] = synced[0];
 			synced[0] = call->file;
 		}
