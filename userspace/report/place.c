@@ -2,6 +2,7 @@
 /* Where in the program a call was made, as the writers say it. */
 #include "report/place.h"
 
+#include <fnmatch.h>
 #include <glib.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,14 +21,25 @@ const char *path_below(const char *path, const char *folder)
 	return path + length + 1;
 }
 
+static bool is_installed(const struct report_frame *frame)
+{
+	return !fnmatch(
+		"*/@(node_modules|@(site|dist)-packages|pkg/mod|.cargo/registry)/*",
+		frame->file, FNM_EXTMATCH);
+}
+
 size_t site_first_line(const struct report_site *site)
 {
-	size_t i = 0;
+	size_t first = site->nr_frames;
 
-	while (i < site->nr_frames &&
-	       !(site->frames[i].file && site->frames[i].line))
-		i++;
-	return i;
+	for (size_t i = 0; i < site->nr_frames; i++) {
+		if (!site->frames[i].file || !site->frames[i].line)
+			continue;
+		if (!is_installed(&site->frames[i]))
+			return i;
+		first = MIN(first, i);
+	}
+	return first;
 }
 
 /* A compiler records the folder as $PWD has it, or with its links resolved. */

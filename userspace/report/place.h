@@ -7,7 +7,10 @@
 
 /* The part of @path that lies below the absolute @folder, or NULL. */
 const char *path_below(const char *path, const char *folder);
-/* The index of the first frame that has a line, or else the number of frames. */
+/*
+ * The index of the first frame that has a line, outside installed packages if
+ * there is one; or else the number of frames.
+ */
 size_t site_first_line(const struct report_site *site);
 
 #endif

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "report/place.h"
 #include "trace/stack.h"
 #include "util/alloc.h"
 
@@ -30,6 +31,23 @@ const struct report_frame *site_line(const struct call *call)
 	return frame;
 }
 
+bool site_ends_with_block(const struct call *call)
+{
+	const struct report_frame *frame = site_line(call);
+	g_autofree char *text = NULL;
+	g_auto(GStrv) lines = NULL;
+
+	if (call->kind != CALL_WRITE || !frame || !frame->file ||
+	    frame->object ||
+	    !g_file_test(frame->file, G_FILE_TEST_IS_REGULAR) ||
+	    !g_file_get_contents(frame->file, &text, NULL, NULL))
+		return false;
+	lines = g_strsplit(text, "\n", 0);
+	return frame->line <= g_strv_length(lines) &&
+	       g_regex_match_simple("^\\s*(async )?with\\b",
+				    lines[frame->line - 1], G_REGEX_RAW, 0);
+}
+
 char *site_place(const struct call *call)
 {
 	const struct report_frame *frame = site_line(call);
@@ -53,15 +71,17 @@ char *site_name(const struct call *call)
 		       NULL;
 }
 
-/* The depths of a library without lines must not crowd out the first line. */
+/* The depths of a library must not crowd out the first line of the user's. */
 static void add_frames(struct report_site *site, const struct call *call)
 {
-	const struct report_frame *frame, *first = site_line(call);
+	const GArray *all = stack_frames(call->stack);
+	size_t first = site_first_line(&(struct report_site){
+		.frames = (struct report_frame *)all->data,
+		.nr_frames = all->len });
 
-	for (size_t i = 0;
-	     site->nr_frames < MAX_FRAMES && (frame = frame_at(call, i)); i++)
-		if (!first || frame >= first || i < MAX_FRAMES / 2)
-			site_add_frame(site, frame);
+	for (size_t i = 0; i < all->len && site->nr_frames < MAX_FRAMES; i++)
+		if (first == all->len || i >= first || i < MAX_FRAMES / 2)
+			site_add_frame(site, frame_at(call, i));
 }
 
 void sites_add(struct finding *finding, const struct trace *trace,
@@ -136,6 +156,26 @@ bool sites_are_one_line(const struct call *a, const struct call *b)
 	return true;
 }
 
+/* One stack may end sooner: after an await, it lacks the callers that did not wait. */
+static void drop_outer_frames(const struct fact *fact, size_t left[2])
+{
+	for (int i = 0; i < 2 && left[0] && left[1]; i++) {
+		const struct report_frame *last =
+			frame_at(fact->calls[!i], left[!i] - 1);
+
+		for (size_t count = left[i]; count && last->line; count--) {
+			const struct report_frame *frame =
+				frame_at(fact->calls[i], count - 1);
+
+			if (frame->function == last->function &&
+			    frame->file == last->file) {
+				left[i] = count;
+				return;
+			}
+		}
+	}
+}
+
 /* The frames at which two stacks part, if that is within one function. */
 static bool find_fork(const struct fact *fact,
 		      const struct report_frame *frames[2])
@@ -144,6 +184,7 @@ static bool find_fork(const struct fact *fact,
 
 	for (int i = 0; i < 2; i++)
 		left[i] = stack_frames(fact->calls[i]->stack)->len;
+	drop_outer_frames(fact, left);
 	while (left[0] && left[1]) {
 		for (int i = 0; i < 2; i++)
 			frames[i] = frame_at(fact->calls[i], --left[i]);

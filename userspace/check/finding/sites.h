@@ -11,6 +11,8 @@ void sites_add(struct finding *finding, const struct trace *trace,
 
 /* The innermost frame that has a line; or NULL. */
 const struct report_frame *site_line(const struct call *call);
+/* Whether it is Python's flush as it leaves a block, which has the block's first line. */
+bool site_ends_with_block(const struct call *call);
 /* Whether both calls come from one line, reached through the same lines. */
 bool sites_are_one_line(const struct call *a, const struct call *b);
 

@@ -206,9 +206,11 @@ void places_report(const struct places *places, size_t index,
 	};
 
 	if (frame) {
-		where = g_strdup_printf("%s %s (%s)",
-					before ? "before" : "after", site,
-					phrase);
+		const char *when = before ? "before" : "after";
+
+		if (!before && site_ends_with_block(call))
+			when = "after a flush(), at the end of the block at";
+		where = g_strdup_printf("%s %s (%s)", when, site, phrase);
 		*strrchr(site, ':') = '\0';
 		*(before ? &sync.before : &sync.after) =
 			(struct report_line){ site, frame->line };
