@@ -74,6 +74,28 @@ a_harmless_fault_is_not_blamed()
 	expect_contains "$out" 'give --faults power'
 }
 
+# SQLite's FULL does not sync its last unlink, and unlinks again as it gives up.
+a_run_that_gives_up_is_not_blamed()
+{
+	model 0 "$BUILD/examples/sqlite-full" --faults space -j 1 --after 1 --before 2 --max-states 120
+	expect_contains "$out" 'give --faults power'
+}
+
+a_failed_sync_of_a_folder_is_final()
+{
+	local flags=(--faults fsync --kind metadata -j 1 "${saved[@]}")
+
+	model 0 "${flags[@]}" --run 'echo x >file; sync .; sync file && echo saved'
+	model 1 "${flags[@]}" --run 'echo x >file; sync file && { sync .; echo saved; }'
+}
+
+an_ignored_write_is_one_finding()
+{
+	model 1 --faults space -j 1 --setup 'echo x >file' --verify 'grep -q x file' \
+		--run 'true >new || exit; echo x >>new; sync new && mv new file && sync . && echo saved'
+	expect_equal "$(causes)" write-error-ignored
+}
+
 a_rename_after_a_failed_sync_is_named()
 {
 	model 1 --faults fsync -j 1 --setup 'echo x >file' --verify 'grep -q x file' \
@@ -113,6 +135,9 @@ tap_test no_sync_mends_a_truncation
 tap_test an_ignored_error_remains
 tap_test a_pass_has_no_fix
 tap_test a_harmless_fault_is_not_blamed
+tap_test a_run_that_gives_up_is_not_blamed
+tap_test a_failed_sync_of_a_folder_is_final
+tap_test an_ignored_write_is_one_finding
 tap_test a_rename_after_a_failed_sync_is_named
 tap_test a_failed_close_is_called_a_close
 tap_test a_buffer_is_not_flushed 9 "f.close(); print('saved')"

@@ -61,11 +61,11 @@ static size_t *find_twins(const struct trace *trace, const struct trace *clean)
 	return twins;
 }
 
-/* How far the clean run has to get, to have done what had been done in @state. */
-static size_t progress_of(const struct state *state, const size_t *twins)
+/* How far the clean run has to get, to have done as much as this one by @position. */
+static size_t progress_of(const struct recording *recording, size_t position,
+			  const size_t *twins)
 {
-	const struct recording *recording = state->recording;
-	size_t position = state_position(state), progress = 0;
+	size_t progress = 0;
 
 	for (size_t i = 0; i <= position && i < recording->trace.nr_calls;
 	     i++) {
@@ -147,13 +147,11 @@ static bool is_rejected(struct session *session, struct state *plain,
 	return false;
 }
 
-bool blame_cut_alone(struct session *session, const struct state *state,
-		     struct state *plain, struct judgement *judgement)
+static bool try_at(struct session *session, const struct state *state,
+		   const size_t *twins, size_t progress, struct state *plain,
+		   struct judgement *judgement)
 {
 	const struct crash_plan *plan = &session->clean.plan;
-	g_autofree size_t *twins =
-		find_twins(&state->recording->trace, &session->clean.trace);
-	size_t progress = progress_of(state, twins);
 	size_t cut = find_cut(plan, state, progress);
 
 	*plain = (struct state){ &session->clean, true, { .cut = cut } };
@@ -166,4 +164,23 @@ bool blame_cut_alone(struct session *session, const struct state *state,
 		return true;
 	plain->crash = shapes_first(plan, cut, FIRST_LOSE_ALL, 0);
 	return is_rejected(session, plain, judgement);
+}
+
+bool blame_cut_alone(struct session *session, const struct state *state,
+		     struct state *plain, struct judgement *judgement)
+{
+	const struct recording *recording = state->recording;
+	const struct trace *trace = &recording->trace;
+	g_autofree size_t *twins = find_twins(trace, &session->clean.trace);
+	size_t at_cut = progress_of(recording, state_position(state), twins);
+	size_t at_fault =
+		progress_of(recording, recording->fault_position, twins);
+
+	if (try_at(session, state, twins, at_cut, plain, judgement))
+		return true;
+	/* A program that gives up makes calls that only look like progress. */
+	return at_fault < at_cut && !phase_succeeded(&recording->run) &&
+	       trace_acks_before(trace, recording->fault_position) ==
+		       state_acks(state) &&
+	       try_at(session, state, twins, at_fault, plain, judgement);
 }

@@ -69,7 +69,7 @@ static const struct call *retry_of(const struct call *failed,
 	return NULL;
 }
 
-/* The call that gave the file a new name, with nothing done about the failure. */
+/* The call that gave the file a new name, if no sync's data was written again. */
 static const struct call *rename_after(const struct inquiry *inquiry,
 				       const struct call *failed)
 {
@@ -85,7 +85,8 @@ static const struct call *rename_after(const struct inquiry *inquiry,
 			continue;
 		if (call->kind == CALL_RENAME || call->kind == CALL_LINK)
 			return call;
-		if (call_changes(call) && call->kind != CALL_ATTRIBUTES)
+		if (call_syncs(failed) && call_changes(call) &&
+		    call->kind != CALL_ATTRIBUTES)
 			break;
 	}
 	return NULL;
@@ -168,9 +169,12 @@ void errors_examine(struct inquiry *inquiry)
 	const struct call *failed = first_failure(inquiry), *next;
 	uint64_t action = inquiry->evidence->fault->kind;
 	g_autofree char *failure = failed ? say_failure(inquiry, failed) : NULL;
+	enum cause ignored;
 
 	if (!failed)
 		return;
+	ignored = failed->error ? CAUSE_WRITE_ERROR_IGNORED :
+				  CAUSE_SHORT_WRITE_IGNORED;
 	next = ack_after(inquiry, failed);
 	if (action == FAULT_READ) {
 		next = find(inquiry, failed, call_changes) ?: next;
@@ -183,10 +187,15 @@ void errors_examine(struct inquiry *inquiry)
 		examine_close(inquiry, failed, failure);
 	} else if (action != FAULT_FULL) {
 		examine_sync(inquiry, failed, failure);
-	} else if (next || inquiry->evidence->finished) {
-		add_fact(inquiry,
-			 failed->error ? CAUSE_WRITE_ERROR_IGNORED :
-					 CAUSE_SHORT_WRITE_IGNORED,
+	} else if (!next && !inquiry->evidence->finished) {
+		next = rename_after(inquiry, failed);
+		if (next)
+			add_fact(inquiry, ignored, name_of(inquiry, failed),
+				 failed, next,
+				 "%s, and the %s followed all the same.",
+				 failure, say_call(inquiry, next));
+	} else {
+		add_fact(inquiry, ignored,
 			 name_of(inquiry, failed), failed, next,
 			 "%s, and then %s%s.", failure,
 			 say_promise(inquiry, next),

@@ -191,8 +191,11 @@ static struct finding *find_or_add(struct session *session,
 		finding->states++;
 		return finding;
 	}
-	if (rejection->state->cut && !rejection->needs_no_cut)
+	if (rejection->state->cut && !rejection->needs_no_cut) {
 		investigate_shrink(session, rejection);
+		if (needs_no_fault(session, rejection->state, false, true))
+			return NULL;
+	}
 	if (!findings_find(session, rejection))
 		judge_confirm(&session->judge, rejection->state, judgement);
 	if (judgement->ruling.outcome == OUTCOME_UNDECIDED)

@@ -54,8 +54,11 @@ static bool strikes(struct injector *injector, const struct call *call)
 	if (recording->hits) {
 		if (!can_fail(call))
 			return false;
-		recording->same_lastings = 0;
-		return fault->lasting == LASTS_FOREVER &&
+		if (fault->kind != FAULT_METADATA)
+			recording->same_lastings = 0;
+		/* A filesystem that cannot write its journal takes no more. */
+		return (fault->lasting == LASTS_FOREVER ||
+			fault->kind == FAULT_METADATA) &&
 		       recording->hits != fault->limit;
 	}
 	if (call->thread != injector->thread || call->kind != fault->call.kind)
