@@ -29,6 +29,12 @@ jobs_agree_on_one_fix()
 	find_fix -j 3
 }
 
+a_stored_recording_gives_the_same_fix()
+{
+	find_fix --recording "$scratch/runs"
+	find_fix --recording "$scratch/runs"
+}
+
 one_sync_serves_several_changes()
 {
 	power 1 --run 'echo x >other; sync other; echo x >file; sync file; echo saved' \
@@ -129,6 +135,7 @@ os.write(f, b'a'); os.fsync(f); os.write(f, b'x'); print('saved')\""
 
 tap_test the_fix_works_and_needs_each_sync
 tap_test jobs_agree_on_one_fix
+tap_test a_stored_recording_gives_the_same_fix
 tap_test one_sync_serves_several_changes
 tap_test the_fix_is_tested_beyond_the_findings
 tap_test no_sync_mends_a_truncation

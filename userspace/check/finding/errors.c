@@ -195,9 +195,8 @@ void errors_examine(struct inquiry *inquiry)
 				 "%s, and the %s followed all the same.",
 				 failure, say_call(inquiry, next));
 	} else {
-		add_fact(inquiry, ignored,
-			 name_of(inquiry, failed), failed, next,
-			 "%s, and then %s%s.", failure,
+		add_fact(inquiry, ignored, name_of(inquiry, failed), failed,
+			 next, "%s, and then %s%s.", failure,
 			 say_promise(inquiry, next),
 			 next ? "" : " with success");
 	}

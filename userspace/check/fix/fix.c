@@ -64,10 +64,11 @@ static bool add_need(struct fixer *fixer, const struct crash_state *crash,
 				 plan->changes[crash->losses[i].change].origin,
 				 plan->cuts[crash->cut].position, syncs);
 	if (!syncs->len) {
-		note_remaining(fixer, causes[cause].title,
-			       causes[cause].missing && crash->nr_losses ?
-				       "No line of yours comes between the calls, so the sync belongs in the code that makes them." :
-				       causes[cause].fix);
+		note_remaining(
+			fixer, causes[cause].title,
+			causes[cause].missing && crash->nr_losses ?
+				"No line of yours comes between the calls, so the sync belongs in the code that makes them." :
+				causes[cause].fix);
 		return false;
 	}
 	g_array_sort(syncs, latest_first);

@@ -98,7 +98,7 @@ bool trace_get(const struct archive *archive, struct trace *trace)
 	if (chunks[CHUNK_BYTES].size)
 		memcpy(trace_add_bytes(trace, &(struct call){},
 				       chunks[CHUNK_BYTES].size),
-		       chunks[CHUNK_BYTES].data, trace->bytes_size);
+		       chunks[CHUNK_BYTES].data, chunks[CHUNK_BYTES].size);
 	if (names->size && names->data[names->size - 1])
 		return false;
 	files = archive_get_items(&chunks[CHUNK_FILES], sizeof(*files), &count);
