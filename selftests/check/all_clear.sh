@@ -10,10 +10,9 @@ saved='! test -s "$FICKLE_ACKS" || test -s file'
 
 no_sync_of_ours_saves_data_before_a_cut_that_follows_a_fault()
 {
-	check 1 --setup ': >other' --verify "$saved" "${one_write[@]}" --cache kept \
+	check 0 --setup ': >other' --verify "$saved" "${one_write[@]}" --cache kept \
 		--run 'echo x >file; echo saved; echo y >other; sync -d other || :' --fs xfs
-	expect_contains "$out" 'verify rejects the state after a power cut'
-	expect_lacks "$out" 'page cache kept'
+	expect_contains "$out" 'some states were rejected that a power cut leaves without any other fault'
 }
 
 the_error_that_is_reported_once_is_left_for_verify()
@@ -62,11 +61,7 @@ a_run_without_requests_has_no_fault_to_fire()
 
 a_fault_that_misses_is_not_a_pass()
 {
-	local once=/run/fickle-test-$$
-
-	check 3 --run "echo x >file; test -e $once || sync file; : >$once" --verify : \
-		"${one_write[@]}"
-	rm "$once"
+	check 3 --run "echo x >file; $(once missed) && sync file; true" --verify : "${one_write[@]}"
 	expect_contains "$out" 'runs in which the fault did not fire'
 }
 

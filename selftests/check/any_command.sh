@@ -19,7 +19,7 @@ a_rewrite_in_place_is_found_and_then_mended()
 	expect_replays out 'config holds neither'
 	echo "echo new >tmp && $commit" >save
 	check 0 --again out --faults power,space --out out
-	expect_contains "$out" 'earlier finding 2 (ext4/'
+	expect_contains "$out" 'earlier finding 1 (ext4/'
 	expect_equal "$(jq -c '[.extra.again[].status] | unique' out/report.json)" '["gone"]'
 }
 

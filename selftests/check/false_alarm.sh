@@ -65,11 +65,7 @@ a_program_that_stalls_or_crashes_on_the_error_has_done_no_wrong()
 
 a_verify_that_wavers_makes_no_finding_against_the_program()
 {
-	local count=/run/fickle-rejected-$$
-
-	check 3 --run 'echo x >file' "${undisturbed[@]}" \
-		--verify "test -e file || test -e $count || { : >$count; exit 1; }"
-	rm "$count"
+	check 3 --run 'echo x >file' "${undisturbed[@]}" --verify "test -e file || ! $(once wavered)"
 	expect_contains "$out" '(unstable): verify gave two answers'
 }
 

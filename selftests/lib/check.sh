@@ -31,6 +31,12 @@ check_records()
 		--verify "exec '$records' verify" "${@:3}"
 }
 
+# once WORD: prints a command that succeeds only the first time. No file outlasts a sandbox.
+once()
+{
+	echo "{ ! grep -qx $1 /proc/sys/kernel/domainname && echo $1 >/proc/sys/kernel/domainname; }"
+}
+
 # Sets $tried and $equal from the report.
 count_states()
 {

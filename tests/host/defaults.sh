@@ -97,7 +97,7 @@ a_worker_that_gives_up_says_why()
 {
 	[[ $BUILD != *sanitize ]] || skip "the sanitizers need all of the address space"
 	ulimit -v $((128 * 1024))
-	check 3 --jobs 1 --run 'yes | head -c 128M >file' --verify true
+	check 3 --jobs 1 --run 'dd if=/dev/zero of=file bs=8M count=16' --verify true
 	expect_contains "$out" 'INCONCLUSIVE: out of memory'
 }
 

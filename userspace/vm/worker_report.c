@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reports on their way from workers to their parent. */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -42,10 +43,16 @@ static pid_t guard;
 
 static void send_cause(void)
 {
-	if (!guarded || guard != getpid() || !message_fatal())
+	/* xcheck() cannot use die(), which allocates. */
+	const char *cause = errno == ENOMEM ?
+				    "out of memory; in a VM, raise --memory" :
+				    NULL;
+
+	cause = message_fatal() ?: cause;
+	if (!guarded || guard != getpid() || !cause)
 		return;
 	free(guarded->inconclusive);
-	guarded->inconclusive = xstrdup(message_fatal());
+	guarded->inconclusive = xstrdup(cause);
 	send_report(g_steal_pointer(&guarded), false);
 }
 
