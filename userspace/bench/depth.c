@@ -117,7 +117,7 @@ static void prepare_sqe(struct queue *queue, unsigned int slot)
 	else
 		io_uring_prep_read(sqe, queue->fd, buffer_of(queue, slot),
 				   BLOCK, offset);
-	io_uring_sqe_set_data64(sqe, slot);
+	sqe->user_data = slot;
 	queue->in_flight++;
 }
 

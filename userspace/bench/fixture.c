@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Checked data, files, disks, rings and helper programs for the benchmarks. */
+/* Before glibc 2.36, this header fails after the kernel's own <linux/fs.h>. */
+#include <sys/mount.h>
+
 #include "bench/fixture.h"
 
 #include <errno.h>
@@ -9,7 +12,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/mount.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>

@@ -6,15 +6,19 @@
 
 #include "private.h"
 
-#define PAYLOAD_OFFSET offsetof(struct io_uring_sqe, cmd)
+/* The headers of Linux 5.15, which Ubuntu 22.04 has, know nothing of commands. */
+#define OP_URING_CMD 46
+#define URING_CMD_FIXED (1U << 0)
+#define CMD_OP_OFFSET 8
+#define PAYLOAD_OFFSET 48
 
 static void prepare(struct io_uring_sqe *sqe, int fd, unsigned int op,
 		    const struct fickle_cmd *envelope)
 {
 	memset(sqe, 0, sizeof(*sqe));
-	sqe->opcode = IORING_OP_URING_CMD;
+	sqe->opcode = OP_URING_CMD;
 	sqe->fd = fd;
-	sqe->cmd_op = op;
+	memcpy((char *)sqe + CMD_OP_OFFSET, &op, sizeof(op));
 	memcpy((char *)sqe + PAYLOAD_OFFSET, envelope, sizeof(*envelope));
 }
 
@@ -53,6 +57,6 @@ int fickle_prep_sqe128(struct io_uring_sqe *sqe, int fd, unsigned int op,
 
 void fickle_sqe_use_buffer(struct io_uring_sqe *sqe, uint16_t index)
 {
-	sqe->uring_cmd_flags |= IORING_URING_CMD_FIXED;
+	sqe->rw_flags |= URING_CMD_FIXED;
 	sqe->buf_index = index;
 }

@@ -16,9 +16,16 @@
 #include "trace/tracee.h"
 
 /* Newer than the oldest headers that we build with. */
+#define SQE_SKIP_SUCCESS (1U << 6)
+#define SQE_ADDR3 6 /* as an index of 64-bit words */
+#define SETUP_SQE128 (1U << 10)
+#define SETUP_CQE32 (1U << 11)
 #define SETUP_NO_MMAP (1U << 14)
 #define SETUP_NO_SQARRAY (1U << 16)
 #define SETUP_KNOWN ((1U << 18) - 1)
+#define OP_MSG_RING 40
+#define OP_FSETXATTR 41
+#define OP_SETXATTR 42
 #define OP_FTRUNCATE 55
 #define OP_BIND 56
 #define OP_WRITEV_FIXED 61
@@ -85,7 +92,7 @@ static void poll_ring(struct tracer *tracer, struct async_queue *queue,
 	const struct io_uring_params *params = &ring->params;
 	uint32_t tail =
 		read_index(ring, thread, params->cq_off.tail, ring->completed);
-	size_t size = params->flags & IORING_SETUP_CQE32 ? 32 : 16;
+	size_t size = params->flags & SETUP_CQE32 ? 32 : 16;
 	struct io_uring_cqe cqe;
 
 	if (tail - ring->completed > params->cq_entries) {
@@ -364,11 +371,11 @@ static void translate(const struct io_uring_sqe *sqe, struct request *request)
 	case OP_FTRUNCATE:
 		MEAN("ftruncate", "ftruncate", fd);
 		break;
-	case IORING_OP_FSETXATTR:
+	case OP_FSETXATTR:
 		MEAN("fsetxattr", "fsetxattr", fd);
 		break;
-	case IORING_OP_SETXATTR:
-		MEAN("setxattr", "setxattr", sqe->addr3);
+	case OP_SETXATTR:
+		MEAN("setxattr", "setxattr", ((const __u64 *)sqe)[SQE_ADDR3]);
 		break;
 	case OP_BIND:
 		MEAN("bind", "bind", fd, address, sqe->addr2);
@@ -408,7 +415,7 @@ static const char *why_unseen(const struct io_uring_sqe *sqe)
 					 NULL;
 	case IORING_OP_FILES_UPDATE:
 		return "IORING_OP_FILES_UPDATE";
-	case IORING_OP_MSG_RING:
+	case OP_MSG_RING:
 		return sqe->addr == MSG_SEND_FD ? "IORING_MSG_SEND_FD" : NULL;
 	default:
 		return sqe->opcode > LAST_KNOWN_OP ? "a new opcode" : NULL;
@@ -425,7 +432,7 @@ static void submit(struct tracer *tracer, const struct request *submitter,
 	async->expected = sqe->len;
 	async->linked = ring->in_chain;
 	async->drains = sqe->flags & IOSQE_IO_DRAIN;
-	async->silent = sqe->flags & IOSQE_CQE_SKIP_SUCCESS;
+	async->silent = sqe->flags & SQE_SKIP_SUCCESS;
 	ring->in_chain = sqe->flags & (IOSQE_IO_LINK | IOSQE_IO_HARDLINK);
 	request->fd = -1;
 	translate(sqe, request);
@@ -450,7 +457,7 @@ static void read_submissions(struct tracer *tracer,
 			     const struct request *request, struct ring *ring)
 {
 	const struct io_uring_params *params = &ring->params;
-	size_t size = params->flags & IORING_SETUP_SQE128 ? 128 : 64;
+	size_t size = params->flags & SETUP_SQE128 ? 128 : 64;
 	pid_t thread = request->thread;
 	uint32_t tail =
 		read_index(ring, thread, params->sq_off.tail, ring->submitted);
