@@ -8,18 +8,33 @@
 
 static bool as_json;
 
+/* Each goes on to the next, in the order of commands[]. */
+static const struct {
+	const struct command *first;
+	const char *heading;
+} groups[] = {
+	{ &check_command, "Checking programs and kernels" },
+	{ &vm_command, "The VM" },
+	{ &create_command,
+	  "Devices, where the module is loaded, as in the VM" },
+	{ &help_command, "Help" },
+};
+
 static void print_overview(void)
 {
 	puts("Usage: fickle COMMAND [OPTION...] [ARGUMENT...]\n");
-	puts("Make Linux I/O misbehave on purpose, and see who breaks.\n");
-	puts("Commands:");
-	for (size_t i = 0; commands[i]; i++)
+	puts("Make Linux I/O misbehave on purpose, and see who breaks.");
+	for (size_t i = 0; commands[i]; i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(groups); j++)
+			if (groups[j].first == commands[i])
+				printf("\n%s:\n", groups[j].heading);
 		if (!commands[i]->hidden)
-			printf("  %-12s%s\n", commands[i]->name,
+			printf("  %-14s%s\n", commands[i]->name,
 			       commands[i]->summary);
+	}
 	puts("\nOptions:");
-	puts("  -h, --help  show this help; after a command, its own");
-	puts("  --version   show the version");
+	puts("  -h, --help    show this help; after a command, its own");
+	puts("  --version     show the version");
 	puts("\nExit status: 0 nothing found, 1 findings, 2 wrong usage, 3 inconclusive.");
 	puts("\nExample:");
 	puts("  fickle check --run 'echo hi >f && echo saved' \\");
