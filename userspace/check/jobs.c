@@ -16,11 +16,11 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/message.h"
+#include "util/proc.h"
 #include "vm/worker.h"
 
 /* What a worker without a VM may take. */
 #define MODEL_MEMORY GIB
-#define MAX_DEFAULT_JOBS 16
 #define LEADS "model.json"
 
 /* Only for a kernel that hangs: each phase has its own, much closer limit. */
@@ -93,17 +93,6 @@ static void remove_unfinished_files(const char *folder)
 	g_dir_close(listing);
 }
 
-static uint64_t available_memory(void)
-{
-	g_autofree char *text = NULL;
-	const char *line = read_file("/proc/meminfo", MIB, &text, NULL) ?
-				   NULL :
-				   strstr(text, "MemAvailable:");
-
-	return line ? KIB * strtoull(line + strlen("MemAvailable:"), NULL, 10) :
-		      0;
-}
-
 /* Whoever counts states or divides the work gets the same on any machine. */
 static size_t count_jobs(const struct check_config *config, uint64_t memory)
 {
@@ -113,8 +102,7 @@ static size_t count_jobs(const struct check_config *config, uint64_t memory)
 		return config->jobs;
 	if (config->max_states || config->shards > 1)
 		return 1;
-	return CLAMP(MIN(g_get_num_processors(), available_memory() / memory),
-		     1, MAX_DEFAULT_JOBS);
+	return proc_room_for_jobs(memory);
 }
 
 static uint64_t budget_left(const struct check_config *config,

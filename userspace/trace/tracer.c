@@ -7,6 +7,7 @@
  */
 #include "trace/tracer.h"
 
+#include <fcntl.h>
 #include <seccomp.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -28,6 +29,7 @@
 #include "util/clock.h"
 #include "util/file.h"
 #include "util/message.h"
+#include "util/proc.h"
 
 #define OPTIONS                                                               \
 	(PTRACE_O_TRACESECCOMP | PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEFORK | \
@@ -40,21 +42,10 @@ struct thread {
 	struct request request; /* without a row between calls */
 };
 
-static char *read_status(pid_t thread)
-{
-	g_autofree char *path = xasprintf("/proc/%d/status", thread);
-	char *status;
-
-	return read_file(path, MIB, &status, NULL) ? NULL : status;
-}
-
 static struct process *process_of(struct tracer *tracer, pid_t thread)
 {
 	int pidfd = (int)syscall(SYS_pidfd_open, thread, 0);
-	g_autofree char *status = pidfd < 0 ? read_status(thread) : NULL;
-	const char *line = status ? strstr(status, "\nTgid:") : NULL;
-	pid_t pid = line ? (pid_t)strtol(line + strlen("\nTgid:"), NULL, 10) :
-			   thread;
+	pid_t pid = pidfd < 0 ? proc_process_of(thread) ?: thread : thread;
 	struct process *process =
 		g_hash_table_lookup(tracer->processes, KEY(pid));
 
@@ -345,7 +336,8 @@ size_t tracer_in_flight(const struct tracer *tracer)
 static enum activity activity_of(pid_t id, const struct thread *thread)
 {
 	const struct syscall_row *row = thread->request.row;
-	g_autofree char *status = read_status(id);
+	g_autofree char *path = xasprintf("/proc/%d/status", id);
+	g_autofree char *status = proc_read(AT_FDCWD, path);
 
 	if (!status)
 		return ACTIVITY_SLEEPS;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/message.h"
+#include "util/proc.h"
 #include "vm/vm.h"
 
 /* A signal handler reads these, so an entry is complete before it counts. */
@@ -145,17 +147,10 @@ void machine_evict(void)
 
 static uint64_t counted_bytes(const char *name)
 {
-	uint64_t value = 0;
-	const char *line;
-	char *text;
+	g_autofree char *text = proc_read(AT_FDCWD, "/proc/vmstat");
 
-	if (read_file("/proc/vmstat", MIB, &text, NULL))
-		return 0;
-	line = strstr(text, name);
-	if (line)
-		value = strtoull(line + strlen(name), NULL, 10);
-	free(text);
-	return value * sysconf(_SC_PAGESIZE);
+	return strtoull(proc_field(text, name), NULL, 10) *
+	       sysconf(_SC_PAGESIZE);
 }
 
 uint64_t machine_dirtied(void)
