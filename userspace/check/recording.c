@@ -8,14 +8,28 @@
 #include "check/run/workdir.h"
 #include "check/run/workload.h"
 
-void recording_show(struct recording *recording, size_t position)
+void recording_show_without(struct recording *recording, size_t position,
+			    const GArray *calls)
 {
+	const struct model *model = recording_model(recording);
+	size_t count = calls ? calls->len : 0;
+	g_autofree struct lost_steps *lost = g_new0(struct lost_steps, count);
 	struct tree tree;
 
-	model_build(recording_model(recording), position, NULL, 0, &tree);
+	for (size_t i = 0; i < count; i++) {
+		lost[i].call = g_array_index(calls, size_t, i);
+		lost[i].count = model_steps(
+			model, &recording->trace.calls[lost[i].call]);
+	}
+	model_build(model, position, lost, count, &tree);
 	workdir_cover();
 	tree_write(&tree, CHECK_WORK);
 	tree_free(&tree);
+}
+
+void recording_show(struct recording *recording, size_t position)
+{
+	recording_show_without(recording, position, NULL);
 }
 
 static gboolean differs(void *path, void *content, void *other)

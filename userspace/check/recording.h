@@ -16,6 +16,9 @@ const char *recording_gap(const struct recording *recording);
 
 /* Covers the work folder with the files as they were at @position. */
 void recording_show(struct recording *recording, size_t position);
+/* The same, had the @calls, an ordered array of size_t, not been made. */
+void recording_show_without(struct recording *recording, size_t position,
+			    const GArray *calls);
 
 /* The state that holds the acknowledgements: for a second cut, the first. */
 const struct state *state_first(const struct state *state);

@@ -107,7 +107,10 @@ bool session_count(struct session *session, enum family family,
 	session->report->tried++;
 	session->report->equal += judgement->equal;
 	session_case(session, family)->tried++;
-	if (outcome == OUTCOME_UNDECIDED)
+	if (outcome == OUTCOME_UNDECIDED && !judgement->ruling.path)
+		report_inconclusive(session->report, "give --verify: %s",
+				    judgement->ruling.doubt);
+	else if (outcome == OUTCOME_UNDECIDED)
 		report_inconclusive(session->report, "give --view: %s %s",
 				    judgement->ruling.path,
 				    judgement->ruling.doubt);

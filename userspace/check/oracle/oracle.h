@@ -14,7 +14,7 @@ enum outcome {
 	OUTCOME_UNMOUNTABLE,
 	OUTCOME_DAMAGED, /* it was rejected, on a filesystem that is not sound */
 	OUTCOME_UNSTABLE, /* it was rejected once, and accepted once */
-	OUTCOME_UNDECIDED, /* the program may recover from it by itself */
+	OUTCOME_UNDECIDED, /* only a better oracle could tell */
 	OUTCOME_SKIPPED, /* it could not be looked at */
 };
 
@@ -22,8 +22,8 @@ struct ruling {
 	enum outcome outcome;
 	struct phase_result result; /* what the oracle said, and its status */
 	const char *path; /* of a file that is wrong, if it knows; interned */
-	const char *
-		doubt; /* with OUTCOME_UNDECIDED, a constant phrase on that file */
+	/* With OUTCOME_UNDECIDED: a constant phrase, on that file if there is one. */
+	const char *doubt;
 	uint64_t printed; /* a hash of what view printed */
 };
 

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <xxhash.h>
 
+#include "check/oracle/in_flight.h"
 #include "check/oracle/oracle.h"
 #include "check/recording.h"
 #include "check/run/workdir.h"
@@ -260,8 +261,8 @@ static bool is_further_on(struct recording *clean, size_t acks,
 }
 
 /* Seeks the output among those of the live files, outwards from the cut. */
-static void refine(struct oracle *oracle, const struct state *state,
-		   struct ruling *ruling)
+static void seek_in_between(struct oracle *oracle, const struct state *state,
+			    struct ruling *ruling)
 {
 	struct recording *reference = reference_of(oracle, state);
 	size_t acks = state_acks(state), from = point(reference, acks);
@@ -295,6 +296,106 @@ static void refine(struct oracle *oracle, const struct state *state,
 	/* What a run that differs from the others took back is no evidence. */
 	if (reference->trace.nr_acks || reference->faulted)
 		ruling->outcome = OUTCOME_ACCEPTED;
+}
+
+/* The live files at line @number, without the calls in @unsaved. */
+static GVariant *sight_without(struct recording *recording, size_t number,
+			       const GArray *unsaved)
+{
+	GHashTable *cache = expectations_of(recording);
+	void *key = GSIZE_TO_POINTER(~number);
+	struct phase_result result;
+
+	if (!unsaved->len)
+		return sight_at(recording, point(recording, number));
+	if (g_hash_table_contains(cache, key))
+		return g_hash_table_lookup(cache, key);
+	recording_show_without(recording, point(recording, number), unsaved);
+	g_hash_table_insert(cache, key, look(recording->source, &result));
+	workdir_uncover();
+	return g_hash_table_lookup(cache, key);
+}
+
+/* Whether @sight lacks a line that all @others have, or fails where none does. */
+static bool lacks_common_line(GVariant *sight, GVariant *const *others,
+			      size_t count)
+{
+	g_autoptr(GHashTable) votes =
+		g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	g_auto(GStrv) found = lines_of(sight);
+	GHashTableIter all;
+	void *number;
+
+	for (size_t i = 0; i < count; i++) {
+		g_auto(GStrv) lines = lines_of(others[i]);
+
+		if (!succeeded(others[i]))
+			return false;
+		for (char **line = lines; *line; line++)
+			if (**line && g_hash_table_lookup(votes, *line) ==
+					      GSIZE_TO_POINTER(i))
+				g_hash_table_insert(votes, xstrdup(*line),
+						    GSIZE_TO_POINTER(i + 1));
+	}
+	for (char **line = found; *line; line++)
+		g_hash_table_remove(votes, *line);
+	g_hash_table_iter_init(&all, votes);
+	while (g_hash_table_iter_next(&all, NULL, &number))
+		if (number == GSIZE_TO_POINTER(count))
+			return true;
+	return !succeeded(sight);
+}
+
+/*
+ * With work in flight, any mix of it may survive. What is the same with all of it and
+ * with none is promised; of the rest, the output does not say what belongs together.
+ */
+static void allow_for_threads(struct oracle *oracle, const struct state *state,
+			      struct ruling *ruling)
+{
+	struct recording *own = state->recording;
+	struct recording *reference = reference_of(oracle, state);
+	bool stopped = !phase_succeeded(&own->run) &&
+		       threads_overlap(&oracle->clean->trace);
+	size_t acks = state_acks(state);
+	g_autoptr(GVariant) sight = NULL;
+	struct in_flight at[2];
+	struct phase_result result;
+	GVariant *bounds[4];
+
+	for (size_t i = 0; i < 2; i++)
+		in_flight_at(&own->trace, acks + i, stopped, &at[i]);
+	if (!at[0].any && !at[1].any && !stopped &&
+	    !(acks + 1 < own->trace.nr_acks &&
+	      threads_interleave(&own->trace, point(own, acks),
+				 point(own, acks + 1))))
+		goto out;
+	sight = look(own->source, &result);
+	for (size_t i = 0; i < 2; i++) {
+		bounds[i] = sight_without(own, acks + i, at[i].unsaved);
+		bounds[2 + i] = sight_at(reference, point(reference, acks + i));
+		if (at[i].certain && at[i].unsaved->len && succeeded(sight) &&
+		    g_variant_equal(sight, bounds[i]))
+			ruling->outcome = OUTCOME_ACCEPTED;
+	}
+	if (ruling->outcome &&
+	    !lacks_common_line(sight, bounds, ARRAY_SIZE(bounds))) {
+		ruling->outcome = OUTCOME_UNDECIDED;
+		ruling->doubt =
+			"several threads or processes work at once, and what view prints does not tell whose work each line acknowledges";
+	}
+out:
+	for (size_t i = 0; i < 2; i++)
+		g_array_unref(at[i].unsaved);
+}
+
+static void refine(struct oracle *oracle, const struct state *state,
+		   struct ruling *ruling)
+{
+	seek_in_between(oracle, state, ruling);
+	if (ruling->outcome == OUTCOME_DATA_LOSS && !ruling->result.end &&
+	    !needs_end(state, reference_of(oracle, state)))
+		allow_for_threads(oracle, state, ruling);
 }
 
 const struct oracle_ops view_oracle = { learn,	   compare, expect,
