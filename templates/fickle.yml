@@ -4,6 +4,7 @@
   image: debian:13
   variables:
     FICKLE_REF: main
+    # GitLab keeps only what lies in the project. A check neither copies nor judges it.
     XDG_CACHE_HOME: $CI_PROJECT_DIR/.cache
   script:
     - command -v git >/dev/null || { apt-get -qq update && apt-get -qq install git ca-certificates; }

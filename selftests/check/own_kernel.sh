@@ -5,7 +5,7 @@
 # shellcheck source=selftests/lib/command.sh
 . "${0%/*}/../lib/command.sh"
 
-where=(--faults power --runs undisturbed --max-states 3 -j 1)
+where=(--faults power --runs undisturbed --max-states 12 -j 1)
 
 files_outside_the_folder_stay_as_they_are()
 {

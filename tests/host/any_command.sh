@@ -163,14 +163,6 @@ holes_take_no_room()
 	check_shell 1 'printf xy | dd of=sparse bs=2 seek=4095 oflag=seek_bytes conv=notrunc'
 }
 
-a_big_folder_is_refused_before_any_vm()
-{
-	enter_folder
-	fallocate -l 257M big
-	expect_status 2 fickle check --kernel none -- true
-	expect_contains "$err" 'holds more than 256 MiB'
-}
-
 an_empty_folder_and_setup()
 {
 	cd "$scratch"
@@ -229,7 +221,6 @@ tap_test a_journal_asks_for_a_view
 tap_test odd_names_stay_text
 tap_test links_are_copied_as_links
 tap_test holes_take_no_room
-tap_test a_big_folder_is_refused_before_any_vm
 tap_test an_empty_folder_and_setup
 tap_test whole_paths_lead_to_the_copy
 tap_test the_report_is_not_copied

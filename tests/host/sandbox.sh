@@ -8,7 +8,7 @@
 # runs USER SCRIPT [OPTION...]: the script must succeed, in run and in verify.
 runs()
 {
-	expect_status 0 "$1" fickle check --fs posix --faults power -j 1 --max-states 3 "${@:3}" \
+	expect_status 0 "$1" fickle check --fs posix --faults power -j 1 --max-states 20 "${@:3}" \
 		--run "set -e; $2; echo x >file" --verify "set -e; $2"
 }
 

@@ -78,7 +78,7 @@ TEST(any_damage_is_refused_with_its_reason)
 	EXPECT_NE(NULL, strstr(parse(data, size / 2), "truncated"));
 	data[size / 2] ^= 1;
 	EXPECT_NE(NULL, strstr(parse(data, size), "checksum"));
-	data[8] = 2;
+	data[8] = ARCHIVE_FORMAT + 1;
 	EXPECT_NE(NULL, strstr(parse(data, size), "newer fickle"));
 	free(data);
 }

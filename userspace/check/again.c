@@ -131,6 +131,7 @@ void again_remember(const struct check_config *config, struct report *report)
 	json_set(saved, "user", escaped(scenario->user));
 	json_set_bool(saved, "is_command", scenario->is_command);
 	json_set_bool(saved, "durable", scenario->durable);
+	remember_list(saved, "ignore", &scenario->ignored);
 	remember_list(saved, "mkfs_options", &config->mkfs_options);
 	remember_list(saved, "mount_options", &config->mount_options);
 	json_set_count(saved, "unit", config->unit);
@@ -256,6 +257,7 @@ void again_recall_faults(struct check_config *config, unsigned int *filesystems,
 			if (was_seen_with(finding, family))
 				*families |= 1U << family;
 	}
+	recall_list(&config->scenario.ignored, saved, "ignore");
 	recall_list(&config->mkfs_options, saved, "mkfs_options");
 	recall_list(&config->mount_options, saved, "mount_options");
 	config->unit = config->unit ?: number_of(saved, "unit");

@@ -10,6 +10,7 @@
 #include "check/family/families.h"
 #include "check/finding/findings.h"
 #include "check/jobs.h"
+#include "check/run/learn.h"
 #include "check/sources.h"
 #include "check/work.h"
 #include "report/verdict.h"
@@ -18,6 +19,8 @@
 #include "util/file.h"
 #include "util/text.h"
 #include "vm/worker.h"
+
+#define MAX_WIDENINGS 8
 
 /* Only the whole can tell: one job, or one filesystem, may have had no share. */
 static void judge_family(const struct check_config *config, enum family family,
@@ -193,11 +196,22 @@ int check_main(const struct check_config *config)
 		if (!baseline)
 			return STATUS_USAGE;
 	}
-	report = report_new("check");
-	report->subject = xstrdup(config->subject);
-	report->seed = config->seed;
-	coverage_init(&coverage);
-	status = prepare_folders(config) ?: jobs_run(config, &coverage, report);
+	for (int round = 1;; round++) {
+		if (config->recording || round > MAX_WIDENINGS)
+			learn_forbid_widening();
+		report = report_new("check");
+		report->subject = xstrdup(config->subject);
+		report->seed = config->seed;
+		coverage_init(&coverage);
+		status = prepare_folders(config) ?:
+				 jobs_run(config, &coverage, report);
+		if (status || report->incomplete || !learn_wants_more(report))
+			break;
+		learn_widen(report);
+		message("a later run changed another file, so the check starts again");
+		coverage_free(&coverage);
+		report_free(report);
+	}
 	if (!status)
 		status = conclude(config, &coverage, report, baseline);
 	coverage_free(&coverage);

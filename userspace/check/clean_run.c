@@ -7,6 +7,7 @@
 
 #include "check/formats/recording_file.h"
 #include "check/recording.h"
+#include "check/run/learn.h"
 #include "check/run/names.h"
 #include "check/run/workdir.h"
 #include "check/run/workload.h"
@@ -158,8 +159,10 @@ static bool can_be_checked(struct session *session)
 
 	if (!works_from(&session->clean.trace, 0)) {
 		obstacle = xasprintf(
-			"%s wrote nothing to its working directory, which is the filesystem under test; make it save there",
-			name);
+			"%s wrote nothing%s", name,
+			scenario->is_command ?
+				"; check a command that saves a file" :
+				" to its working directory, which is the filesystem under test; make it save there");
 		report_inconclusive(session->report, "%s", obstacle);
 	} else if (gap) {
 		obstacle = xasprintf(
@@ -225,6 +228,8 @@ void clean_run_first(struct session *session)
 	if (!phase_succeeded(&clean->run))
 		phase_broken(source->scenario, PHASE_RUN,
 			     " with no fault injected", &clean->run);
+	if (session->config->job == 1)
+		learn_report(&clean->trace, session->report);
 	if (!ops->learn) {
 		int watch = nearby_watch(phase_root());
 

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "check/formats/finding_file.h"
+#include "check/run/learn.h"
 #include "check/sources.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -233,7 +234,7 @@ int jobs_run(const struct check_config *config, struct coverage *coverage,
 
 	if (model && !coverage->sampled && config->shards == 1)
 		coverage->all_states = report->tried;
-	if (status || !real || report->incomplete ||
+	if (status || !real || report->incomplete || learn_wants_more(report) ||
 	    (report->inconclusive && !report->nr_findings))
 		return status;
 	return run_real(config, real, coverage, report);

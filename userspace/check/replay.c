@@ -15,6 +15,7 @@
 #include "check/formats/finding_file.h"
 #include "check/judge.h"
 #include "check/recording.h"
+#include "check/run/touched.h"
 #include "check/run/workdir.h"
 #include "check/sources.h"
 #include "sandbox/isolate.h"
@@ -61,6 +62,11 @@ static void introduce(const struct finding_file *file)
 	}
 }
 
+static void tell_of_read(const char *name, bool missing)
+{
+	put_row(missing ? "missing" : "changed", name);
+}
+
 /* The folder itself is best, as its programs may use what lies around it. */
 static int find_scenario(const struct replay_config *config,
 			 const struct finding_file *file,
@@ -83,7 +89,14 @@ static int find_scenario(const struct replay_config *config,
 		scenario->view = NULL;
 	}
 	scenario->is_command = file->is_command;
-	scenario->from = file->from;
+	scenario->from = config->from ? realpath(config->from, NULL) :
+					file->from;
+	if (config->from && (!scenario->from || !file->from))
+		return fail(
+			STATUS_USAGE, "--from %s: %s", config->from,
+			file->from ?
+				"no such folder; name the one that was checked" :
+				"the check started in an empty folder; leave this out");
 	if (!file->rerun)
 		scenario->commands[PHASE_RUN] = ":";
 	if (!folder && file->has_folder) {
@@ -257,8 +270,10 @@ static int replay_here(const struct replay_config *config,
 	status = find_scenario(config, file, &scenario);
 	if (status)
 		return status;
-	fflush(stdout);
 	sources_take_scenario(&scenario);
+	touched_get(&file->archive);
+	touched_compare(&file->archive, tell_of_read);
+	fflush(stdout);
 	isolate_avoid_pids(file->last_pid);
 	source.spec.log_limit = CHECK_DEFAULT_LOG_LIMIT;
 	source.ops->prepare(&(struct source_spec){ .name = file->spec.name });

@@ -8,7 +8,8 @@
 
 struct replay_config {
 	const char *path;
-	const char *scenario, *verify; /* in place of the finding's own */
+	const char *scenario, *verify,
+		*from; /* in place of the finding's own */
 	bool shell;
 	uint64_t verify_limit;
 	const char *kernel;

@@ -8,13 +8,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "check/run/learn.h"
 #include "check/run/script.h"
+#include "check/run/touched.h"
 #include "check/run/workdir.h"
 #include "sandbox/isolate.h"
 #include "trace/stack.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "vm/worker.h"
+
+#define MAX_REHEARSALS 16
 
 const char *source_names[16] = { "posix" };
 
@@ -72,6 +76,8 @@ void sources_take_scenario(const struct scenario *scenario)
 	layer_need(here);
 	layer_need(scenario->folder);
 	layer_need(scenario->from);
+	layer_hide(scenario->not_from);
+	touched_init(scenario);
 	stack_redirect(CHECK_WORK, scenario->from);
 }
 
@@ -160,48 +166,102 @@ void source_phase(const struct source *source, enum phase_kind kind,
 		  result);
 }
 
-void sources_read_from(const struct scenario *scenario, bool content,
-		       struct tree *tree)
+/* The folder belongs to whoever runs the phases, and with --user so does all in it. */
+static void give_to_user(const struct scenario *scenario, struct tree *tree)
 {
-	char *failure = tree_read_except(tree, scenario->from,
-					 scenario->not_from, content,
-					 SCENARIO_MAX_FROM);
+	g_autoptr(GHashTable) names = tree_paths(tree);
+	GHashTableIter all;
+	void *name, *node;
 
-	if (failure)
-		die(STATUS_USAGE,
-		    "%s; name a folder with only the command's files with --from",
-		    failure);
+	g_hash_table_iter_init(&all, names);
+	while (g_hash_table_iter_next(&all, &name, &node)) {
+		if (*(char *)name == '/' || path_within("~", name))
+			continue;
+		tree->nodes[GPOINTER_TO_UINT(node)].uid = scenario->uid;
+		tree->nodes[GPOINTER_TO_UINT(node)].gid = scenario->gid;
+	}
 }
 
-/* The copies belong to whoever runs the phases. */
-static void copy_folder(const struct scenario *scenario, uid_t uid, gid_t gid)
+/* Copies the user's files that are under test into the empty work folder. */
+static void fill_folder(const struct scenario *scenario)
 {
+	bool gives = scenario->uid && !isolate_has_one_user();
+	g_autoptr(GPtrArray) paths = g_ptr_array_new();
 	struct tree tree;
+	char *failure;
 
-	sources_read_from(scenario, true, &tree);
-	for (size_t i = 0; i < tree.nr_nodes; i++) {
-		tree.nodes[i].uid = uid;
-		tree.nodes[i].gid = gid;
-	}
+	if (gives && chown(CHECK_WORK, scenario->uid, scenario->gid))
+		die(STATUS_USAGE,
+		    "cannot give the work folder to %s: %m; check --mount-options",
+		    scenario->user ?: "the user");
+	if (!touched_is_used())
+		return;
+	failure = tree_read_parts(&tree, paths, touched_list(paths),
+				  SCENARIO_MAX_FROM);
+	if (failure)
+		die(STATUS_USAGE,
+		    "%s, with the other files that are changed; make them smaller, or leave some out with --ignore",
+		    failure);
+	if (gives && scenario->user)
+		give_to_user(scenario, &tree);
 	tree_write(&tree, CHECK_WORK);
 	tree_free(&tree);
+}
+
+static bool rehearse(const struct source *source, enum phase_kind kind)
+{
+	const struct scenario *scenario = source->scenario;
+	struct phase_result result;
+
+	if (!scenario_has(scenario, kind))
+		return true;
+	phase_run(&(struct phase){ .scenario = scenario,
+				   .kind = kind,
+				   .limit = source->limits[kind],
+				   .keeps_layer = kind == PHASE_RUN &&
+						  scenario_has(scenario,
+							       PHASE_SETUP) },
+		  &result);
+	if (result.end == PHASE_TIMED_OUT)
+		phase_broken(scenario, kind,
+			     kind == PHASE_RUN ? " with no fault injected" : "",
+			     &result);
+	return phase_succeeded(&result);
+}
+
+/* A run may fail only because a file was in the layer, where it cannot be renamed, say. */
+static void find_touched(const struct source *source)
+{
+	bool again = true;
+
+	touched_init(source->scenario);
+	learn_begin(source->scenario);
+	for (int i = 0; touched_is_used() && again && i < MAX_REHEARSALS; i++) {
+		touched_apply();
+		workdir_cover();
+		fill_folder(source->scenario);
+		workdir_set_past("", 0, 0);
+		again = !rehearse(source, PHASE_SETUP) ||
+			!rehearse(source, PHASE_RUN);
+		again &= learn_take_growth();
+		workdir_uncover();
+	}
+	learn_end();
+	touched_apply();
 }
 
 void source_set_up(struct source *source)
 {
 	const struct scenario *scenario = source->scenario;
-	bool owned = scenario->uid && !isolate_has_one_user();
 	struct phase_result result;
 	char *failure;
 
+	find_touched(source);
 	source->ops->open(source);
-	if (owned && chown(CHECK_WORK, scenario->uid, scenario->gid))
-		die(STATUS_USAGE,
-		    "cannot give the work folder to %s: %m; check --mount-options",
-		    scenario->user ?: "the user");
-	if (scenario->from)
-		copy_folder(scenario, owned ? scenario->uid : 0,
-			    owned ? scenario->gid : 0);
+	fill_folder(scenario);
+	/* To make them later would change the disk that is being tested. */
+	if (source->ops != &posix_ops)
+		touched_add_stand_ins();
 	workdir_set_past("", 0, 0);
 	if (scenario_has(scenario, PHASE_SETUP)) {
 		source_phase(source, PHASE_SETUP, &result);

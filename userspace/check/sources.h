@@ -21,10 +21,6 @@ void sources_take_scenario(const struct scenario *scenario);
 /* @kernel is the value of --kernel. If the model needs a VM, this says why. */
 bool sources_need_vm(const struct source_ops *ops, const char *kernel);
 
-/* Reads the folder of --from, or ends the program if it is too large. */
-void sources_read_from(const struct scenario *scenario, bool content,
-		       struct tree *tree);
-
 /* Opens the source and makes the starting state, or ends the program. */
 void source_set_up(struct source *source);
 void source_close(struct source *source);

@@ -6,6 +6,7 @@
 
 #include "check/coverage.h"
 #include "check/explore.h"
+#include "check/run/learn.h"
 #include "check/sources.h"
 #include "report/progress.h"
 #include "util/alloc.h"
@@ -78,6 +79,7 @@ static void check_one(struct session *session, const char *fs)
 	source_set_up(source);
 	session->started += clock_now() - start;
 	explore(session);
+	learn_warn(session->report);
 	source_close(source);
 	judge_free(&session->judge);
 }

@@ -16,6 +16,7 @@
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/command_line.h"
+#include "util/file.h"
 #include "util/message.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -162,12 +163,11 @@ static int take_command(char **argv)
 	return 0;
 }
 
-/* It is measured here, lest a VM start only to refuse it. */
 static int check_from(void)
 {
 	struct scenario *scenario = &config.scenario;
 	const char *typed = scenario->from;
-	struct tree tree;
+	g_autofree char *out = config.out ? realpath(config.out, NULL) : NULL;
 
 	config.typed_from = typed;
 	scenario->from = realpath(typed, NULL);
@@ -176,11 +176,9 @@ static int check_from(void)
 			STATUS_USAGE,
 			"--from %s: not a folder; name the one that holds the files",
 			typed);
-	scenario->not_from = config.out ? realpath(config.out, NULL) : NULL;
-	if (!worker_number()) {
-		sources_read_from(scenario, false, &tree);
-		tree_free(&tree);
-	}
+	if (out && strcmp(out, scenario->from) != 0 &&
+	    path_within(scenario->from, out))
+		scenario->not_from = g_intern_string(out);
 	return 0;
 }
 
@@ -272,8 +270,10 @@ static const struct opt options[] = {
 	{ "view", "C", "prints the program's data; in place of verify",
 	  .string = &config.scenario.view },
 	{ "from", "DIR",
-	  "start from a copy of this folder (default for a command: the current one)",
+	  "start with this folder's files (default for a command: the current one)",
 	  .string = &config.scenario.from },
+	{ "ignore", "GLOB", "do not judge these files; may be repeated",
+	  .list = &config.scenario.ignored },
 	{ "durable", NULL,
 	  "without verify: all must be on the disk when the run ends",
 	  .flag = &config.scenario.durable },
@@ -378,7 +378,7 @@ const struct command check_command = {
 	.operands = "[SCENARIO | -- COMMAND...]",
 	.description =
 		"Run a program, cut the power and fail its writes, and judge each state that results.\n"
-		"COMMAND runs on a copy of the current folder. A state must leave either the old data or the new.\n"
+		"COMMAND runs here, and each file that it changes is judged, as a copy. A state must leave either the old data or the new.\n"
 		"SCENARIO is a folder with the programs run and verify (or view), and perhaps setup and repair; flags give the same as shell commands. Each starts in the same folder, which is empty at first.\n"
 		"--fs posix needs no VM: its states come from a model of all that POSIX allows.\n"
 		"Exit status: 0 nothing found, 1 findings, 2 wrong usage or a broken scenario, 3 inconclusive.",

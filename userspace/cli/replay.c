@@ -28,6 +28,8 @@ static const struct opt options[] = {
 	  .flag = &config.shell },
 	{ "scenario", "DIR", "use this scenario, not the finding's own",
 	  .string = &config.scenario },
+	{ "from", "DIR", "the folder that was checked, if it is now elsewhere",
+	  .string = &config.from },
 	{ "verify", "C", "use this shell command as verify",
 	  .string = &config.verify },
 	{ "verify-timeout", "T",

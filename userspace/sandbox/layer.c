@@ -28,6 +28,7 @@ static GPtrArray *mounts; /* the machine's mount points, sorted */
 static unsigned int nr_covers;
 static int overlay_error; /* of the last that failed; -1 once one has worked */
 static uint64_t free_inodes;
+static GHashTable *uppers; /* from a folder that takes changes to its real path */
 static GHashTable *mirrors; /* from a folder that we made to its mode */
 
 static void cover(const char *path);
@@ -322,6 +323,8 @@ static void cover(const char *path)
 	if (!S_ISDIR(found.st_mode))
 		return;
 	mirror_folder(path, upper);
+	g_hash_table_insert(uppers, g_strdup(upper),
+			    (char *)g_intern_string(path));
 	if (!can_be_lower(path)) {
 		if (!layer_bind(upper, to))
 			cover_entries(path);
@@ -417,6 +420,56 @@ static gboolean has_changed(void *path, void *mode, void *unused)
 }
 
 /* Any change takes an inode, unless it is to a folder that we made. */
+static bool is_as_built(void)
+{
+	return count_free_inodes() == free_inodes &&
+	       !g_hash_table_find(mirrors, has_changed, NULL);
+}
+
+static bool differs(const char *path, const char *seen, const struct stat *was,
+		    const struct stat *is)
+{
+	g_autofree char *old = NULL, *new = NULL;
+
+	if ((was->st_mode ^ is->st_mode) & S_IFMT)
+		return true;
+	if (S_ISREG(is->st_mode))
+		return was->st_size != is->st_size ||
+		       memcmp(&was->st_mtim, &is->st_mtim, sizeof(is->st_mtim));
+	old = g_file_read_link(path, NULL);
+	new = g_file_read_link(seen, NULL);
+	return g_strcmp0(old, new);
+}
+
+/* An overlay also copies up what was only opened for writing. */
+static void visit_changes(void *upper, void *folder, void *context)
+{
+	void (*const *visit)(const char *path) = context;
+	g_autoptr(GDir) listing = g_dir_open(upper, 0, NULL);
+	const char *name;
+
+	while (listing && (name = g_dir_read_name(listing))) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+		g_autofree char *seen = g_strconcat(LAYER_ROOT, path, NULL);
+		g_autofree char *inner = g_build_filename(upper, name, NULL);
+		struct stat was, is;
+		bool existed = !lstat(path, &was), exists = !lstat(seen, &is);
+
+		if (!g_strcmp0(path, hidden) || !(existed || exists))
+			continue;
+		if (existed != exists || differs(path, seen, &was, &is))
+			(*visit)(path);
+		else if (S_ISDIR(is.st_mode))
+			visit_changes(inner, path, context);
+	}
+}
+
+void layer_each_change(void (*visit)(const char *path))
+{
+	if (!is_as_built())
+		g_hash_table_foreach(uppers, visit_changes, &visit);
+}
+
 const char *layer_renew(void)
 {
 	const char *failed;
@@ -425,13 +478,15 @@ const char *layer_renew(void)
 		list_mounts();
 		mirrors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
 						NULL);
-	} else if (count_free_inodes() == free_inodes &&
-		   !g_hash_table_find(mirrors, has_changed, NULL)) {
+		uppers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+					       NULL);
+	} else if (is_as_built()) {
 		return NULL;
 	} else if (umount2(LAYER_MOUNT, MNT_DETACH)) {
 		return "unmount " LAYER_MOUNT;
 	}
 	g_hash_table_remove_all(mirrors);
+	g_hash_table_remove_all(uppers);
 	nr_covers = 0;
 	failed = build();
 	free_inodes = failed ? 0 : count_free_inodes();

@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+#include "trace/sights.h"
+
 /* Such a write starts where the last one that is still under way will end. */
 static void place_write(const struct async_queue *queue, struct call *call)
 {
@@ -52,6 +54,7 @@ void async_submit(struct tracer *tracer, struct async_queue *queue,
 	request->call.known = UINT32_MAX;
 	request->late_bytes = starts_late(async);
 	put_in_order(queue, async);
+	sights_tell(tracer, request);
 	if (request->row && request_begin(tracer, request)) {
 		tracer->in_flight++;
 		if (request->sequential && request->call.kind == CALL_WRITE)

@@ -116,6 +116,8 @@ static const char *below(const char *folder, const char *path)
 
 static const char *relative(const struct tracer *tracer, const char *path)
 {
+	if (tracer->spec.name)
+		return tracer->spec.name(path);
 	return below(tracer->spec.folder, path) ?:
 						  below(tracer->spec.alias, path);
 }
@@ -205,10 +207,23 @@ void files_take_xattrs(int fd, struct call *call)
 	call->xattrs = xattrs_read(link_to(fd).text, true);
 }
 
+static const char *name_in(const struct tracer *tracer, int fd,
+			   const char *folder, const char *name)
+{
+	g_autofree char *above =
+		tracer->spec.name ? g_file_read_link(link_to(fd).text, NULL) :
+				    NULL;
+	g_autofree char *whole = g_build_filename(above ?: folder, name, NULL);
+
+	if (above)
+		return tracer->spec.name(whole);
+	return g_intern_string(strcmp(folder, ".") ? whole : name);
+}
+
 bool files_entry(struct tracer *tracer, const struct path *path, bool created,
 		 struct call *call)
 {
-	g_autofree char *name = NULL, *whole = NULL;
+	g_autofree char *name = NULL;
 	int fd = path_open_folder(path, &name), inner;
 	struct call parent = {};
 	struct stat status;
@@ -225,13 +240,11 @@ bool files_entry(struct tracer *tracer, const struct path *path, bool created,
 			files_take_xattrs(inner, call);
 		if (inner >= 0)
 			close(inner);
-		whole = xasprintf("%s/%s", parent.path, name);
 		call->folder = parent.file;
-		call->path = g_intern_string(strcmp(parent.path, ".") ? whole :
-									name);
+		call->path = name_in(tracer, fd, parent.path, name);
 	}
 	close(fd);
-	return parent.file;
+	return parent.file && call->path;
 }
 
 void files_each_mapping(const struct tracer *tracer, pid_t thread,
@@ -248,7 +261,7 @@ void files_each_mapping(const struct tracer *tracer, pid_t thread,
 
 	while (maps && getline(&line, &room, maps) > 0) {
 		uint64_t start, end, offset, inode;
-		const char *name = strchr(line, '/');
+		const char *name = strchr(g_strdelimit(line, "\n", '\0'), '/');
 		char *rest;
 
 		if (!name || !relative(tracer, name))

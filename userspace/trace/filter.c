@@ -11,6 +11,7 @@
 
 #include "trace/queues.h"
 #include "trace/record.h"
+#include "trace/sights.h"
 #include "util/alloc.h"
 #include "util/file.h"
 #include "util/message.h"
@@ -20,8 +21,8 @@
 #define END_OF_SYSCALLS 512 /* where those of x32 begin */
 
 static struct sock_fprog
-	programs[(TRACE_READS | TRACE_CLOSES | TRACE_OPENS) + 1];
-static const struct syscall_row *rows[128];
+	programs[(TRACE_READS | TRACE_CLOSES | TRACE_OPENS | TRACE_LOOKUPS) + 1];
+static const struct syscall_row *rows[160];
 static size_t nr_rows;
 
 /* Of a 32-bit program, only the moments at which it prints are known. */
@@ -52,7 +53,8 @@ static int add_rules(scmp_filter_ctx filter, size_t index, unsigned int extras)
 	if (number < 0)
 		return 0;
 	if ((!row->any_of[0] && !row->one_of[0]) ||
-	    (row->kind == CALL_OPEN && (extras & TRACE_OPENS)))
+	    (row->kind == CALL_OPEN &&
+	     (extras & (TRACE_OPENS | TRACE_LOOKUPS))))
 		return seccomp_rule_add(filter, action, number, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(row->any_of) && !error; i++) {
 		uint64_t bit = row->any_of[i];
@@ -86,6 +88,7 @@ void filter_compile(unsigned int extras)
 		return;
 	if (!nr_rows) {
 		list_rows(file_syscalls);
+		list_rows(lookup_syscalls);
 		list_rows(aio_syscalls);
 		list_rows(uring_syscalls);
 	}

@@ -11,6 +11,15 @@ struct tracer;
 #define TRACE_READS (1U << 0)
 #define TRACE_CLOSES (1U << 1)
 #define TRACE_OPENS (1U << 2) /* for reading, which only @before hears of */
+#define TRACE_LOOKUPS (1U << 3) /* which only @sees hears of */
+
+/* A call that names a path is starting. The paths are whole, and the sandbox's. */
+struct sight {
+	enum call_kind kind; /* CALL_READ for one that cannot change anything */
+	const char *path, *old_path;
+	bool exists; /* the old path, if there is one */
+	bool reads, lists;
+};
 
 /* What becomes of a call that is starting. Zeroed, it is made as it is. */
 struct answer {
@@ -22,6 +31,10 @@ struct tracer_spec {
 	struct trace *trace;
 	const char *folder; /* calls on other files are left out */
 	const char *alias; /* optional: another path to it, in the sandbox */
+	/* Optional, in place of those: a path's interned name, or NULL to leave it out. */
+	const char *(*name)(const char *path);
+	/* Optional. Without TRACE_LOOKUPS, only calls that link, move or remove. */
+	void (*sees)(const struct sight *sight);
 	unsigned int extras; /* TRACE_* */
 	bool no_stores; /* to look for them reads the mapped files */
 	/*

@@ -24,6 +24,7 @@
 #include "trace/files.h"
 #include "trace/filter.h"
 #include "trace/record.h"
+#include "trace/sights.h"
 #include "trace/stores.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -101,6 +102,7 @@ static void on_entry(struct tracer *tracer, pid_t id)
 	memcpy(request->args, info.seccomp.args, sizeof(request->args));
 	if (tracer->spec.removes_direct && info.arch == seccomp_arch_native())
 		direct_remove(id, info.seccomp.nr, request->args);
+	sights_tell(tracer, request);
 	if (!request->row || !request_begin(tracer, request)) {
 		ptrace(PTRACE_CONT, id, 0L, 0L);
 	} else if (request->exclusive && tracer->holder) {

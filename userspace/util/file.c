@@ -110,6 +110,13 @@ const char *path_within(const char *folder, const char *path)
 	return path + size + !!path[size];
 }
 
+const char *path_folder(const char *path)
+{
+	g_autofree char *folder = g_path_get_dirname(path);
+
+	return g_intern_string(folder);
+}
+
 int make_folders(const char *path)
 {
 	return g_mkdir_with_parents(path, 0777);

@@ -24,6 +24,9 @@ int write_file_atomic(const char *path, const void *data, size_t size);
 /* The rest of @path, which is "" for @folder itself; NULL if it lies elsewhere. */
 const char *path_within(const char *folder, const char *path);
 
+/* The folder that has @path, as an interned string. */
+const char *path_folder(const char *path);
+
 /* Creates the folder @path and any missing parents. */
 int make_folders(const char *path);
 

@@ -13,6 +13,7 @@
 #include "check/block/fill.h"
 #include "check/block/machine.h"
 #include "check/run/names.h"
+#include "check/run/places.h"
 #include "check/run/workload.h"
 
 #define MAX_EVICTIONS 8
@@ -85,7 +86,7 @@ static int arm_for_old_file(struct injector *injector)
 
 	if (!file->inode || !injector->recording->source->renumbers)
 		return arm(injector, file->inode, file->generation);
-	path = g_build_filename(CHECK_WORK, file->path, NULL);
+	path = place_in_work(file->path);
 	return stat(path, &found) ? 0 : arm(injector, found.st_ino, 0);
 }
 

@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "check/block/disks.h"
+#include "check/run/places.h"
 #include "util/alloc.h"
 #include "util/bisect.h"
 
@@ -64,7 +65,7 @@ static void map_file(GArray *extents, const char *path, uint32_t file)
 {
 	g_autofree struct fiemap *map = xcalloc(
 		1, sizeof(*map) + EXTENT_BATCH * sizeof(struct fiemap_extent));
-	g_autofree char *whole = xasprintf(CHECK_WORK "/%s", path);
+	g_autofree char *whole = place_in_work(path);
 	int fd = open(whole, O_RDONLY | O_NOATIME | O_CLOEXEC);
 
 	while (fd >= 0) {

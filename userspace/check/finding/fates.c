@@ -8,7 +8,7 @@
 
 #include "check/model/syncs.h"
 #include "check/recording.h"
-#include "check/run/workdir.h"
+#include "check/run/places.h"
 #include "util/alloc.h"
 
 /* Bounds the work on long runs: the last writes to a file tell enough. */
@@ -124,7 +124,7 @@ static enum event_fate compare_name(struct comparison *all,
 static char *read_back(const struct survivor *survivor, const struct call *call,
 		       const char *written, uint64_t length, uint64_t *present)
 {
-	g_autofree char *path = xasprintf(CHECK_WORK "/%s", survivor->path);
+	g_autofree char *path = place_in_work(survivor->path);
 	int fd = open(path, O_RDONLY | O_NOATIME | O_CLOEXEC);
 	char *found = xcalloc(length + 1, 1);
 	ssize_t got = pread(fd, found, length, (off_t)call->offset);

@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 #include "check/recording.h"
-#include "check/run/workdir.h"
+#include "check/run/places.h"
 
 /* Bounds the work on long runs. */
 #define MAX_COMPARED 256
@@ -80,7 +80,7 @@ static bool lacks_bytes(const struct audit *audit, const struct call *call)
 
 	if (!(call->flags & CALL_HAS_BYTES) || !is_at(audit, call->file, name))
 		return false;
-	path = g_build_filename(CHECK_WORK, name, NULL);
+	path = place_in_work(name);
 	fd = open(path, O_RDONLY | O_NOATIME | O_CLOEXEC);
 	if (fd < 0)
 		return false;

@@ -219,7 +219,7 @@ const char *archive_check(const struct archive *archive, enum archive_kind kind)
 		return "damaged: it was copied as text, which changed its line ends";
 	if (size < HEADER_SIZE + ARCHIVE_TRAILER_SIZE)
 		return "damaged: it is truncated";
-	if (word_at(archive, WORD) != ARCHIVE_FORMAT)
+	if (!word_at(archive, WORD) || word_at(archive, WORD) > ARCHIVE_FORMAT)
 		return "its format version is unknown: it is damaged, or from a newer fickle";
 	if (word_at(archive, size - 2 * WORD) != size)
 		return "damaged: it is truncated, or has bytes added";

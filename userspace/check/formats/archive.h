@@ -12,7 +12,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
-#define ARCHIVE_FORMAT 1
+#define ARCHIVE_FORMAT 2
 #define ARCHIVE_TRAILER_SIZE 16
 
 enum archive_kind {
@@ -41,6 +41,8 @@ enum chunk_type {
 	CHUNK_ENTRY = 16, /* a name in a tree */
 	CHUNK_EXPECTATION = 17, /* of the oracle; a GVariant */
 	CHUNK_NODE_XATTRS = 20, /* of the last file of a tree; ends in NUL */
+	CHUNK_TOUCHED = 21, /* a name ending in NUL; see check/run/touched.c */
+	CHUNK_HASH = 22, /* likewise; the argument is a hash of the content */
 };
 
 struct chunk {

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "check/run/touched.h"
 #include "check/sources.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -184,6 +185,7 @@ int finding_file_write(const char *path, struct finding_file *file,
 			    file->expectation_size);
 	if (file->has_folder)
 		put_folder(&writer, file->folder);
+	touched_put(&writer, TOUCH_READ);
 	source->ops->put_state(source, state, &writer);
 	return archive_finish(&writer, true);
 }

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "check/formats/trace_file.h"
+#include "check/run/touched.h"
 #include "sandbox/isolate.h"
 #include "util/alloc.h"
 #include "util/file.h"
@@ -102,6 +103,7 @@ bool recording_save(const struct recording *recording, const char *folder)
 	if (access(path, F_OK)) {
 		archive_create(&writer, path, ARCHIVE_RECORDING);
 		archive_put_fields(&writer, fields, &summary);
+		touched_put(&writer, TOUCH_OWNED);
 		trace_put(&writer, &recording->trace);
 		recording->source->ops->put_recording(recording, &writer);
 		error = archive_finish(&writer, false);
@@ -111,6 +113,13 @@ bool recording_save(const struct recording *recording, const char *folder)
 		    "%s: %s; choose another folder with --recording", path,
 		    strerror(error));
 	return !error;
+}
+
+static void refuse_other_start(const char *name, bool missing)
+{
+	die(STATUS_USAGE,
+	    "--recording: it was made from a folder with another %s; empty it, to record again",
+	    name);
 }
 
 static const char *parse(struct recording *recording, struct archive *archive)
@@ -131,6 +140,8 @@ static const char *parse(struct recording *recording, struct archive *archive)
 	output_add(&recording->run.output, summary.output,
 		   strlen(summary.output));
 	isolate_avoid_pids(summary.last_pid);
+	touched_get(archive);
+	touched_compare(archive, refuse_other_start);
 	if (!trace_get(archive, &recording->trace))
 		return "damaged: its calls do not agree";
 	recording->trace.unseen = summary.unseen & ((1U << NR_UNSEEN) - 1);

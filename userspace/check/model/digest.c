@@ -11,6 +11,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "check/run/places.h"
 #include "check/run/workdir.h"
 #include "util/alloc.h"
 #include "util/clock.h"
@@ -175,7 +176,7 @@ bool digest_folder(uint64_t deadline, uint64_t *digest)
 
 struct content digest_content(const char *path, uint64_t limit)
 {
-	g_autofree char *whole = xasprintf(CHECK_WORK "/%s", path);
+	g_autofree char *whole = place_in_work(path);
 	struct hasher hasher = { .deadline = UINT64_MAX };
 	struct stat found;
 	uint64_t size;
@@ -189,7 +190,7 @@ struct content digest_content(const char *path, uint64_t limit)
 
 bool digest_has_zeroes(const char *path, uint64_t offset)
 {
-	g_autofree char *whole = xasprintf(CHECK_WORK "/%s", path);
+	g_autofree char *whole = place_in_work(path);
 	g_autoptr(GMappedFile) file = g_mapped_file_new(whole, false, NULL);
 	size_t size = file ? g_mapped_file_get_length(file) : 0;
 
@@ -200,14 +201,16 @@ bool digest_has_zeroes(const char *path, uint64_t offset)
 
 static bool list_file(struct hasher *hasher, const FTSENT *entry)
 {
-	const char *path = entry->fts_path + strlen(CHECK_WORK "/");
+	char *path = entry->fts_level ? place_name(entry->fts_path +
+						   strlen(CHECK_WORK "/")) :
+					NULL;
 	struct listed listed = {};
 
-	if (!entry->fts_level)
+	if (!path)
 		return true;
 	listed.content = digest_content(path, UINT64_MAX);
 	listed.mode = listed.content.type ? entry->fts_statp->st_mode : 0;
-	g_hash_table_insert(hasher->table, xstrdup(path),
+	g_hash_table_insert(hasher->table, path,
 			    xmemdup(&listed, sizeof(listed)));
 	return true;
 }

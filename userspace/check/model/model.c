@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "check/run/places.h"
 #include "util/alloc.h"
 
 #define GARBAGE 0xa5
@@ -61,7 +62,8 @@ static uint32_t slot_of(struct binder *binder, uint32_t folder,
 /* Returns 0 if a folder on the way is missing. */
 static uint32_t slot_at(struct binder *binder, const char *path)
 {
-	g_auto(GStrv) names = g_strsplit(path ?: "", "/", 0);
+	g_autofree char *place = path ? place_of(path) : NULL;
+	g_auto(GStrv) names = g_strsplit(place ?: "", "/", 0);
 	uint32_t folder = TREE_ROOT, slot = 0;
 
 	for (char **name = names; *name; name++) {
@@ -78,11 +80,11 @@ static uint32_t find_node(struct binder *binder, uint32_t file,
 			  const char *path)
 {
 	uint32_t *node = &binder->model->nodes[file];
+	g_autofree char *place = file && !*node && path ? place_of(path) : NULL;
 
-	if (file && !*node && path)
-		*node = strcmp(path, ".") ?
-				*node_in(binder, slot_at(binder, path)) :
-				TREE_ROOT;
+	if (place)
+		*node = *place ? *node_in(binder, slot_at(binder, path)) :
+				 TREE_ROOT;
 	return *node;
 }
 

@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "check/run/places.h"
 #include "util/alloc.h"
 #include "util/clock.h"
 #include "util/file.h"
@@ -121,7 +122,7 @@ static bool read_entry(struct reader *reader, FTSENT *entry)
 				file_generation(AT_FDCWD, entry->fts_accpath),
 			.xattrs = reader->content ?
 					  xattrs_read(entry->fts_accpath,
-						      !entry->fts_level) :
+						      S_ISDIR(found->st_mode)) :
 					  NULL,
 		};
 	entry->fts_number = same ?: (long)tree->nr_nodes - 1;
@@ -136,28 +137,26 @@ static bool read_entry(struct reader *reader, FTSENT *entry)
 	return same || read_content(reader, entry);
 }
 
-char *tree_read_except(struct tree *tree, const char *path, const char *except,
-		       bool content, uint64_t limit)
+static char *read_part(struct reader *reader, const char *path, int follow,
+		       bool whole, uint32_t *node)
 {
-	g_autoptr(GHashTable) inodes = g_hash_table_new(NULL, NULL);
-	struct reader reader = { tree, content, limit, inodes };
 	char *roots[] = { (char *)path, NULL }, *failure = NULL;
-	FTS *walk = xcheck(fts_open(
-		roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR, NULL));
+	FTS *walk = xcheck(
+		fts_open(roots, FTS_PHYSICAL | FTS_NOCHDIR | follow, NULL));
 	FTSENT *entry;
 
-	*tree = (struct tree){};
 	while (!failure && (entry = fts_read(walk))) {
-		if (entry->fts_level && !g_strcmp0(entry->fts_path, except)) {
-			fts_set(walk, entry, FTS_SKIP);
-			continue;
-		}
-		if (entry->fts_info == FTS_DP || read_entry(&reader, entry))
-			continue;
-		failure = errno != EFBIG ?
-				  xasprintf("%s: %m", entry->fts_path) :
-				  xasprintf("%s: holds more than %s", path,
-					    format_size(limit).text);
+		if (entry->fts_info != FTS_DP && !read_entry(reader, entry))
+			failure =
+				errno != EFBIG ?
+					xasprintf("%s: %m", entry->fts_path) :
+					xasprintf(
+						"%s: holds more than %s", path,
+						format_size(reader->limit).text);
+		if (!entry->fts_level)
+			*node = entry->fts_number;
+		if (!whole)
+			break;
 	}
 	fts_close(walk);
 	return failure;
@@ -166,7 +165,38 @@ char *tree_read_except(struct tree *tree, const char *path, const char *except,
 char *tree_read(struct tree *tree, const char *path, bool content,
 		uint64_t limit)
 {
-	return tree_read_except(tree, path, NULL, content, limit);
+	g_autoptr(GHashTable) inodes = g_hash_table_new(NULL, NULL);
+	struct reader reader = { tree, content, limit, inodes };
+	uint32_t root;
+
+	*tree = (struct tree){};
+	return read_part(&reader, path, FTS_COMFOLLOW, true, &root);
+}
+
+char *tree_read_parts(struct tree *tree, const GPtrArray *paths,
+		      size_t nr_alone, uint64_t limit)
+{
+	g_autoptr(GHashTable) inodes = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) nodes = g_hash_table_new(g_str_hash, g_str_equal);
+	struct reader reader = { tree, true, limit, inodes };
+	char *failure = NULL;
+
+	*tree = (struct tree){};
+	for (size_t i = 0; i < paths->len && !failure; i++) {
+		char *path = paths->pdata[i];
+		struct entry entry = {
+			GPOINTER_TO_UINT(
+				g_hash_table_lookup(nodes, path_folder(path))),
+			0, g_intern_string(strrchr(path, '/') + 1)
+		};
+
+		failure =
+			read_part(&reader, path, 0, i >= nr_alone, &entry.node);
+		g_hash_table_insert(nodes, path, GUINT_TO_POINTER(entry.node));
+		if (i)
+			*ARRAY_PUSH(&tree->entries, &tree->nr_entries) = entry;
+	}
+	return failure;
 }
 
 void tree_free(struct tree *tree)
@@ -216,7 +246,10 @@ static void walk(const struct tree *tree,
 
 static void note_path(void *paths, const char *path, uint32_t node)
 {
-	g_hash_table_insert(paths, xstrdup(path), GUINT_TO_POINTER(node));
+	char *name = place_name(path);
+
+	if (name)
+		g_hash_table_insert(paths, name, GUINT_TO_POINTER(node));
 }
 
 GHashTable *tree_paths(const struct tree *tree)

@@ -49,15 +49,18 @@ struct tree {
 #define TREE_NAME_COST 4096
 char *tree_read(struct tree *tree, const char *path, bool content,
 		uint64_t limit);
-/* The same, without the folder @except. */
-char *tree_read_except(struct tree *tree, const char *path, const char *except,
-		       bool content, uint64_t limit);
+/*
+ * The same for whole @paths, of which the first is "/" and each comes after its
+ * folder. The first @nr_alone are folders that are read without what is in them.
+ */
+char *tree_read_parts(struct tree *tree, const GPtrArray *paths,
+		      size_t nr_alone, uint64_t limit);
 
 /* Fills the empty folder @path. Ends the program if it cannot. */
 void tree_write(const struct tree *tree, const char *path);
 void tree_free(struct tree *tree);
 
-/* A new table from each path below the root to the number of its node. */
+/* A new table from the name of each file below the root to the number of its node. */
 GHashTable *tree_paths(const struct tree *tree);
 
 /* Equal only for trees that tree_write() makes into the same files. */

@@ -6,6 +6,7 @@
 #include "check/oracle/oracle.h"
 #include "check/oracle/versions.h"
 #include "check/recording.h"
+#include "check/run/ignored.h"
 #include "check/run/names.h"
 #include "check/run/workdir.h"
 #include "trace/spec.h"
@@ -77,7 +78,8 @@ static bool compare(struct oracle *oracle, struct recording *other,
 	while (g_hash_table_iter_next(&all, (void **)&path,
 				      (void **)&content)) {
 		found = g_hash_table_lookup(listing, path);
-		if (found && content_equal(found, content))
+		if ((found && content_equal(found, content)) ||
+		    ignored_name(path))
 			continue;
 		g_hash_table_insert(oracle->varying, xstrdup(path),
 				    GUINT_TO_POINTER(found ? VARIES :

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "check/recording.h"
+#include "check/run/ignored.h"
 #include "check/run/workdir.h"
 #include "util/alloc.h"
 
@@ -33,8 +34,9 @@ static void add_rows(struct version_table *table, GHashTable *listing, bool new)
 			g_hash_table_lookup(listing, link->data);
 		struct versions *row;
 
-		if (content->type != S_IFREG && content->type != S_IFLNK &&
-		    content->type != S_IFDIR)
+		if ((content->type != S_IFREG && content->type != S_IFLNK &&
+		     content->type != S_IFDIR) ||
+		    ignored_name(link->data))
 			continue;
 		if (!find_row(table, link->data)) {
 			char *path = xstrdup(link->data);

@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "check/run/workdir.h"
+#include "check/run/places.h"
 
 void write_errors_init(struct write_errors *errors)
 {
@@ -66,7 +66,7 @@ bool write_errors_take(struct write_errors *errors, struct tracer *tracer,
 /* The kernel grants a write lease only to the one who alone has the file open. */
 static bool is_closed(const char *name)
 {
-	g_autofree char *path = g_build_filename(CHECK_WORK, name, NULL);
+	g_autofree char *path = place_in_work(name);
 	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	bool alone = !fcntl(fd, F_SETLEASE, F_WRLCK);
 

@@ -12,10 +12,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "check/run/learn.h"
+#include "check/run/touched.h"
 #include "check/run/workdir.h"
 #include "sandbox/isolate.h"
 #include "util/alloc.h"
 #include "util/clock.h"
+#include "util/file.h"
 #include "util/message.h"
 #include "util/units.h"
 #include "vm/spare_cpu.h"
@@ -27,10 +30,21 @@ struct launch {
 	struct phase_result *result;
 	struct sandbox sandbox;
 	struct tracer *tracer;
-	struct trace no_trace; /* for a tracer that only removes O_DIRECT */
+	struct trace
+		no_trace; /* for a tracer that only watches, or removes O_DIRECT */
 	char **env;
 	int out[2], err[2];
 };
+
+static bool removes_direct(const struct phase *phase)
+{
+	return !phase->shell && workdir_refuses_direct();
+}
+
+static bool has_tracer(const struct phase *phase)
+{
+	return phase->trace || learn_needs_tracer() || removes_direct(phase);
+}
 
 static char **make_environment(const struct phase *phase)
 {
@@ -38,15 +52,13 @@ static char **make_environment(const struct phase *phase)
 	const char *const own[][2] = {
 		{ "FICKLE_SCENARIO", scenario->folder },
 		{ "FICKLE_ACKS", CHECK_ACKS },
-		{ "PWD", CHECK_WORK },
+		{ "PWD", touched_start() },
 		{ "TMPDIR", getenv("TMPDIR") ? "/tmp" : NULL },
 		{ "USER", scenario->login },
 		{ "LOGNAME", scenario->login },
 		{ "HOME", scenario->home },
 		/* LeakSanitizer fails a program that is being traced. */
-		{ "LSAN_OPTIONS", phase->trace || workdir_refuses_direct() ?
-					  "detect_leaks=0" :
-					  NULL },
+		{ "LSAN_OPTIONS", has_tracer(phase) ? "detect_leaks=0" : NULL },
 	};
 	char **env = g_get_environ();
 
@@ -124,7 +136,7 @@ static void start_program(void *context)
 		       "; the user must be able to enter each folder above it");
 }
 
-/* A command may name its files by their whole paths, and must get the copies. */
+/* What release 0.1 stored has a copy of the whole folder, which covers the original. */
 static const char *alias_of(const struct scenario *scenario)
 {
 	return scenario->is_command && scenario->from &&
@@ -137,16 +149,20 @@ static const char *enter_folder(void *context)
 {
 	const struct launch *launch = context;
 	const char *alias = alias_of(launch->phase->scenario);
+	g_autofree char *start = g_strconcat(LAYER_ROOT, touched_start(), NULL);
 
-	if (workdir_show() || layer_enter())
+	if (workdir_show() || touched_mount())
+		return "mount the files under test";
+	if (make_folders(start) || layer_enter())
 		return "enter its root folder";
 	if (workdir_rebooted() &&
 	    mount(CHECK_BOOT_ID, "/proc/sys/kernel/random/boot_id", NULL,
 		  MS_BIND, NULL))
 		return "give it a new boot_id";
-	if (alias && mount(CHECK_WORK, alias, NULL, MS_BIND, NULL))
+	if (alias && !touched_is_used() &&
+	    mount(CHECK_WORK, alias, NULL, MS_BIND, NULL))
 		return "put the copy over the original folder";
-	return chdir(CHECK_WORK) ? "enter " CHECK_WORK : NULL;
+	return chdir(touched_start()) ? "enter its folder" : NULL;
 }
 
 static void attach(void *context, pid_t init)
@@ -164,7 +180,7 @@ static void make_pipe(const struct phase *phase, int ends[2])
 	if (phase->scenario->uid && !isolate_has_one_user() &&
 	    fchown(ends[1], phase->scenario->uid, -1))
 		die(STATUS_INCONCLUSIVE, "cannot hand over a pipe: %m");
-	if (phase->trace || workdir_refuses_direct())
+	if (has_tracer(phase))
 		fcntl(ends[0], F_SETPIPE_SZ, (int)MIB);
 }
 
@@ -225,25 +241,32 @@ static void supervise(struct launch *launch)
 	result->status = sandbox->status;
 }
 
+static const char *name_nothing(const char *path)
+{
+	return NULL;
+}
+
 static void start_tracer(struct launch *launch)
 {
 	const struct phase *phase = launch->phase;
-	bool removes_direct = !phase->shell && workdir_refuses_direct();
 	struct tracer_spec spec = { .trace = &launch->no_trace,
-				    .only_removes_direct = true,
+				    .name = name_nothing,
+				    .only_removes_direct =
+					    !learn_needs_tracer(),
 				    .output = -1 };
 
+	if (!has_tracer(phase))
+		return;
 	if (phase->trace) {
 		spec = *phase->trace;
 		spec.output = launch->out[0];
-	} else if (removes_direct) {
-		trace_init(spec.trace, 0);
 	} else {
-		return;
+		trace_init(spec.trace, 0);
 	}
 	spec.folder = CHECK_WORK;
 	spec.alias = alias_of(phase->scenario);
-	spec.removes_direct = removes_direct;
+	spec.removes_direct = removes_direct(phase);
+	learn_watch(&spec, phase->trace);
 	launch->tracer = tracer_new(&spec);
 }
 
@@ -258,6 +281,7 @@ const char *phase_root(void)
 
 void phase_run(const struct phase *phase, struct phase_result *result)
 {
+	static bool after_repair;
 	const char *name = phase_name(phase->scenario, phase->kind);
 	struct launch launch = { .phase = phase,
 				 .result = result,
@@ -271,7 +295,11 @@ void phase_run(const struct phase *phase, struct phase_result *result)
 		.keeps_terminal = phase->shell,
 	};
 
-	phase_root();
+	/* What repair has done to bystanders is part of what it did. */
+	if (!phase->keeps_layer && !(after_repair && touched_is_used()))
+		phase_root();
+	after_repair = phase->kind == PHASE_REPAIR;
+	touched_add_stand_ins();
 	*result = (struct phase_result){};
 	make_pipe(phase, launch.out);
 	make_pipe(phase, launch.err);
@@ -300,6 +328,8 @@ void phase_run(const struct phase *phase, struct phase_result *result)
 		    launch.sandbox.failed ?: "trace its calls");
 	if (!launch.sandbox.exited && !result->end)
 		die(STATUS_INCONCLUSIVE, "%s: its supervisor was killed", name);
+	touched_remove_stand_ins();
+	learn_from_phase(phase->kind, phase_succeeded(result));
 }
 
 int phase_status(const struct phase_result *result)

@@ -13,6 +13,7 @@ struct phase {
 	enum phase_kind kind;
 	uint64_t limit; /* nanoseconds; 0 for none */
 	bool shell; /* run the user's shell instead, on our own terminal */
+	bool keeps_layer; /* it sees what the last phase changed */
 	GString *printed; /* optional: gets the standard output */
 
 	/* Optional; its folder and output are filled in. */

@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The most that --from may hold. */
+#include "util/strlist.h"
+
+/* The most that those of the user's files may hold which a check changes. */
 #define SCENARIO_MAX_FROM (256ULL << 20)
 
 enum phase_kind {
@@ -30,8 +32,9 @@ struct scenario {
 	const char *commands[NR_PHASES];
 	const char *view;
 	const char *user;
-	const char *from; /* the folder that is copied before setup */
+	const char *from; /* the user's folder, with which setup starts */
 	const char *not_from; /* a folder in that which is left out */
+	struct strlist ignored; /* globs */
 	bool is_command; /* run is any command, and acknowledges nothing */
 	bool durable; /* what it wrote must be on the disk when it has ended */
 
