@@ -34,7 +34,7 @@ struct step {
 	uint64_t number; /* within its call */
 	uint32_t file;
 	uint64_t place; /* a unit, a size, or a mask of names */
-	bool kept;
+	bool chosen, kept;
 };
 
 struct run {
@@ -43,13 +43,15 @@ struct run {
 	struct disk after[MAX_CALLS + 1]; /* the live files, before each call */
 	struct step steps[8 * MAX_CALLS];
 	size_t nr_steps;
+	bool moved[FILES]; /* the file would be dropped, but for its renames */
 };
 
 static void add_step(struct run *run, int sort, uint32_t file, uint64_t place)
 {
 	struct step *step = &run->steps[run->nr_steps++];
 
-	*step = (struct step){ sort, run->trace.nr_calls, 0, file, place, true };
+	*step = (struct step){ sort, run->trace.nr_calls, 0, file, place, true,
+			       true };
 	if (step > run->steps && step[-1].call == step->call)
 		step->number = step[-1].number + 1;
 }
@@ -193,6 +195,15 @@ static uint64_t size_before(const struct run *run, const struct step *step)
 		       run->trace.calls[step->call].old_size;
 }
 
+static bool changes_again(const struct run *run, const struct step *step)
+{
+	for (const struct step *later = step + 1;
+	     later < run->steps + run->nr_steps; later++)
+		if (later->sort == STEP_NAME && later->place == step->place)
+			return true;
+	return false;
+}
+
 static bool needs(const struct run *run, const struct step *later,
 		  const struct step *earlier)
 {
@@ -202,7 +213,8 @@ static bool needs(const struct run *run, const struct step *later,
 		return false;
 	/* A rename removes the old name only once the new one is there. */
 	if (later->sort == STEP_NAME && later->call == earlier->call)
-		return true;
+		return run->moved[call->file] ||
+		       (later->chosen && !changes_again(run, earlier));
 	if (later->sort == earlier->sort)
 		return later->sort == STEP_SIZE ||
 		       (later->sort == STEP_UNIT ?
@@ -236,19 +248,45 @@ static void apply(const struct run *run, const struct step *step,
 			disk->files[name] = live->files[name];
 }
 
-static char *text_by_rules(struct run *run)
+/* Returns false if a file that had a saved name has none. It is then to be moved. */
+static bool apply_all(struct run *run, struct disk *disk)
 {
-	struct disk disk = run->after[0];
 	struct step *steps = run->steps;
-	struct tree tree;
-	char *text;
+	bool named[FILES] = { [2] = true }, sound = true;
 
+	*disk = run->after[0];
 	for (size_t later = run->nr_steps; later--;)
 		for (size_t i = 0; steps[later].kept && i < later; i++)
 			steps[i].kept |= needs(run, &steps[later], &steps[i]);
-	for (size_t i = 0; i < run->nr_steps; i++)
+	for (size_t i = 0; i < run->nr_steps; i++) {
+		const struct call *call = &run->trace.calls[steps[i].call];
+
 		if (steps[i].kept)
-			apply(run, &steps[i], &disk);
+			apply(run, &steps[i], disk);
+		named[call->file] |= steps[i].sort == STEP_NAME &&
+				     steps[i].chosen &&
+				     call->kind != CALL_UNLINK;
+	}
+	for (size_t name = 0; name < NAMES; name++)
+		named[disk->files[name]] = false;
+	for (size_t name = 0; name < NAMES; name++) {
+		uint32_t file = run->after[run->trace.nr_calls].files[name];
+
+		sound &= run->moved[file] || !named[file];
+		run->moved[file] |= named[file];
+	}
+	return sound;
+}
+
+static char *text_by_rules(struct run *run)
+{
+	struct disk disk;
+	struct tree tree;
+	char *text;
+
+	memset(run->moved, 0, sizeof(run->moved));
+	while (!apply_all(run, &disk))
+		continue;
 	make_tree(&disk, &tree);
 	text = tree_text(&tree);
 	tree_free(&tree);
@@ -264,7 +302,8 @@ static char *text_by_model(struct run *run, const struct model *model)
 	char *text;
 
 	for (size_t i = 0; i < run->nr_steps; i++) {
-		run->steps[i].kept = prng_below(&run->prng, 2);
+		run->steps[i].chosen = prng_below(&run->prng, 2);
+		run->steps[i].kept = run->steps[i].chosen;
 		if (!run->steps[i].kept)
 			lost[count++] =
 				(struct lost_steps){ run->steps[i].call,

@@ -247,6 +247,8 @@ static uint64_t size_after(const struct model *model, const struct call *call,
 uint64_t model_steps_before(const struct model *model, const struct call *call,
 			    bool of_size, uint64_t offset)
 {
+	if (call->kind == CALL_RENAME)
+		return 1;
 	if (!of_size)
 		return units_between(model, call->offset, offset);
 	return model_data_steps(model, call) + stops_at_hole(model, call) +
@@ -280,6 +282,9 @@ struct fate {
 	uint64_t promised; /* the size that their synchronous writes need */
 	bool sized, resized, timed, owned;
 	bool emptied; /* it is a folder that they remove */
+	bool named; /* they save a name for it */
+	bool alive; /* it has a name if nothing is lost */
+	bool overtaken; /* they take its old name, and lose the new one */
 };
 
 struct builder {
@@ -289,7 +294,8 @@ struct builder {
 	size_t nr_lost; /* of this call and earlier ones */
 	size_t position;
 	struct fate *fates;
-	bool *bound; /* for each slot */
+	bool *bound, *changed; /* for each slot: by a kept step, and by any */
+	const bool *moved; /* for each node: none of its renames is overtaken */
 	GHashTable *units; /* that a later step has saved */
 };
 
@@ -424,27 +430,55 @@ static bool is_needed(const struct builder *builder, uint32_t slot)
 			builder->fates[entries[slot - 1].folder].emptied);
 }
 
+/* Which of the two steps of a rename are kept, or of the one of another call. */
+static void keep_name_steps(struct builder *builder, const struct call *call,
+			    bool kept[2])
+{
+	const struct model *model = builder->model;
+	const struct binding *bindings = model->bindings[builder->position];
+	uint32_t node = model->nodes[call->file], old = bindings[1].slot;
+	bool splits = may_leave_both_names(model, call);
+	bool loose =
+		splits && old && !builder->moved[node] &&
+		!builder->fates[model->all.entries[old - 1].folder].emptied;
+	struct fate *fate = &builder->fates[node];
+
+	kept[0] = !is_lost(builder, 0);
+	kept[1] = !is_lost(builder, splits);
+	fate->named |= call->kind != CALL_UNLINK && (kept[0] || kept[1]);
+	if (!loose)
+		kept[1] |= is_needed(builder, old);
+	if (!loose || !builder->changed[bindings[0].slot])
+		kept[0] |= kept[1];
+	fate->overtaken |= !kept[0] && (kept[1] || is_needed(builder, old));
+	kept[0] |= is_needed(builder, bindings[0].slot);
+	kept[1] |= kept[0] && !splits;
+}
+
 static void build_name(struct builder *builder, const struct call *call)
 {
 	const struct model *model = builder->model;
 	const struct binding *bindings = model->bindings[builder->position];
-	bool whole = !is_lost(builder, may_leave_both_names(model, call)) ||
-		     is_needed(builder, bindings[1].slot);
+	bool kept[2];
 
-	if (!whole && is_lost(builder, 0) &&
-	    !is_needed(builder, bindings[0].slot))
-		return;
-	whole |= !may_leave_both_names(model, call);
-	if (call->kind == CALL_UNLINK)
+	keep_name_steps(builder, call, kept);
+	if (kept[0] && call->kind == CALL_UNLINK)
 		builder->fates[model->nodes[call->file]].emptied = true;
-	else if (call->kind == CALL_RENAME && !(call->flags & CALL_EXCHANGE))
+	else if (kept[0] && call->kind == CALL_RENAME &&
+		 !(call->flags & CALL_EXCHANGE))
 		builder->fates[model->nodes[call->replaced]].emptied = true;
-	for (int i = 0; i < 1 + whole; i++) {
-		if (!bindings[i].slot || builder->bound[bindings[i].slot])
+	for (int i = 0; i < 2; i++) {
+		uint32_t slot = bindings[i].slot;
+
+		if (!slot)
 			continue;
-		builder->bound[bindings[i].slot] = true;
-		builder->tree->entries[bindings[i].slot - 1].node =
-			bindings[i].node;
+		builder->fates[bindings[i].node].alive |=
+			!builder->changed[slot];
+		builder->changed[slot] = true;
+		if (kept[i] && !builder->bound[slot])
+			builder->tree->entries[slot - 1].node =
+				bindings[i].node;
+		builder->bound[slot] |= kept[i];
 	}
 }
 
@@ -493,16 +527,19 @@ static void finish_node(struct builder *builder, uint32_t number)
 	}
 }
 
-void model_build(const struct model *model, size_t position,
-		 const struct lost_steps *lost, size_t nr_lost,
-		 struct tree *tree)
+/* Returns false if that drops a file, which it then adds to @moved. */
+static bool build(const struct model *model, size_t position,
+		  const struct lost_steps *lost, size_t nr_lost, bool *moved,
+		  struct tree *tree)
 {
 	const struct tree *all = &model->all;
 	g_autofree struct fate *fates = g_new0(struct fate, all->nr_nodes);
 	g_autofree bool *bound = g_new0(bool, all->nr_entries + 1);
+	g_autofree bool *changed = g_new0(bool, all->nr_entries + 1);
 	g_autoptr(GHashTable) units = g_hash_table_new(NULL, NULL);
-	struct builder builder = { model, tree,	 lost,	nr_lost,
-				   0,	  fates, bound, units };
+	struct builder builder = { model, tree,	 lost,	  nr_lost, 0,
+				   fates, bound, changed, moved,   units };
+	bool sound = true;
 	size_t kept = 0;
 
 	*tree = (struct tree){
@@ -530,4 +567,24 @@ void model_build(const struct model *model, size_t position,
 		if (tree->entries[i].node)
 			tree->entries[kept++] = tree->entries[i];
 	tree->nr_entries = kept;
+	for (size_t i = 0; i < kept; i++)
+		fates[tree->entries[i].node].overtaken = false;
+	for (size_t i = 0; i < tree->nr_nodes; i++) {
+		if (fates[i].overtaken && fates[i].alive && !moved[i] &&
+		    (fates[i].named || i < model->start->nr_nodes)) {
+			moved[i] = true;
+			sound = false;
+		}
+	}
+	return sound;
+}
+
+void model_build(const struct model *model, size_t position,
+		 const struct lost_steps *lost, size_t nr_lost,
+		 struct tree *tree)
+{
+	g_autofree bool *moved = g_new0(bool, model->all.nr_nodes);
+
+	while (!build(model, position, lost, nr_lost, moved, tree))
+		tree_free(tree);
 }

@@ -10,7 +10,10 @@
  *
  * Steps on one unit, one size or one name keep their order, and a folder is
  * removed only after all steps on its names. A size is saved with the inode, so
- * with the attributes that the file had by then.
+ * with the attributes that the file had by then. Btrfs saves the names that a file has
+ * at the time, and not how it came by them. So a rename may be lost though its old name
+ * is used again, and its new name if that changes again; but not if a file that had a
+ * saved name, and should still have one, is left with none.
  */
 #ifndef CHECK_MODEL_MODEL_H
 #define CHECK_MODEL_MODEL_H
@@ -40,7 +43,10 @@ void model_free(struct model *model);
 /* How many steps the call has, and how many of those, the first, are data. */
 uint64_t model_steps(const struct model *model, const struct call *call);
 uint64_t model_data_steps(const struct model *model, const struct call *call);
-/* How many steps of a write begin before @offset: in its data, or in its sizes. */
+/*
+ * How many steps of a write begin before @offset: in its data, or in its sizes.
+ * Of a rename, how many give the new name.
+ */
 uint64_t model_steps_before(const struct model *model, const struct call *call,
 			    bool of_size, uint64_t offset);
 

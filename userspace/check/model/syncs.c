@@ -162,10 +162,11 @@ static void take_change(struct search *search, struct part *part)
 
 	if (call_changes_name(call)) {
 		g_queue_push_tail(&files[call->folder].changes, part);
+		/* On Btrfs, each folder saves only its own side of a rename. */
 		if (call->kind == CALL_RENAME &&
 		    call->old_folder != call->folder)
 			g_queue_push_tail(&files[call->old_folder].changes,
-					  part);
+					  add_after(search, part));
 	} else if (call->kind == CALL_WRITE) {
 		take_write(search, part);
 	} else if (call->kind == CALL_ATTRIBUTES) {
@@ -230,7 +231,10 @@ struct saving *find_savings(const struct trace *trace)
 		savings[i] = search.parts[i].saving;
 		for (const struct part *part = search.parts[i].next; part;
 		     part = part->next) {
-			savings[i].by = MAX(savings[i].by, part->saving.by);
+			savings[i].by =
+				trace->calls[i].kind == CALL_RENAME ?
+					MIN(savings[i].by, part->saving.by) :
+					MAX(savings[i].by, part->saving.by);
 			savings[i].dropped_by = MIN(savings[i].dropped_by,
 						    part->saving.dropped_by);
 		}
@@ -244,6 +248,14 @@ static void add_steps(GArray *all, const struct model *model,
 {
 	struct saved_steps steps = { part->call, .saving = part->saving };
 
+	/* A rename of one step is saved by either folder. */
+	if (part->next && model_steps(model, call) == 1 &&
+	    call->kind == CALL_RENAME) {
+		steps.count = 1;
+		steps.saving.by = MIN(steps.saving.by, part->next->saving.by);
+		g_array_append_val(all, steps);
+		return;
+	}
 	for (; part; part = part->next) {
 		const struct part *next = part->next;
 		uint64_t end;

@@ -11,7 +11,7 @@
 #define NO_CALL SIZE_MAX
 
 struct saving {
-	size_t by; /* the first call to make all of it durable, or NO_CALL */
+	size_t by; /* the first call to save all of a write, or any of a rename; or NO_CALL */
 	/* A sync that failed first, unless the data was written again and saved. */
 	size_t dropped_by;
 };
