@@ -78,7 +78,7 @@ SEEN(truncations,
 	must(open("f", O_RDONLY | O_TRUNC));
 }
 
-/* A tmpfs has no other modes. selftests/check/model.sh has them, and clones. */
+/* A tmpfs has no other modes. selftests/check/traced.sh has them, and clones. */
 SEEN(allocations_and_holes,
      "extend old to 100 B; fallocate of 3 B at 2 to old; fallocate of 10 B at 90 to old")
 {

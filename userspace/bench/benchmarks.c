@@ -31,5 +31,6 @@ const struct benchmark *const benchmarks[] = {
 	&model_bench,
 	&one_line_bench,
 	&scale_bench,
+	&workloads_bench,
 	NULL,
 };

@@ -2,16 +2,23 @@
 /* The table of subcommands. */
 #include "cli/commands.h"
 
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "util/message.h"
 #include "util/suggest.h"
+
+/* What "git bisect run" takes for "cannot be tested" and for "stop". */
+#define BISECT_SKIP 125
+#define BISECT_ABORT 255
 
 const struct command *const commands[] = {
 	&check_command,
 	&init_command,
 	&replay_command,
 	&check_loop_command,
+	&check_kernel_command,
 	&bench_command,
 	&contracts_command,
 	&vm_command,
@@ -57,4 +64,19 @@ const struct command *command_find(const char *name)
 	else
 		message("%s: no such command; see 'fickle --help'", name);
 	return NULL;
+}
+
+/* At the exit, so that it covers die() as well. */
+static void exit_for_bisect(int status, void *unused)
+{
+	fflush(stdout);
+	if (status == STATUS_INCONCLUSIVE)
+		_exit(BISECT_SKIP);
+	if (status == STATUS_USAGE)
+		_exit(BISECT_ABORT);
+}
+
+void exit_as_bisect_wants(void)
+{
+	on_exit(exit_for_bisect, NULL);
 }

@@ -6,6 +6,7 @@
 #include "util/command_line.h"
 
 extern const struct command check_loop_command;
+extern const struct command check_kernel_command;
 extern const struct command bench_command;
 extern const struct command contracts_command;
 extern const struct command help_command;
@@ -38,6 +39,12 @@ extern const struct command destroy_command;
 
 /* Plays the case of a finding that check-loop saved. Returns the exit status. */
 int check_loop_replay(const char *path, const char *other_kernel);
+
+/* The same for the workload of one that check-kernel saved. */
+int check_kernel_replay(const char *path, const char *other_kernel);
+
+/* Turns the exit status into what "git bisect run" takes for a skip or a stop. */
+void exit_as_bisect_wants(void);
 
 /* In the order of the help; ends with NULL. */
 extern const struct command *const commands[];

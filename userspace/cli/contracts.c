@@ -2,7 +2,6 @@
 /* fickle contracts: which I/O behaviour differs between these kernels? */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "cli/commands.h"
 #include "contracts/judge.h"
@@ -17,10 +16,6 @@
 #define ROUND_TIMEOUT (1800 * NSEC_PER_SEC)
 /* The harness ends any of our contracts after 30 s, if the kernel lets it. */
 #define HANG_LIMIT (120 * NSEC_PER_SEC)
-
-/* What "git bisect run" takes for "cannot be tested" and for "stop". */
-#define BISECT_SKIP 125
-#define BISECT_ABORT 255
 
 static struct strlist kernels;
 static struct baseline baseline;
@@ -166,16 +161,6 @@ static void print_names(const struct matrix *matrix)
 		json_object_put(names);
 }
 
-/* At the exit, so that it covers die() as well. */
-static void exit_for_bisect(int status, void *unused)
-{
-	fflush(stdout);
-	if (status == STATUS_INCONCLUSIVE)
-		_exit(BISECT_SKIP);
-	if (status == STATUS_USAGE)
-		_exit(BISECT_ABORT);
-}
-
 static int run(int argc, char **argv)
 {
 	char *folder = suite_folder ? xstrdup(suite_folder) :
@@ -186,7 +171,7 @@ static int run(int argc, char **argv)
 	int status;
 
 	if (bisect && !worker_number())
-		on_exit(exit_for_bisect, NULL);
+		exit_as_bisect_wants();
 	status = suite_list(&suite, &matrix);
 	if (status == STATUS_INCONCLUSIVE && out && !worker_number() && !list &&
 	    !report_prepare_folder(out))

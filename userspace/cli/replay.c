@@ -3,6 +3,7 @@
 #include "check/replay.h"
 
 #include "cli/commands.h"
+#include "kernel/saved.h"
 #include "loop/loop.h"
 #include "util/macros.h"
 #include "vm/vm.h"
@@ -12,15 +13,16 @@ static struct replay_config config;
 static int run(int argc, char **argv)
 {
 	config.path = argv[0];
-	if (loop_is_replay(config.path)) {
-		if (config.shell || config.scenario || config.verify)
-			return fail(
-				STATUS_USAGE,
-				"%s: a finding of check-loop has no state or scenario; give no option but --kernel",
-				config.path);
-		return check_loop_replay(config.path, config.kernel);
-	}
-	return replay_main(&config);
+	if (!loop_is_replay(config.path) && !saved_is_workload(config.path))
+		return replay_main(&config);
+	if (config.shell || config.scenario || config.verify)
+		return fail(
+			STATUS_USAGE,
+			"%s: a finding of check-loop or check-kernel has no state or scenario; give no option but --kernel",
+			config.path);
+	if (saved_is_workload(config.path))
+		return check_kernel_replay(config.path, config.kernel);
+	return check_loop_replay(config.path, config.kernel);
 }
 
 static const struct opt options[] = {
@@ -46,7 +48,7 @@ const struct command replay_command = {
 	.summary = "rebuild the state of a finding, and verify it again",
 	.operands = "FINDING",
 	.description =
-		"Rebuild the exact disk from a file that 'fickle check --out' wrote, and run verify on it. A finding that needs the live page cache runs the workload again, with the same fault. The file holds the scenario's commands, and replay runs them. A file from 'fickle check-loop --out' runs its command, in this folder, through the same case.\n"
+		"Rebuild the exact disk from a file that 'fickle check --out' wrote, and run verify on it. A finding that needs the live page cache runs the workload again, with the same fault. The file holds the scenario's commands, and replay runs them. A file from 'fickle check-loop --out' runs its command, in this folder, through the same case, and one from 'fickle check-kernel --out' runs its workload.\n"
 		"Exit status: 1 the finding recurred, 0 it did not, 2 wrong usage or a damaged file, 3 inconclusive.",
 	.example = "fickle replay out/ext4-data-loss-5f0c1e2a.fickle --shell",
 	.options = options,

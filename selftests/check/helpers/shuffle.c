@@ -1,14 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A seeded workload on a few files, and two ways to judge what it leaves.
+ * A seeded workload on a few files, and a way to judge what it leaves.
  *
  *	setup
  *	careless SEED STEPS	syncs at random
  *	careful SEED STEPS	syncs what POSIX asks for, after each step
  *	verify			after a whole step, the files are as it left them
- *	allowed SEED STEPS	lists all that the model lets "careless" leave
- *	prefixes SEED STEPS	the same, for a model that is too kind
- *	among LIST		the files are in such a list
  */
 #include <err.h>
 #include <fcntl.h>
@@ -17,9 +14,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "check/model/syncs.h"
-#include "check/run/workdir.h"
-#include "check/sources.h"
 #include "tree_text.h"
 #include "util/macros.h"
 #include "util/prng.h"
@@ -27,7 +21,6 @@
 #define UNIT 4096
 /* With more steps between two syncs of everything, the states are too many. */
 #define MAX_UNSYNCED 4
-#define MAX_PENDING 20
 
 static const char *const names[] = { "a", "b", "d/c", "d/e" };
 static struct prng prng;
@@ -175,111 +168,34 @@ static char *read_whole(const char *path)
 	return text;
 }
 
-/* With a @list, the number of acknowledgements counts; without, the last one. */
-static int judge(const char *list)
+/* The last acknowledgement counts. */
+static int judge(void)
 {
 	g_autofree char *acks = read_whole(getenv("FICKLE_ACKS"));
 	g_autofree char *files = describe_files(), *line = NULL;
-	g_autofree char *allowed = list ? read_whole(list) : NULL;
 	size_t count = 0;
 
 	for (const char *at = acks; *at; at++)
 		count += *at == '\n';
 	fputs(files, stdout);
-	if (list) {
-		line = g_strdup_printf("<%zu %jx>", count,
-				       hash_of(g_strdup(files)));
-		return !strstr(allowed, line);
-	}
 	line = g_strdup_printf("%jx\n", hash_of(g_strdup(files)));
 	return count && count % 2 == 0 && !g_str_has_suffix(acks, line);
-}
-
-/* The states of a cut during the call at @position: every set of unsaved steps. */
-static void list_cut(const struct model *model, const struct trace *trace,
-		     size_t position, bool lose)
-{
-	g_autofree struct saving *savings = find_savings(trace);
-	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-	struct lost_steps pending[MAX_PENDING], lost[MAX_PENDING];
-	size_t count = 0;
-
-	for (size_t i = 0; lose && i <= position && i < trace->nr_calls; i++)
-		for (uint64_t step = 0;
-		     savings[i].by >= position &&
-		     step < model_steps(model, &trace->calls[i]);
-		     step++) {
-			if (count == MAX_PENDING)
-				errx(1, "too many states");
-			pending[count++] = (struct lost_steps){ i, step, 1 };
-		}
-	for (size_t set = 0; set < 1UL << count; set++) {
-		size_t nr_lost = 0;
-		struct tree tree;
-		uintmax_t hash;
-
-		for (size_t i = 0; i < count; i++)
-			if (set >> i & 1)
-				lost[nr_lost++] = pending[i];
-		model_build(model, position + 1, lost, nr_lost, &tree);
-		hash = hash_of(tree_text(&tree));
-		tree_free(&tree);
-		if (g_hash_table_add(seen, GSIZE_TO_POINTER(hash)))
-			printf("<%zu %jx>\n",
-			       trace_acks_before(trace, position), hash);
-	}
-}
-
-static void list_states(char **argv, bool lose)
-{
-	g_autofree char *command = g_strdup_printf("exec '%s' careless %s %s",
-						   argv[0], argv[2], argv[3]);
-	struct scenario scenario = { .commands[PHASE_RUN] = command };
-	static struct trace trace;
-	static struct tree start;
-	const struct tracer_spec spec = { .trace = &trace };
-	struct phase_result result;
-	struct model *model;
-
-	sources_enter(&posix_ops);
-	sources_take_scenario(&scenario);
-	workdir_cover();
-	must(chdir(CHECK_WORK));
-	set_up();
-	must(-!!tree_read(&start, ".", true, GIB));
-	trace_init(&trace, GIB);
-	phase_run(&(struct phase){ .scenario = &scenario,
-				   .kind = PHASE_RUN,
-				   .trace = &spec },
-		  &result);
-	if (!phase_succeeded(&result))
-		phase_broken(&scenario, PHASE_RUN, "", &result);
-	model = model_new(&start, &trace, UNIT, MODEL_WHOLE_RENAMES);
-	/* A cut during any other call leaves nothing that the next one cannot. */
-	for (size_t i = 0; i <= trace.nr_calls; i++)
-		if (!lose || i == trace.nr_calls ||
-		    trace.calls[i].kind == CALL_OUTPUT ||
-		    call_syncs(&trace.calls[i]))
-			list_cut(model, &trace, i, lose);
-	model_free(model);
 }
 
 int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
 
-	if (!strcmp(mode, "verify") || !strcmp(mode, "among"))
-		return judge(argv[2]);
+	if (!strcmp(mode, "verify"))
+		return judge();
 	if (!strcmp(mode, "setup")) {
 		set_up();
 	} else if (argc != 4) {
 		errx(2, "see the source for the arguments");
-	} else if (g_str_has_prefix(mode, "care")) {
+	} else {
 		careful = !strcmp(mode, "careful");
 		prng.state = strtoull(argv[2], NULL, 10);
 		run(strtol(argv[3], NULL, 10));
-	} else {
-		list_states(argv, !strcmp(mode, "allowed"));
 	}
 	return 0;
 }

@@ -1,0 +1,69 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0-only
+# check-kernel passes sound subjects, and catches those that options make unsound.
+# shellcheck source=selftests/lib/tap.sh
+. "${0%/*}/../lib/tap.sh"
+
+# check STATUS ARGUMENT...
+check()
+{
+	expect_status "$1" fickle check-kernel --budget 1h --out "$scratch/out" "${@:2}"
+}
+
+query()
+{
+	jq -r "$1" "$scratch/out/report.json"
+}
+
+# This is also the test of the model, which must allow all that they leave.
+passes()
+{
+	check 0 --max-workloads "$2" "$1"
+	expect_equal "$(query "[.tried, .extra.states >= $2] | join(\" \")")" "$2 true"
+}
+
+a_missing_flush_is_found_shrunk_and_replayed()
+{
+	check 1 --max-workloads 2 -o barrier=0 ext4
+	expect_contains "$out" 'which was synced'
+	expect_equal "$(query '.findings[0].events | length')" 2
+	expect_contains "$out" 'A loop device cannot make this fault'
+	expect_status 1 fickle replay "$scratch/out/ext4-lost-data-write.workload"
+	expect_contains "$out" 'which was synced'
+}
+
+a_failed_write_fires()
+{
+	check 0 --workload 'write a 0 4096; fail 1; fsync a' ext4
+	expect_equal "$(query .extra.failed_writes)" 1
+}
+
+# Without a journal, a cut leaves the bitmaps behind.
+fsck_finds_damage_and_so_does_the_reproducer()
+{
+	check 1 --mkfs-options '-O ^has_journal' --workload 'write b 0 4096; fsync b' ext4
+	expect_contains "$out" 'fsck finds damage'
+	TMPDIR=$scratch expect_status 4 unshare -m bash "$scratch/out/ext4-fsck-write.sh"
+}
+
+transcripts_repeat_and_a_change_is_found()
+{
+	check 0 --max-workloads 60 epoll io_uring
+	cp "$scratch/out/report.json" "$scratch/old.json"
+	check 0 --max-workloads 60 --baseline "$scratch/old.json" epoll io_uring
+	sed -i 's/feed: 0/feed: 1/' "$scratch/old.json"
+	check 1 --max-workloads 60 --baseline "$scratch/old.json" epoll
+	expect_equal "$(query '.findings[].key')" epoll/changed-feed
+	expect_status 1 fickle replay "$scratch/out/epoll-changed-feed.workload"
+}
+
+tap_test passes ext4 8
+tap_test a_missing_flush_is_found_shrunk_and_replayed
+tap_test a_failed_write_fires
+tap_test transcripts_repeat_and_a_change_is_found
+if [ -n "${FICKLE_TEST_ALL-}" ]; then
+	tap_test fsck_finds_damage_and_so_does_the_reproducer
+	tap_test passes ext4 200
+	tap_test passes xfs 100
+fi
+tap_done

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* fickle check-kernel: tries generated workloads on parts of a kernel. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "cli/commands.h"
+#include "kernel/jobs.h"
+#include "kernel/saved.h"
+#include "util/clock.h"
+#include "util/proc.h"
+#include "vm/worker.h"
+
+#define VM_MEMORY (2 * GIB)
+
+static struct search search = {
+	.seed = 1,
+	.budget = 300 * NSEC_PER_SEC,
+	.end = UINT64_MAX,
+	.parts = 1,
+};
+
+static struct vm_spec vm = { .memory = VM_MEMORY,
+			     .silence = 120 * NSEC_PER_SEC };
+static const char *out, *baseline_path, *mkfs_options, *mount_options, *job;
+static uint64_t jobs;
+static bool bisect;
+
+static const char *parse_shard(const struct opt *opt, const char *text)
+{
+	g_auto(GStrv) numbers = g_strsplit(text, "/", 2);
+
+	if (g_strv_length(numbers) != 2 ||
+	    !g_ascii_string_to_unsigned(numbers[1], 10, 1, UINT16_MAX,
+					&search.parts, NULL) ||
+	    !g_ascii_string_to_unsigned(numbers[0], 10, 1, search.parts,
+					&search.part, NULL))
+		return "not a shard; write K/N, with K from 1 to N, like 2/4";
+	search.part--;
+	return NULL;
+}
+
+static const struct opt options[] = {
+	VM_KERNEL_OPTION(&vm.kernel),
+	{ "budget", "T", "time for all subjects together (default 5m)",
+	  .duration = &search.budget, .min = 1 },
+	{ "max-workloads", "N", "stop after the first N of each subject",
+	  .count = &search.end, .min = 1 },
+	{ "seed", "N", "chooses the longer workloads (default 1)",
+	  .count = &search.seed },
+	{ "workload", "LIST", "try only this one, thoroughly",
+	  .string = &search.workload, .once = true },
+	{ "thorough", NULL,
+	  "reorder writes at every cut, and run fsck on every state",
+	  .flag = &search.thorough },
+	{ "mkfs-options", "TEXT", "more arguments for mkfs",
+	  .string = &mkfs_options },
+	{ "mount-options", "LIST", "more options for mount",
+	  .string = &mount_options, .letter = 'o' },
+	{ "jobs", "N",
+	  "VMs at once (default: as many as the CPUs and the memory allow)",
+	  .count = &jobs, .min = 1, .max = 256, .letter = 'j' },
+	{ "shard", "K/N", "do only the Kth of N parts", .parse = parse_shard },
+	{ "hang", "T", "a workload that takes this long has hung (default 2m)",
+	  .duration = &vm.silence, .min = 1 },
+	{ "baseline", "FILE",
+	  "an earlier report.json, whose findings are accepted, and whose transcripts must not change",
+	  .string = &baseline_path },
+	{ "bisect", NULL,
+	  "for 'git bisect run': exit 125 if inconclusive, and 255 for a wrong name or file",
+	  .flag = &bisect },
+	{ "out", "DIR", "write the reports, and the files of findings, there",
+	  .string = &out },
+	{ "job", "JOB", "what a worker is to do", .string = &job,
+	  .hidden = true },
+	{}
+};
+
+static void list_subjects(FILE *stream)
+{
+	fputs("\nSubjects:\n", stream);
+	for (size_t i = 0; subjects[i].name; i++)
+		fprintf(stream, "  %s\n", subjects[i].name);
+}
+
+static const char *join(const char *own, const char *separator,
+			const char *given)
+{
+	g_autofree char *both = g_strconcat(own, separator, given, NULL);
+
+	return own && given ? g_intern_string(both) : own ?: given;
+}
+
+static void add_options(struct subject *subject)
+{
+	subject->mkfs_options = join(subject->mkfs_options, " ", mkfs_options);
+	subject->mount_options =
+		join(subject->mount_options, ",", mount_options);
+}
+
+static int work(struct report *baseline)
+{
+	struct report *report = report_new(KERNEL_TOOL);
+
+	search_take_job(&search, job);
+	add_options(&search.subject);
+	search.transcripts = baseline ? search_transcripts(baseline) : NULL;
+	search.thorough |= !!search.workload;
+	search_run(&search, report);
+	return worker_finish(report);
+}
+
+static int check_usage(const char *name)
+{
+	const struct subject *subject = subject_find(name);
+	g_autofree char *failure = NULL;
+	struct workload workload;
+
+	if (!subject)
+		return fail(
+			STATUS_USAGE,
+			"%s: no such subject; 'fickle check-kernel --help' lists them",
+			name);
+	if (search.workload)
+		failure = workload_parse(&workload,
+					 subject->interpreter->language->types,
+					 search.workload);
+	return failure ? fail(STATUS_USAGE, "--workload, for %s: %s", name,
+			      failure) :
+			 0;
+}
+
+static int save(struct report *report)
+{
+	struct strlist arguments = {};
+	int status;
+
+	strlist_addf(&arguments, "--seed=%" PRIu64, search.seed);
+	if (vm.kernel)
+		strlist_addf(&arguments, "--kernel=%s", vm.kernel);
+	if (mkfs_options)
+		strlist_addf(&arguments, "--mkfs-options=%s", mkfs_options);
+	if (mount_options)
+		strlist_addf(&arguments, "--mount-options=%s", mount_options);
+	status = saved_write(report, &arguments, baseline_path, out);
+	strlist_free(&arguments);
+	return status;
+}
+
+static uint64_t count_of(const struct report *report, const char *name)
+{
+	return json_object_get_uint64(
+		json_object_object_get(report->extra, name));
+}
+
+static int finish(struct report *report, const struct report *baseline)
+{
+	if (count_of(report, "states"))
+		report_note(report,
+			    "states mounted: %" PRIu64
+			    "; checked by fsck: %" PRIu64
+			    "; writes made to fail: %" PRIu64,
+			    count_of(report, "states"),
+			    count_of(report, "fscks"),
+			    count_of(report, "failed_writes"));
+	if (baseline)
+		report_apply_baseline(report, baseline);
+	/* Before the report and without its margin, to be copied as they are. */
+	for (size_t i = 0; i < report->nr_findings; i++)
+		if (!report->findings[i]->accepted)
+			printf("Reproducer of finding %zu:\n\n%s\n", i + 1,
+			       json_object_get_string(json_object_object_get(
+				       report->findings[i]->extra,
+				       "reproducer")));
+	return (out ? save(report) : 0) ?: report_finish(report, out);
+}
+
+static int check(const struct strlist *names, const struct report *baseline)
+{
+	/* Workloads may crash the kernel, so it must be a guest's. */
+	bool here = vm_inside() && !vm.kernel;
+	struct report *report = report_new(KERNEL_TOOL);
+	uint64_t start = clock_now();
+	int status = 0;
+
+	if (here || search.workload)
+		jobs = 1;
+	jobs = jobs ?: proc_room_for_jobs(VM_MEMORY);
+	search.budget /= names->count ?: 1;
+	for (size_t i = 0; i < names->count && !status && !report->incomplete;
+	     i++) {
+		search.subject = *subject_find(names->items[i]);
+		add_options(&search.subject);
+		status = search_in_workers(&search, here ? NULL : &vm, jobs,
+					   report);
+	}
+	g_free(report->unit);
+	report->unit = g_strdup("workload");
+	report->subject = strlist_join(names, ", ");
+	report->seed = search.seed;
+	report->duration_ns = clock_now() - start;
+	status = status ?: finish(report, baseline);
+	report_free(report);
+	return status;
+}
+
+static int run(int argc, char **argv)
+{
+	struct report *baseline = NULL;
+	struct strlist names = {};
+	int status = 0;
+
+	if (bisect && !worker_number())
+		exit_as_bisect_wants();
+	for (int i = 0; argc ? i < argc : !!subjects[i].name; i++) {
+		strlist_add(&names, argc ? argv[i] : subjects[i].name);
+		status = status ?: check_usage(names.items[i]);
+	}
+	if (!status && baseline_path) {
+		baseline = report_load_baseline(baseline_path, KERNEL_TOOL);
+		status = baseline ? 0 : STATUS_USAGE;
+	}
+	if (!status && worker_number())
+		return work(baseline);
+	if (!status && out)
+		status = report_prepare_folder(out);
+	if (!status && out)
+		report_clear_folder(out, baseline_path);
+	status = status ?: check(&names, baseline);
+	if (baseline)
+		report_free(baseline);
+	strlist_free(&names);
+	return status;
+}
+
+int check_kernel_replay(const char *path, const char *other_kernel)
+{
+	struct strlist arguments = {};
+	int status;
+
+	if (!saved_read(path, &arguments))
+		return fail(
+			STATUS_USAGE,
+			"%s: missing, damaged, or from a later fickle; make it again with check-kernel",
+			path);
+	if (other_kernel)
+		strlist_addf(&arguments, "--kernel=%s", other_kernel);
+	status = command_run(&check_kernel_command, (int)arguments.count,
+			     arguments.items);
+	strlist_free(&arguments);
+	return status;
+}
+
+const struct command check_kernel_command = {
+	.name = KERNEL_TOOL,
+	.summary = "find kernel bugs with generated workloads",
+	.operands = "[SUBJECT...]",
+	.description =
+		"Runs short generated workloads on each SUBJECT, or on all, in a VM. On a filesystem it cuts the power at each flush and fails writes; what is left must mount, and hold all that was synced. With epoll and io_uring, every result must keep the promises of the manual pages. A finding is shrunk, confirmed, and printed with a reproducer.\n"
+		"The exit status is 0 if nothing is found, 1 for findings, 2 for wrong usage, and 3 if the check was inconclusive.",
+	.example =
+		"fickle check-kernel btrfs\n"
+		"fickle check-kernel --kernel ~/linux --budget 1h --out report xfs\n"
+		"fickle check-kernel --workload 'truncate a 0; fsync a' ext4",
+	.options = options,
+	.more_help = list_subjects,
+	.max_operands = ANY_NUMBER,
+	.run = run,
+};

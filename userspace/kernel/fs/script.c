@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The disk is a file on a loop device, and a copy of it is what a cut leaves. */
+#include "kernel/fs/script.h"
+
+#include <inttypes.h>
+
+#include "check/block/filesystems.h"
+#include "kernel/fs/ops.h"
+#include "util/macros.h"
+#include "util/text.h"
+
+uint64_t fs_disk_size(const struct subject *subject)
+{
+	return MAX(filesystem_find(subject->filesystem)->min_size, 64 * MIB);
+}
+
+static void put_words(GString *script, const char *text)
+{
+	g_auto(GStrv) words = g_strsplit_set(text ?: "", " \t\n", 0);
+
+	for (char **word = words; *word; word++) {
+		g_autofree char *safe = text_shell_word(*word);
+
+		if (**word)
+			g_string_append_printf(script, " %s", safe);
+	}
+}
+
+static void put_mount(GString *script, const struct subject *subject,
+		      const char *disk)
+{
+	g_string_append(script, "mount");
+	if (subject->mount_options) {
+		g_autofree char *safe = text_shell_word(subject->mount_options);
+
+		g_string_append_printf(script, " -o %s", safe);
+	}
+	g_string_append_printf(script, " %s m", disk);
+}
+
+char *fs_script(const struct subject *subject, const struct workload *workload,
+		bool cut, const char *command)
+{
+	GString *script = g_string_new("#!/bin/bash\n");
+	struct workload setup;
+
+	g_string_append_printf(
+		script,
+		"cd \"$(mktemp -d)\" && mkdir m && truncate -s %" PRIu64
+		"M disk && mkfs.%s",
+		(uint64_t)(fs_disk_size(subject) / MIB), subject->filesystem);
+	put_words(script, filesystem_find(subject->filesystem)->mkfs_options);
+	put_words(script, subject->mkfs_options);
+	g_string_append(script, " disk &&\n\t");
+	put_mount(script, subject, "disk");
+	g_string_append(script, " && mkdir m/work && cd m/work || exit\n");
+	g_free(workload_parse(&setup, fs_language.types, FS_SETUP));
+	workload_put_source(&setup, "", script);
+	g_string_append(script, "cd ../.. && umount m && ");
+	put_mount(script, subject, "disk");
+	g_string_append(script, " && cd m/work || exit\n\n");
+	workload_put_source(workload, "", script);
+	g_string_append_c(script, '\n');
+	if (cut) {
+		g_string_append(script,
+				"cd ../.. && cp disk cut # the power goes\n"
+				"exec 9>&-; umount m && ");
+		put_mount(script, subject, "cut");
+		g_string_append(script, " && cd m/work || exit\n");
+	}
+	g_string_append_printf(script, "%s\n", command);
+	return g_string_free(script, false);
+}

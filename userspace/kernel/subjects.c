@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The table of subjects. */
+#include "kernel/subjects.h"
+
+#include <string.h>
+
+#include "kernel/events/events.h"
+#include "kernel/fs/fs.h"
+
+#define E2FSCK "e2fsck -fn"
+
+const struct subject subjects[] = {
+	{ "ext4", &fs_interpreter, "ext4", .fsck = E2FSCK },
+	{ "ext4-fast-commit", &fs_interpreter, "ext4", .fsck = E2FSCK,
+	  .mkfs_options = "-O fast_commit" },
+	{ "ext4-data-journal", &fs_interpreter, "ext4", .fsck = E2FSCK,
+	  .mount_options = "data=journal" },
+	{ "xfs", &fs_interpreter, "xfs", .fsck = "xfs_repair -n" },
+	{ "btrfs", &fs_interpreter, "btrfs", .fsck = "btrfs check --readonly" },
+	{ "f2fs", &fs_interpreter, "f2fs", .fsck = "fsck.f2fs -f --dry-run" },
+	{ "epoll", .interpreter = &epoll_interpreter },
+	{ "io_uring", .interpreter = &uring_interpreter },
+	{},
+};
+
+const struct subject *subject_find(const char *name)
+{
+	for (size_t i = 0; subjects[i].name; i++)
+		if (!strcmp(subjects[i].name, name))
+			return &subjects[i];
+	return NULL;
+}
