@@ -32,5 +32,6 @@ const struct benchmark *const benchmarks[] = {
 	&one_line_bench,
 	&scale_bench,
 	&workloads_bench,
+	&audit_bench,
 	NULL,
 };

@@ -15,6 +15,7 @@
 
 const struct command *const commands[] = {
 	&check_command,
+	&audit_command,
 	&init_command,
 	&replay_command,
 	&check_loop_command,

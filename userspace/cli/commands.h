@@ -13,6 +13,7 @@ extern const struct command help_command;
 extern const struct command generate_command;
 extern const struct command complete_command;
 extern const struct command check_command;
+extern const struct command audit_command;
 extern const struct command init_command;
 extern const struct command replay_command;
 extern const struct command vm_command;

@@ -154,7 +154,7 @@ static uint32_t add_file(struct tracer *tracer, int fd,
 {
 	struct trace *trace = tracer->trace;
 	struct trace_file file = { status->st_ino, file_generation(fd, ""),
-				   status->st_mode & S_IFMT, created };
+				   status->st_mode & S_IFMT, .created = created };
 	uint32_t index = created ? 0 : tracer->earlier_files;
 
 	while (index && (trace->files[index].ino != file.ino ||
@@ -198,8 +198,14 @@ void files_restat(struct tracer *tracer, int fd, struct call *call)
 {
 	struct stat status;
 
-	if (!fstat(fd, &status))
-		take_status(tracer, &status, call);
+	if (fstat(fd, &status))
+		return;
+	take_status(tracer, &status, call);
+	/* An overlay may give a file another inode as it copies it up. */
+	if (call->file && !files_find(tracer, &status))
+		g_hash_table_insert(tracer->inodes,
+				    inode_key(status.st_dev, status.st_ino),
+				    GUINT_TO_POINTER(call->file));
 }
 
 void files_take_xattrs(int fd, struct call *call)

@@ -51,5 +51,7 @@ void stack_explain(const char *stack, struct report *report);
 
 /* Programs that ran from below @from are sought below @to; with NULL, nowhere. */
 void stack_redirect(const char *from, const char *to);
+/* Other programs are sought as if @root were the root folder. */
+void stack_seek_programs_in(const char *root);
 
 #endif

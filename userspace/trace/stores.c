@@ -111,6 +111,7 @@ void stores_watch(struct tracer *tracer, uint32_t file, int fd)
 {
 	struct known_file *known = known_file(tracer, file);
 
+	tracer->trace->files[file].mapped = true;
 	if (known->hashes)
 		return;
 	if (tracer->spec.no_stores || known->size > 64 * GIB ||

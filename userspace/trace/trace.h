@@ -75,7 +75,8 @@ struct call {
 struct trace_file {
 	uint64_t ino, generation;
 	uint32_t type; /* S_IFREG or the like */
-	uint32_t created; /* by a call of this trace */
+	uint16_t created; /* by a call of this trace */
+	uint16_t mapped; /* so that the program could store to it */
 };
 
 /* A whole line of output. */

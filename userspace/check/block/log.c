@@ -115,7 +115,7 @@ static void look_at_files(struct recording *recording, GArray *extents)
 			call.file = trace_add_file(
 				trace, (struct trace_file){ node->ino,
 							    node->generation,
-							    S_IFREG, false });
+							    S_IFREG, .created = false });
 			trace_add_call(trace, &call);
 		}
 		if (call.file && extents)

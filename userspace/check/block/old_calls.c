@@ -124,7 +124,7 @@ static void convert(struct reader *reader, const struct old_call *old,
 		reader, type == S_IFDIR ? (const void *)call.path : key_of(old),
 		(struct trace_file){ type == S_IFDIR ? 0 : old->ino,
 				     old->generation, type,
-				     call.kind == CALL_CREATE });
+				     .created = call.kind == CALL_CREATE });
 	call.folder = folder_of(reader, call.path);
 	if (call.kind == CALL_RENAME || call.kind == CALL_LINK) {
 		call.old_path = g_intern_string(reader->names + old->old_path);

@@ -29,6 +29,8 @@
 	{                                   \
 		"lost call", "overtaken by" \
 	}
+#define WRITE_A_COPY \
+	"Write a new file, fsync it, rename it over the old one and fsync the directory."
 #define SYNC_FOLDER "The fsync of the directory"
 
 const struct cause_info causes[NR_CAUSES] = {
@@ -178,9 +180,15 @@ const struct cause_info causes[NR_CAUSES] = {
 		"truncated-in-place",
 		"file truncated before its new content was safe",
 		{ "truncation", "new content" },
-		"Write a new file, fsync it, rename it over the old one and fsync the directory.",
+		WRITE_A_COPY,
 		NULL,
 		"a truncation and the writes after it happening as one",
+	},
+	[CAUSE_OVERWRITTEN] = {
+		.key = "overwritten-in-place",
+		.title = "file overwritten in place",
+		.roles = { "overwrite" },
+		.fix = WRITE_A_COPY,
 	},
 	[CAUSE_REMOVED_EARLY] = {
 		"removed-too-early",

@@ -14,12 +14,17 @@
 #define RUNTIME_FUNCTIONS \
 	"@(@(runtime|syscall|os|io|bufio|fmt)[./]*|internal/*|golang.org/x/sys/*|std::*)"
 
-static const char *redirected_from, *redirected_to;
+static const char *redirected_from, *redirected_to, *programs_root;
 
 void stack_redirect(const char *from, const char *to)
 {
 	redirected_from = from;
 	redirected_to = to;
+}
+
+void stack_seek_programs_in(const char *root)
+{
+	programs_root = root;
 }
 
 static char *keep(const char *text)
@@ -72,6 +77,9 @@ static Dwfl_Module *open_object(const char *path, const char *build_id)
 		if (!redirected_to)
 			return NULL;
 		moved = g_strconcat(redirected_to, redirected(path), NULL);
+		path = moved;
+	} else if (programs_root) {
+		moved = g_strconcat(programs_root, path, NULL);
 		path = moved;
 	}
 	module = g_hash_table_lookup(modules, keep(path));
