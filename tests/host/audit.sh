@@ -29,7 +29,7 @@ each_mistake_is_reported_once_for_its_line()
 	audit 1 -- python3 "$saves" "${!causes[@]}" "${!causes[@]}"
 	expect_equal "$(query '.findings[] | (if .extra.cause | test("rename") then 1 else 0 end) as $at |
 		"\(.extra.cause) \(.sites[$at].frames[0].line) \(.states)"' | sort)" "$(printf %s "$expected" | sort)"
-	expect_contains "$(query '.findings[].diagnosis')" 'data has 0 bytes: neither the old content (30 B) nor the new (20 B)'
+	expect_contains "$(query '.findings[].diagnosis')" 'data has 0 bytes that are neither the old content (30 B) nor the new (20 B)'
 }
 
 safe_saves_are_quiet()

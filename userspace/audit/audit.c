@@ -20,7 +20,8 @@ static char *command_line(char **words)
 	for (; *words; words++) {
 		g_autofree char *word = text_shell_word(*words);
 
-		g_string_append_printf(line, "%s%s", line->len ? " " : "", word);
+		g_string_append_printf(line, "%s%s", line->len ? " " : "",
+				       word);
 	}
 	return g_string_free(line, false);
 }
@@ -29,8 +30,8 @@ static void add_remarks(struct report *report, const struct trace *trace,
 			const struct run_result *result)
 {
 	/* An audit asks for neither the bytes nor the stores. */
-	unsigned int unseen =
-		trace->unseen & ~(1U << UNSEEN_BYTES | 1U << UNSEEN_MAPPING);
+	unsigned int unseen = trace->unseen &
+			      ~(1U << UNSEEN_BYTES | 1U << UNSEEN_MAPPING);
 	g_autofree char *ending = exit_phrase(result->status);
 	struct rusage usage = {};
 
@@ -41,9 +42,10 @@ static void add_remarks(struct report *report, const struct trace *trace,
 	if (result->interrupted)
 		report->incomplete = xstrdup("interrupted");
 	else if (result->status)
-		report_warn(report,
-			    "the command failed: it %s; what it did until then was audited",
-			    ending);
+		report_warn(
+			report,
+			"the command failed: it %s; what it did until then was audited",
+			ending);
 	if (unseen)
 		report_inconclusive(
 			report, "the command %s; try fickle check --fs ext4",

@@ -25,7 +25,9 @@ struct trial {
 static const char *name_for(const struct rewrite *rewrite,
 			    const struct call *call, const char *path)
 {
-	if (path == rewrite->path)
+	/* Whatever else the new file was called, it is found by its number. */
+	if (path == rewrite->path &&
+	    (call_changes_name(call) || call->file == rewrite->old_file))
 		return "file";
 	return call->file == rewrite->old_file ? "backup" : "new";
 }
@@ -53,10 +55,6 @@ static void add_call(struct trial *trial, const struct call *real)
 
 	if (rewrite->new_head)
 		call.flags |= CALL_HAS_BYTES;
-	/* The new file may have had any names before. */
-	if (call.file == NEW && rewrite->calls.items[rewrite->calls.count - 1].kind == CALL_RENAME &&
-	    call.kind != CALL_RENAME)
-		call.path = "new";
 	trace_add_call(&trial->trace, &call);
 }
 
@@ -112,9 +110,9 @@ static bool is_bad(const struct trial *trial, size_t position,
 		if (!strcmp(tree.entries[i].name, "file"))
 			node = &tree.nodes[tree.entries[i].node];
 	bad = !node || !is_acceptable(trial->rewrite, node);
-	*state = (struct bad_state){
-		position, .size = node ? (int64_t)node->size : REPORT_UNKNOWN
-	};
+	*state = (struct bad_state){ position,
+				     .size = node ? (int64_t)node->size :
+						    REPORT_UNKNOWN };
 	tree_free(&tree);
 	for (size_t i = 0; i < position; i++)
 		if (call_changes(&trial->trace.calls[i]))
@@ -185,7 +183,8 @@ bool confirm(const struct rewrite *rewrite, struct bad_state *state)
 		add_call(&trial, &rewrite->calls.items[i]);
 	/* The model only points at bytes, and no more than the head is read. */
 	trial.trace.bytes = rewrite->new_head;
-	trial.model = model_new(&start, &trial.trace, UNIT, MODEL_WHOLE_RENAMES);
+	trial.model =
+		model_new(&start, &trial.trace, UNIT, MODEL_WHOLE_RENAMES);
 	trial.savings = find_savings(&trial.trace);
 	found = search(&trial, state);
 	g_free(trial.savings);

@@ -14,7 +14,8 @@
 
 static bool is_in_memory(const char *name)
 {
-	static const char *const folders[] = { "/dev", "/proc", "/run", "/sys" };
+	static const char *const folders[] = { "/dev", "/proc", "/run",
+					       "/sys" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++)
 		if (path_within(folders[i], name))
@@ -35,7 +36,8 @@ static bool is_in_cache(const char *name)
 		path = run_path(*folder ? folder : "/");
 		tag = g_build_filename(path, "CACHEDIR.TAG", NULL);
 		if (g_str_has_suffix(path, "/__pycache__") ||
-		    !strcmp(path + strlen(LAYER_ROOT), g_get_user_cache_dir()) ||
+		    !strcmp(path + strlen(LAYER_ROOT),
+			    g_get_user_cache_dir()) ||
 		    !access(tag, F_OK))
 			return true;
 	}
@@ -58,8 +60,9 @@ const char *why_ignored(const struct strlist *globs, const char *name,
 
 	if (is_in_memory(name) || is_in_cache(name))
 		return "of caches, and of files that are on no disk";
-	if (globs->count && (matches(globs, name) ||
-			     (line && line->file && matches(globs, line->file))))
+	if (globs->count &&
+	    (matches(globs, name) ||
+	     (line && line->file && matches(globs, line->file))))
 		return "left out by --ignore";
 	return NULL;
 }

@@ -17,11 +17,11 @@ bool removal_is_backup(const struct call *rename)
 {
 	const char *from = rename->old_path, *to = rename->path;
 
-	return rename->kind == CALL_RENAME && from && (g_str_has_prefix(to, from) ||
-			g_str_has_suffix(to, ".bak") ||
-			g_str_has_suffix(to, ".old") ||
-			(is_named_like_a_log(from) &&
-			 name_pattern(from) == name_pattern(to)));
+	return rename->kind == CALL_RENAME && from &&
+	       (g_str_has_prefix(to, from) || g_str_has_suffix(to, ".bak") ||
+		g_str_has_suffix(to, ".old") ||
+		(is_named_like_a_log(from) &&
+		 name_pattern(from) == name_pattern(to)));
 }
 
 void removals_add(struct removals *removals, const struct trace *trace,
@@ -43,7 +43,8 @@ static bool are_one_save(const struct trace *trace, const struct call *removal,
 	/* A log that is rotated has not been replaced. */
 	if (is_named_like_a_log(arrival->path) || removal_is_backup(arrival))
 		return false;
-	if (removal->kind == CALL_UNLINK ? was_ready : removal_is_backup(removal))
+	if (removal->kind == CALL_UNLINK ? was_ready :
+					   removal_is_backup(removal))
 		return true;
 	if (!first || !second)
 		return !trace->files[removal->file].created;

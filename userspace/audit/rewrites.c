@@ -42,8 +42,7 @@ static void add_call(struct calls *calls, const struct call *call)
 	uint64_t end = call->offset + call->length;
 
 	if (last && last->kind == CALL_WRITE && call->kind == CALL_WRITE &&
-	    last->file == call->file &&
-	    call_syncs(last) == call_syncs(call)) {
+	    last->file == call->file && call_syncs(last) == call_syncs(call)) {
 		end = MAX(end, last->offset + last->length);
 		last->offset = MIN(last->offset, call->offset);
 		last->length = end - last->offset;
@@ -51,8 +50,8 @@ static void add_call(struct calls *calls, const struct call *call)
 		last->size = call->size;
 		return;
 	}
-	calls->items = xreallocarray(calls->items, calls->count + 1,
-				     sizeof(*call));
+	calls->items =
+		xreallocarray(calls->items, calls->count + 1, sizeof(*call));
 	calls->items[calls->count++] = *call;
 }
 
@@ -92,7 +91,9 @@ static void judge_in_place(struct rewrites *all, const struct file *file)
 	if (rewrite->new_head)
 		tally_judge(all->tally, rewrite);
 	/* Past the head, only a change of size can show. */
-	if ((!rewrite->new_head || (rewrite->new_size > REWRITE_HEAD && rewrite->new_size == rewrite->old_size)) && !is_fresh(file))
+	if ((!rewrite->new_head || (rewrite->new_size > REWRITE_HEAD &&
+				    rewrite->new_size == rewrite->old_size)) &&
+	    !is_fresh(file))
 		tally_needs_view(all->tally, rewrite->calls.items,
 				 file->journal);
 }
@@ -182,7 +183,8 @@ static void before(struct tracer *tracer, void *context,
 	if (!is_regular(all, call->file))
 		return;
 	/* The file was only being made ready for its real name. */
-	if (file->rewrite && call->kind == CALL_RENAME && !removal_is_backup(call))
+	if (file->rewrite && call->kind == CALL_RENAME &&
+	    !removal_is_backup(call))
 		clear_calls(&file->rewrite->calls);
 	if (file->rewrite && !can_continue(file, call))
 		end(all, file);
@@ -208,7 +210,8 @@ static void take_content(struct rewrites *all, struct file *file,
 
 	if (empties && filled && file->path)
 		begin(all, call, WAY_TRUNCATED, call->old_size);
-	else if (overwrites && file->path && !file->rewrite && !file->is_journal && !is_fresh(file))
+	else if (overwrites && file->path && !file->rewrite &&
+		 !file->is_journal && !is_fresh(file))
 		tally_needs_view(all->tally, call,
 				 journals_find(&all->journals, file));
 	else if (!file->counted && file->path)
@@ -267,7 +270,7 @@ static void take_arrival(struct rewrites *all, struct file *file,
 	struct rewrite *rewrite;
 
 	if (!removal && (!is_regular(all, call->replaced) || !old->size ||
- removal_is_backup(call)))
+			 removal_is_backup(call)))
 		return;
 	rewrite = begin(all, call, removal ? WAY_REMOVED : WAY_REPLACED,
 			removal ? removal->size : old->size);

@@ -84,10 +84,10 @@ static struct remark *add_remark(struct tally *tally, struct remarks *remarks,
 
 	if (!remark) {
 		remark = g_new(struct remark, 1);
-		*remark = (struct remark){ site_place(call), call->path,
-					   .ignored = why_ignored(tally->ignored,
-								  call->path,
-								  call) };
+		*remark = (struct remark){
+			site_place(call), call->path,
+			.ignored = why_ignored(tally->ignored, call->path, call)
+		};
 		g_ptr_array_add(remarks->all, remark);
 		g_hash_table_insert(remarks->by_key, xstrdup(key), remark);
 	}
@@ -140,10 +140,9 @@ static struct fact blame(const struct rewrite *rewrite)
 	default:
 		return (struct fact){
 			CAUSE_REMOVED_EARLY,
-			.calls = { first_of(rewrite,
-					    1U << CALL_UNLINK |
-						    1U << CALL_RENAME,
-					    rewrite->old_file) }
+			.calls = { first_of(
+				rewrite, 1U << CALL_UNLINK | 1U << CALL_RENAME,
+				rewrite->old_file) }
 		};
 	}
 }
@@ -193,8 +192,9 @@ static void describe_state(struct tally *tally, const struct rewrite *rewrite,
 	}
 	finding_add_event(finding, EVENT_FAULT, FATE_NONE, "the power is cut");
 	finding->diagnosis = xasprintf(
-		"In that state of the model of POSIX, %s %s %s: neither the old content (%s) nor the new (%s).",
+		"In that state of the model of POSIX, %s %s %s%s neither the old content (%s) nor the new (%s).",
 		rewrite->path, state->size < 0 ? "is" : "has", size,
+		state->size < 0 ? ", with" : " that are",
 		format_size(rewrite->old_size).text,
 		format_size(rewrite->new_size).text);
 }
@@ -205,9 +205,9 @@ static struct finding *add_finding(struct tally *tally, const struct fact *fact,
 	const struct cause_info *cause = &causes[fact->cause];
 	g_autofree char *name = make_name(fact, class, false);
 	g_autofree char *advice = sites_advice(fact);
-	struct finding *finding =
-		report_add_finding(tally->report, name, class, "%s: %s",
-				   cause->title, base_name(fact->path));
+	struct finding *finding = report_add_finding(tally->report, name, class,
+						     "%s: %s", cause->title,
+						     base_name(fact->path));
 
 	free(finding->key);
 	finding->key = xasprintf(CASE "/%s", name);
@@ -223,8 +223,8 @@ static struct finding *add_finding(struct tally *tally, const struct fact *fact,
 void tally_judge(struct tally *tally, const struct rewrite *rewrite)
 {
 	struct fact fact = blame(rewrite);
-	bool has_backup = rewrite->way == WAY_REMOVED &&
-			  fact.calls[0]->kind == CALL_RENAME;
+	bool has_backup =
+		first_of(rewrite, 1U << CALL_RENAME, rewrite->old_file);
 	const char *class = has_backup ? "needs-repair" : "data-loss";
 	g_autofree char *site = NULL;
 	struct finding *finding;
@@ -237,7 +237,8 @@ void tally_judge(struct tally *tally, const struct rewrite *rewrite)
 	if (!rewrite->new_size || !confirm(rewrite, &state))
 		return;
 	site = make_name(&fact, class, true);
-	finding = report_match(tally->report, &(struct identity){ .site = site },
+	finding = report_match(tally->report,
+			       &(struct identity){ .site = site },
 			       IDENTITY_SAME_RUN);
 	if (finding)
 		finding->states++;
@@ -258,10 +259,12 @@ static void note_view(struct report *report, const struct remark *remark)
 
 static void note_idle_sync(struct report *report, const struct remark *remark)
 {
-	report_note(report,
-		    "%" PRIu64 " sync%s saved nothing (%s), as nothing had changed since the last; first of %s",
-		    remark->count, plural(remark->count), remark->place,
-		    remark->path);
+	report_note(
+		report,
+		"%" PRIu64
+		" sync%s saved nothing (%s), as nothing had changed since the last; first of %s",
+		remark->count, plural(remark->count), remark->place,
+		remark->path);
 }
 
 /* report.json has them all, as its @member. */
@@ -303,11 +306,12 @@ void tally_finish(struct tally *tally)
 	size_t views = 0;
 
 	for (size_t i = 0; i < tally->views.all->len; i++)
-		views += !((struct remark *)tally->views.all->pdata[i])->ignored;
+		views +=
+			!((struct remark *)tally->views.all->pdata[i])->ignored;
 	if (views)
-		report->caveat = xasprintf("not judged: %zu file%s that need%s --view",
-					   views, plural(views),
-					   views == 1 ? "s" : "");
+		report->caveat =
+			xasprintf("not judged: %zu file%s that need%s --view",
+				  views, plural(views), views == 1 ? "s" : "");
 	test->tried = report->tried;
 	test->detail = xasprintf("%" PRIu64 " of the saves replaced content",
 				 tally->rewrites);

@@ -27,7 +27,8 @@ static const struct opt options[] = {
 
 const struct command audit_command = {
 	.name = "audit",
-	.summary = "find unsafe saves in whatever a command runs, such as tests",
+	.summary =
+		"find unsafe saves in whatever a command runs, such as tests",
 	.operands = "-- COMMAND...",
 	.description =
 		"Run a command once, and judge each time that it rewrites or replaces a file: a power cut must leave the old content or the new. Each mistake is confirmed on the model of POSIX, and reported once for its line.\n"

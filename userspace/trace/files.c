@@ -154,7 +154,8 @@ static uint32_t add_file(struct tracer *tracer, int fd,
 {
 	struct trace *trace = tracer->trace;
 	struct trace_file file = { status->st_ino, file_generation(fd, ""),
-				   status->st_mode & S_IFMT, .created = created };
+				   status->st_mode & S_IFMT,
+				   .created = created };
 	uint32_t index = created ? 0 : tracer->earlier_files;
 
 	while (index && (trace->files[index].ino != file.ino ||

@@ -113,9 +113,9 @@ static void look_at_files(struct recording *recording, GArray *extents)
 			files, file_key(node->ino, node->generation)));
 		if (!call.file && (trace->unseen & UNSEEN_CALLS)) {
 			call.file = trace_add_file(
-				trace, (struct trace_file){ node->ino,
-							    node->generation,
-							    S_IFREG, .created = false });
+				trace, (struct trace_file){
+					       node->ino, node->generation,
+					       S_IFREG, .created = false });
 			trace_add_call(trace, &call);
 		}
 		if (call.file && extents)
