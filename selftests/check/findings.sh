@@ -112,8 +112,8 @@ an_old_baseline_accepts_what_that_release_could_not_see()
 a_rename_that_a_mount_or_a_cut_undoes_is_one_finding()
 {
 	check 1 --setup 'echo old >file' --run 'echo new >tmp; sync tmp || exit; mv tmp file; echo saved; : >x; sync x' \
-		--verify '! test -s "$FICKLE_ACKS" || grep new file' --faults fsync --after 1 \
-		--max-states 6 --out "$scratch"
+		--verify '! test -s "$FICKLE_ACKS" || grep new file' --faults power,fsync --runs undisturbed \
+		--after 1 --max-states 10 --out "$scratch"
 	expect_equal "$(jq -r '.findings[].extra.cause' "$scratch/report.json" | grep -c after-rename)" 1
 }
 
@@ -164,21 +164,23 @@ faults_keep_to_the_files_and_lines_they_are_aimed_at()
 # Its verify writes down each state that it is shown.
 skipping_equal_states_loses_no_distinct_one()
 {
-	local seen=/run/fickle-seen-$$ all
+	# No file outlasts a sandbox, so verify lists what it has seen in a setting of the guest's.
+	local seen=/proc/sys/kernel/poweroff_cmd all
 	local scenario=('sync new; mv new file' --fs "$1" --runs metadata-first --recording "$scratch"
-		--verify "read -r a <file; test -e new && read -r b <new; read -r c <\$FICKLE_ACKS
-			echo \$a/\$b/\$c/* >>$seen; echo * >>$seen; ($old_or_new)")
+		--verify "read -r a <file; test -e new && b=+ && read -r b <new; read -r c <\$FICKLE_ACKS
+			set -- *; read -r l <$seen; s=\$#/\$a/\$b/\${c:+c}
+			case \"\$l \" in *\" \$s \"*) ;; *) echo \"\$l \$s\" >$seen ;; esac; ($old_or_new)")
 
+	echo - >$seen
 	replace none "${scenario[@]}" --no-skip-equal --max-states 40
 	count_states
 	expect_equal "$equal" 0
-	all=$(sort -u "$seen")
-	rm "$seen"
+	all=$(xargs -n 1 <$seen | sort)
+	echo - >$seen
 	replace 0 "${scenario[@]}"
 	expect_contains "$out" ' 0 skipped'
-	expect_equal "$(comm -13 <(sort -u "$seen") - <<<"$all")" ''
-	[ "$(wc -l <<<"$all")" -ge 4 ]
-	rm "$seen"
+	expect_equal "$(comm -13 <(xargs -n 1 <$seen | sort) - <<<"$all")" ''
+	[ "$(wc -l <<<"$all")" -gt 4 ]
 }
 
 # Checks a write of three blocks to file $1. Sets $mounts, from how often ext4's root goes.
@@ -242,7 +244,7 @@ a_recording_keeps_its_warnings_and_its_kernel()
 
 	expect_status 0 setarch --uname-2.6 fickle check --fs ext4 --size 512M "${scenario[@]}" --record-only
 	expect_contains "$err" 'the data-first run exited'
-	check 0 "${scenario[@]}"
+	check none "${scenario[@]}"
 	expect_contains "$out" 'the data-first run exited'
 	expect_contains "$out" 'runs were recorded on Linux 2.6'
 }

@@ -3,8 +3,6 @@
 # SIGINT and SIGTERM end check and check-loop with a report of what they have found.
 # test-tags: default-kernel
 # shellcheck disable=SC2016 # the scenarios expand their own variables
-# A scenario's writes to /tmp are its own.
-export TMPDIR=/var/tmp
 # shellcheck source=selftests/lib/check.sh
 . "${0%/*}/../lib/check.sh"
 # shellcheck source=selftests/lib/interrupt.sh
@@ -16,10 +14,7 @@ an_interrupted_check_is_no_pass_and_restores_the_kernel()
 
 	before=$(cat "$setting")
 	export MARKS=$scratch
-	expect_status 3 interrupt INT fickle check --fs ext4 --size 64M --faults power --no-skip-equal \
-		--out "$scratch" --verify-timeout 10m --run 'for n in 1 2 3 4; do echo x >$n; echo $n; done' \
-		--verify 'echo >>"$MARKS/calls"
-			test "$(wc -l <"$MARKS/calls")" -lt 12 || { touch "$MARKS/waiting"; sleep 1000; }'
+	expect_status 3 interrupt_check INT '] [1-9]' --verify true
 	jq -e '.verdict == "inconclusive" and .incomplete and .tried > 0' "$scratch/report.json"
 	expect_equal "$(cat "$setting")" "$before"
 }

@@ -13,7 +13,7 @@ writing_by()
 	check_records 1 "$1 deaf 1" "${one_write[@]}" --cache evicted
 	expect_contains "$out" 'data, 4 KiB at offset 0: failed'
 	expect_contains "$out" 'acknowledged after a failed sync: data'
-	check_records 0 "$1 careful 1" --kind data --lasting once --errno eio --cache evicted \
+	check_records 0 "$1 careful 1" --faults power,fsync --kind data --lasting once --errno eio --cache evicted \
 		--runs data-first
 	expect_contains "$out" ' 0 skipped'
 	expect_lacks "$out" unseen
@@ -39,23 +39,7 @@ a_temporary_name_is_found_again_in_each_run()
 	check 1 "${one_write[@]}" --cache evicted --path file \
 		--run 'new=$(mktemp new.XXXXXX); echo x >$new; sync $new; mv $new file; sync .; echo saved' \
 		--verify '! test -s "$FICKLE_ACKS" || grep -q x file'
-	expect_contains "$out" 'acknowledged after a failed sync: file'
-}
-
-# QEMU fails a listing in this way if a file of the host's is removed during it.
-tmp_shows_through_though_its_listing_failed()
-{
-	local file
-
-	file=$(mktemp -p /tmp)
-	# LeakSanitizer cannot work in a traced process.
-	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
-	# The worker is started directly: a strace that followed forks would keep it from tracing run.
-	FICKLE_WORKER=1/1 expect_status 0 strace -o "$scratch/calls" -P /tmp -e inject=getdents64:error=ENOENT \
-		fickle check --fs ext4 --size 512M "${undisturbed[@]}" --run 'echo x >file' --verify "test -e $file"
-	grep INJECTED "$scratch/calls"
-	jq -se 'last.event | .finished and (.report | .tried > 0 and .findings == [] and .inconclusive == null)' \
-		<<<"$out"
+	expect_contains "$out" 'renamed although its fsync failed: file'
 }
 
 scripts_work_as_they_were_saved()
@@ -119,7 +103,6 @@ tap_test writing_by thread
 tap_test an_owner_that_cannot_be_known_is_not_guessed
 tap_test another_user_can_write_and_reopen_its_output
 tap_test a_temporary_name_is_found_again_in_each_run
-tap_test tmp_shows_through_though_its_listing_failed
 tap_test scripts_work_as_they_were_saved
 tap_test a_script_that_cannot_run_is_named 'names no interpreter' setup.py 'import os\n'
 tap_test a_script_that_cannot_run_is_named 'empty' verify '\xef\xbb\xbf\r\n'
@@ -138,5 +121,5 @@ tap_test a_broken_scenario_gets_status_2 'raise --run-timeout' --run 'sleep 1000
 tap_test a_broken_scenario_gets_status_2 'run printed no such line' --after never
 tap_test a_broken_scenario_gets_status_2 "Unknown parameter 'nonsense'" -o nonsense
 tap_test a_broken_scenario_gets_status_2 'mkfs.ext4 failed' --mkfs-options '-b 3'
-tap_test a_broken_scenario_gets_status_2 "the log's limit of 1 MiB" --log-limit 1M --run yes
+tap_test a_broken_scenario_gets_status_2 'printed more than 1 MiB' --log-limit 1M --run yes
 tap_done

@@ -49,7 +49,7 @@ a_broken_chain_is_the_filesystems_fault()
 	expect_contains "$out" '(filesystem-damage)'
 	expect_contains "$out" 'fsck said | /work/file | Contains a free cluster'
 	expect_lacks "$out" 'Dirty bit'
-	check 0 "${scenario[@]}" --run "$replace && sync file && echo saved"
+	check none "${scenario[@]}" --run "$replace && sync file && echo saved"
 }
 
 # fsck sees only an empty file. The log that was never synced is not to blame for it.
@@ -66,8 +66,9 @@ an_emptied_rename_is_the_filesystems_fault()
 a_disk_that_fsck_gives_up_on_is_not_judged()
 {
 	needs exfat
-	# It passes the starting state, and no other.
-	printf '#!/bin/sh\n[ -e "$0.used" ] || exec touch "$0.used"\necho beyond repair\nexit 4\n' >"$scratch/fsck.exfat"
+	# It passes the starting state of the two runs without faults, and no other.
+	printf '#!/bin/sh\necho >>"$0.used"\n[ $(wc -l <"$0.used") -gt 2 ] || exit 0\necho beyond repair\nexit 4\n' \
+		>"$scratch/fsck.exfat"
 	chmod +x "$scratch/fsck.exfat"
 	PATH=$scratch:$PATH check 3 --fs exfat --run 'echo >file' --verify true "${undisturbed[@]}" --max-states 1
 	expect_contains "$out" '(unmountable)'

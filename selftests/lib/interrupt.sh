@@ -15,20 +15,34 @@ interrupt()
 	wait "$pid"
 }
 
-# an_interrupted_check_keeps_its_finding SIGNAL FLAG...: verify stalls once a finding is saved.
+# note_progress PATTERN: makes $MARKS/waiting once the progress line has matched for a while.
+note_progress()
+{
+	local line count=0
+
+	while read -r -d $'\r' line; do
+		[[ ! $line =~ $1 ]] || [ $((++count)) != 3 ] || touch "$MARKS/"{waiting,x.fickle.partial-000000}
+	done
+}
+
+# interrupt_check SIGNAL PATTERN FLAG...: the run has more states than any budget allows.
+interrupt_check()
+{
+	FICKLE_PROGRESS=always interrupt "$1" fickle check --fs ext4 --size 64M --faults power --out "$MARKS" \
+		--no-skip-equal --runs undisturbed --budget 10m \
+		--run 'for n in $(seq 200); do printf "%20000s" $n 1<>big; echo $n; [ $((n % 10)) != 0 ] || sync big; done
+			echo x >file; echo saved' \
+		"${@:3}" 2> >(trap '' INT; note_progress "$2")
+}
+
+# an_interrupted_check_keeps_its_finding SIGNAL FLAG...
 an_interrupted_check_keeps_its_finding()
 {
 	export MARKS=$scratch/out
-	expect_status 1 interrupt "$1" fickle check --fs ext4 --size 64M --faults power --out "$MARKS" \
-		--no-skip-equal --verify-timeout 10m --run 'for n in 1 2; do echo x >file$n; echo $n; done' \
-		--verify 'for saved in "$MARKS"/*.fickle; do :; done
-			if test -e "$saved" && ! test "$REPLAY"; then
-				touch "$MARKS/waiting" "$saved.partial-000000"; sleep 1000
-			fi
-			for n in $(cat "$FICKLE_ACKS"); do test -s file$n || exit; done' "${@:2}"
+	expect_status 1 interrupt_check "$1" '1 finding' "${@:2}" --verify '! grep -q saved "$FICKLE_ACKS" || test -s file'
 	expect_contains "$(tr -s '\n ' ' ' <<<"$out")" "incomplete: interrupted by SIG$1"
 	jq -e --arg reason "interrupted by SIG$1" \
 		'.incomplete == $reason and .tried > 0 and (.findings | length) == 1' "$MARKS/report.json"
 	expect_equal "$(cd "$MARKS" && echo ./*.fickle*)" "./$(jq -r '.findings[].replay' "$MARKS/report.json")"
-	REPLAY=1 expect_status 1 fickle replay "$MARKS"/*.fickle
+	expect_status 1 fickle replay "$MARKS"/*.fickle
 }
