@@ -177,6 +177,24 @@ TEST(node_module_with_options_of_its_own)
 	expect_marks(_metadata);
 }
 
+TEST(node_reads_and_closes_when_those_are_traced)
+{
+	unsigned int seen = 0;
+
+	traced.spec.extras = TRACE_READS | TRACE_CLOSES;
+	run("echo 'const fs = require(\"fs\");\nfs.readFile(\"old\", () => {\nfs.writeFile(\"new\", \"x\", () => {})});' >/tmp/a.js; exec ${NODE:-node} /tmp/a.js",
+	    ".");
+	for (size_t i = 0; i < traced.trace.nr_calls; i++) {
+		const struct call *call = &traced.trace.calls[i];
+
+		ASSERT_NE(NULL, first_line(call));
+		EXPECT_EQ(strcmp(call->path, "old") ? 3 : 2,
+			  first_line(call)->line);
+		seen |= 1U << call->kind;
+	}
+	EXPECT_TRUE(seen & 1U << CALL_READ && seen & 1U << CALL_CLOSE);
+}
+
 TEST(node_prints_the_same_with_the_helper)
 {
 	char command[] =

@@ -23,8 +23,11 @@
 /* For one process, until it exits or calls exec. */
 struct unwinder;
 
-/* For a process that is stopped at its exec. Some runtimes then load a helper. */
-void unwind_prepare(pid_t process);
+/*
+ * For a process that is stopped at its exec. Some runtimes then load a helper,
+ * which is told the tracer's @extras.
+ */
+void unwind_prepare(pid_t process, unsigned int extras);
 
 /* For a program that is not traced: a new copy of ours, which does the same. */
 char **unwind_environment(void);

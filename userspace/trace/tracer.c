@@ -193,7 +193,7 @@ static void on_exec(struct tracer *tracer, pid_t pid)
 	forget_thread(tracer, (pid_t)former);
 	forget_process(tracer, pid);
 	thread_of(tracer, pid);
-	unwind_prepare(pid);
+	unwind_prepare(pid, tracer->spec.extras);
 }
 
 /* Returns whether the thread is paused at our watchpoint on a ring. */

@@ -9,6 +9,7 @@
 
 #include "trace/frames/language.h"
 #include "trace/frames/memory.h"
+#include "trace/spec.h"
 #include "trace/tracee.h"
 
 #define MAX_WORDS 8192 /* Linux maps 128 KiB below a new stack */
@@ -53,31 +54,27 @@ static char *take_variable(pid_t process, GArray *words, size_t envp,
 	return NULL;
 }
 
-/* Puts the new variable below the stack, and new vectors below that. */
-static void push(pid_t process, uint64_t sp, GArray *words, size_t envp,
-		 char *variable)
+/* Puts @data below @sp, which moves down. Once that fails, @sp stays 0. */
+static void push(pid_t process, uint64_t *sp, void *data, size_t size)
 {
-	size_t length = strlen(variable) + 1;
-	size_t size = (words->len + 1) * sizeof(uint64_t);
-	uint64_t text = sp - length, start = (text - size) & ~15ULL;
-	struct iovec there[] = { { (void *)(uintptr_t)text, length },
-				 { (void *)(uintptr_t)start, size } };
-	struct iovec here[] = { { variable, length },
-				{ g_array_insert_val(words, envp, text)->data,
-				  size } };
+	uint64_t start = (*sp - size) & ~15ULL;
+	struct iovec here = { data, size };
+	struct iovec there = { (void *)(uintptr_t)start, size };
 
-	if (process_vm_writev(process, here, 2, there, 2, 0) ==
-	    (ssize_t)(length + size))
-		tracee_set_stack_pointer(process, start);
+	*sp = *sp && process_vm_writev(process, &here, 1, &there, 1, 0) ==
+				      (ssize_t)size ?
+		      start :
+		      0;
 }
 
-void unwind_prepare(pid_t process)
+void unwind_prepare(pid_t process, unsigned int extras)
 {
 	g_autofree char *link = g_strdup_printf("/proc/%d/exe", process);
 	g_autofree char *program = g_file_read_link(link, NULL);
 	const struct language *language = program ? language_of(program, NULL) :
 						    NULL;
-	g_autofree char *prefix = NULL, *old = NULL, *new = NULL, *whole = NULL;
+	g_autofree char *prefix = NULL, *old = NULL, *new = NULL;
+	g_auto(GStrv) added = NULL;
 	g_autoptr(GArray) words = NULL;
 	uint64_t sp;
 	size_t envp;
@@ -95,7 +92,18 @@ void unwind_prepare(pid_t process)
 	if (old && strlen(prefix) + strlen(old) >= PATH_MAX)
 		return;
 	new = language->enter(process, old);
-	whole = new ? g_strconcat(prefix, new, NULL) : NULL;
-	if (whole)
-		push(process, sp, words, envp, whole);
+	if (!new)
+		return;
+	added = g_new0(char *, 3);
+	added[0] = g_strconcat(prefix, new, NULL);
+	added[1] = g_strdup_printf(TRACED_VARIABLE "=%s %s",
+				   extras & TRACE_READS ? "reads" : "",
+				   extras & TRACE_CLOSES ? "closes" : "");
+	for (char **variable = added; *variable; variable++) {
+		push(process, &sp, *variable, strlen(*variable) + 1);
+		g_array_insert_val(words, envp, sp);
+	}
+	push(process, &sp, words->data, words->len * sizeof(uint64_t));
+	if (sp)
+		tracee_set_stack_pointer(process, sp);
 }

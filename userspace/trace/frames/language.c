@@ -60,7 +60,7 @@ char **unwind_environment(void)
 			environment = g_environ_setenv(environment, name, value,
 						       true);
 	}
-	return environment;
+	return g_environ_setenv(environment, TRACED_VARIABLE, "reads", true);
 }
 
 const char *frame_line(const char *function, const char *file, uint64_t line,

@@ -14,6 +14,9 @@
 #define MAX_FRAMES 32 /* that a stack keeps of each language */
 #define MAX_DEPTH 256 /* of the frames that are looked at */
 
+/* Tells a helper which calls are traced besides the usual: "reads closes". */
+#define TRACED_VARIABLE "FICKLE_TRACED"
+
 /* The first character of a stack's line, unless that is a native frame. */
 #define MARK_OWN '@'
 #define MARK_HIDDEN '#'

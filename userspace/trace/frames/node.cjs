@@ -14,11 +14,14 @@ const REQUESTS_USED = 4, TEXT_USED = 5, SEQUENCE = 6, FIRST_REQUEST = 8;
 const SITE = 0, NAME = 1, KEY = 2, LENGTH = 3, NUMBER = 4, REQUEST_WORDS = 5;
 const MAX_REQUESTS = 16384, TEXT = 4 * (FIRST_REQUEST + MAX_REQUESTS * REQUEST_WORDS);
 
-/* Those that only look are steps of such functions as rm(), and pass the line on. */
-const FILE_CALLS = `open openFileHandle close read readBuffers readFileUtf8 writeBuffer
-	writeBuffers writeString writeFileUtf8 fsync fdatasync ftruncate rename link symlink
-	unlink mkdir mkdtemp rmdir rmSync copyFile cpSyncCopyDir cpSyncOverrideFile chmod fchmod
-	chown fchown lchown utimes futimes lutimes`.split(/\s+/);
+const FILE_CALLS = `open openFileHandle writeBuffer writeBuffers writeString writeFileUtf8
+	fsync fdatasync ftruncate rename link symlink unlink mkdir mkdtemp rmdir rmSync copyFile
+	cpSyncCopyDir cpSyncOverrideFile chmod fchmod chown fchown lchown utimes futimes
+	lutimes`.split(/\s+/);
+/* A stack costs far more than these do, unless they are traced. */
+const EXTRA_CALLS = { reads: ['read', 'readBuffers', 'readFileUtf8'], closes: ['close'] };
+/* These are steps of such functions as rm(), and only pass the line on. */
+const LOOKING_CALLS = ['stat', 'lstat', 'fstat', 'readdir', 'readlink'];
 const STREAM_CALLS = `writev writeBuffer writeAsciiString writeUtf8String writeUcs2String
 	writeLatin1String`.split(/\s+/);
 
@@ -27,9 +30,8 @@ const { apply, defineProperty } = Reflect;
 const { then } = Promise.prototype;
 const settled = Promise.resolve();
 const { readlinkSync, openSync, readSync, closeSync } = require('fs');
-const { isPromise } = require('util').types;
 
-let words, bytes, capture, findSourceMap;
+let workers, isPromise, words, bytes, capture, findSourceMap;
 let inherited = 0; /* the site of the request that ended last */
 const stacks = { next: new Map(), text: '' }, freeRequests = [];
 
@@ -47,7 +49,6 @@ function addressOf(memory) {
 
 /* Workers inherit the board of the main thread. */
 function findBoard() {
-	const workers = require('worker_threads');
 	let board = workers.getEnvironmentData(MAGIC);
 
 	if (!board) {
@@ -64,10 +65,16 @@ function findBoard() {
 /* In a context of its own, so that the program's Error stays as it is. */
 function makeCapture() {
 	return require('vm').runInNewContext(`
-		Error.stackTraceLimit = 40;
-		Error.prepareStackTrace = (error, frames) => frames;
-		const take = Error.captureStackTrace;
-		above => { const holder = {}; take(holder, above); return holder.stack; }`);
+		const error = Error, take = Error.captureStackTrace;
+
+		error.prepareStackTrace = (holder, frames) => frames;
+		(above, limit = 40) => {
+			const holder = {};
+
+			error.stackTraceLimit = limit;
+			take(holder, above);
+			return holder.stack;
+		}`);
 }
 
 function plainPath(file) {
@@ -234,19 +241,25 @@ function asynchronous(binding, call, name, site) {
 	};
 }
 
-function hookCalls(binding, pipes) {
+function isSynchronous(frames) {
+	return (frames[0].getFunctionName() || '').includes('Sync');
+}
+
+function hookCalls(binding, pipes, extras) {
 	const setSite = addThread();
 
-	for (const call of FILE_CALLS.concat('stat', 'lstat', 'fstat', 'readdir', 'readlink')) {
-		const name = FILE_CALLS.includes(call) &&
-			Buffer.from(call === 'mkdtemp' ? 'mkdir' : call).readInt32LE(0);
+	for (const call of LOOKING_CALLS)
+		hook(binding, call, (object, getter, value) => !isSynchronous(capture(getter, 1)) &&
+			asynchronous(binding, value, 0, siteOf(capture(getter), inherited)));
+	for (const call of FILE_CALLS.concat(...extras.map(extra => EXTRA_CALLS[extra] || []))) {
+		const name = Buffer.from(call === 'mkdtemp' ? 'mkdir' : call).readInt32LE(0);
 
 		hook(binding, call, (object, getter, value) => {
 			const frames = capture(getter);
 			const site = siteOf(frames, inherited);
 
 			setSite(site);
-			if (!(frames[0].getFunctionName() || '').includes('Sync'))
+			if (!isSynchronous(frames))
 				return asynchronous(binding, value, name, site);
 		});
 	}
@@ -308,16 +321,23 @@ function leaveNoTrace() {
 		process.env.NODE_OPTIONS = rest.slice(1);
 	else if (ours)
 		delete process.env.NODE_OPTIONS;
+	delete process.env.FICKLE_TRACED;
 	delete require.cache[__filename];
 }
 
 try {
+	let extras = process.env.FICKLE_TRACED;
+
 	leaveNoTrace();
+	workers = require('worker_threads');
+	isPromise = require('util').types.isPromise;
+	extras = extras || workers.getEnvironmentData('fickle traced') || '';
+	workers.setEnvironmentData('fickle traced', extras);
 	findBoard();
 	capture = makeCapture();
 	findSourceMap = require('module').findSourceMap;
 	hookStreams(require('fs').WriteStream);
-	hookCalls(...getBindings());
+	hookCalls(...getBindings(), extras.split(' '));
 	bytes.write(MAGIC, 0);
 } catch (error) {
 	/* Without the magic, the report says that the lines are missing. */
