@@ -38,6 +38,15 @@ a_file_that_is_read_and_appended_to_needs_a_view()
 	check_shell 0 'wc -l <a >/dev/null && echo more >>config' --faults power
 }
 
+a_failed_read_of_an_untouched_file_is_tried()
+{
+	enter_folder
+	check_shell 1 "$1; $commit" --faults read --out ../out
+	expect_contains "$out" 'went on after a failed read: a'
+	expect_replays ../out 'config holds neither'
+	check_shell 0 "$1 && $commit" --faults read
+}
+
 a_scenario_gets_every_family()
 {
 	check 0 --setup 'echo 0 >count' --run "$count" --verify "$counted" --out "$scratch/out" \
@@ -117,6 +126,8 @@ endless_output_is_refused()
 tap_test a_record_tears_between_sectors
 tap_test a_secret_is_never_open_to_others
 tap_test a_file_that_is_read_and_appended_to_needs_a_view
+tap_test a_failed_read_of_an_untouched_file_is_tried 'tr 1 2 <a >tmp'
+tap_test a_failed_read_of_an_untouched_file_is_tried 'cat a b >tmp'
 tap_test a_scenario_gets_every_family
 tap_test a_lock_that_outlasts_a_kill_is_a_finding
 tap_test a_run_that_cannot_start_twice_gets_no_restart

@@ -47,6 +47,7 @@ static void remember(struct tracer *tracer, uint32_t file)
 void files_init(struct tracer *tracer)
 {
 	tracer->inodes = g_hash_table_new(NULL, NULL);
+	tracer->inputs = g_hash_table_new(NULL, NULL);
 	tracer->known = g_array_new(false, true, sizeof(struct known_file));
 	tracer->earlier_files = tracer->trace->nr_files - 1;
 	remember(tracer, tracer->earlier_files);
@@ -70,6 +71,7 @@ void files_free(struct tracer *tracer)
 	close_readers(tracer, true);
 	g_array_unref(tracer->known);
 	g_hash_table_unref(tracer->inodes);
+	g_hash_table_unref(tracer->inputs);
 }
 
 /* A thread may have descriptors of its own, as it has once the first has gone. */
@@ -175,6 +177,29 @@ uint32_t files_find(const struct tracer *tracer, const struct stat *status)
 		tracer->inodes, inode_key(status->st_dev, status->st_ino)));
 }
 
+static bool identify_input(struct tracer *tracer, int fd,
+			   const struct stat *status, struct call *call)
+{
+	g_autofree char *path = g_file_read_link(link_to(fd).text, NULL);
+	const char *name = path ? tracer->spec.input_name(path) : NULL;
+
+	if (!name)
+		return false;
+	call->file =
+		GPOINTER_TO_UINT(g_hash_table_lookup(tracer->inputs, name));
+	if (!call->file) {
+		call->file = trace_add_file(
+			tracer->trace, (struct trace_file){ .type = S_IFREG });
+		remember(tracer, call->file);
+		g_hash_table_insert(tracer->inputs, (char *)name,
+				    GUINT_TO_POINTER(call->file));
+	}
+	call->path = name;
+	call->old_size = status->st_size;
+	take_status(tracer, status, call);
+	return true;
+}
+
 bool files_identify(struct tracer *tracer, int fd, const struct stat *status,
 		    bool created, struct call *call)
 {
@@ -185,7 +210,9 @@ bool files_identify(struct tracer *tracer, int fd, const struct stat *status,
 	if (!file || known->renames != tracer->renames)
 		path = read_path(tracer, fd, status) ?: path;
 	if (!path)
-		return false;
+		return call->kind == CALL_READ && S_ISREG(status->st_mode) &&
+		       tracer->spec.input_name &&
+		       identify_input(tracer, fd, status, call);
 	call->file = file ?: add_file(tracer, fd, status, created);
 	call->path = path;
 	call->old_size = status->st_size;
@@ -203,7 +230,8 @@ void files_restat(struct tracer *tracer, int fd, struct call *call)
 		return;
 	take_status(tracer, &status, call);
 	/* An overlay may give a file another inode as it copies it up. */
-	if (call->file && !files_find(tracer, &status))
+	if (tracer->trace->files[call->file].ino &&
+	    !files_find(tracer, &status))
 		g_hash_table_insert(tracer->inodes,
 				    inode_key(status.st_dev, status.st_ino),
 				    GUINT_TO_POINTER(call->file));

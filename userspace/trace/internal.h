@@ -72,6 +72,7 @@ struct tracer {
 	GQueue waiting; /* for their turn at one */
 
 	GHashTable *inodes; /* to indexes of files */
+	GHashTable *inputs; /* from a name to its file: see input_name */
 	GArray *known; /* of struct known_file */
 	uint32_t earlier_files; /* that the trace had at the start */
 	uint64_t renames;

@@ -33,6 +33,8 @@ struct tracer_spec {
 	const char *alias; /* optional: another path to it, in the sandbox */
 	/* Optional, in place of those: a path's interned name, or NULL to leave it out. */
 	const char *(*name)(const char *path);
+	/* Optional: likewise, for a file that is left out but for its reads. */
+	const char *(*input_name)(const char *path);
 	/* Optional. Without TRACE_LOOKUPS, only calls that link, move or remove. */
 	void (*sees)(const struct sight *sight);
 	unsigned int extras; /* TRACE_* */

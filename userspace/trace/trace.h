@@ -73,7 +73,8 @@ struct call {
 };
 
 struct trace_file {
-	uint64_t ino, generation;
+	uint64_t ino,
+		generation; /* an @ino of 0: it lies on another filesystem */
 	uint32_t type; /* S_IFREG or the like */
 	uint16_t created; /* by a call of this trace */
 	uint16_t mapped; /* so that the program could store to it */

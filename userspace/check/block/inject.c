@@ -219,7 +219,7 @@ void injector_after(struct injector *injector, struct tracer *tracer,
 		injector->writes_back = false;
 		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE);
 	}
-	if (fault->kind != FAULT_FULL) {
+	if (fault->kind != FAULT_FULL && injector->armed) {
 		if (!recording->hits)
 			recording->fault_position =
 				call - recording->trace.calls;
@@ -236,6 +236,6 @@ void injector_after(struct injector *injector, struct tracer *tracer,
 void injector_end(struct injector *injector)
 {
 	heal(injector);
-	if (injector->recording->fault.kind != FAULT_FULL)
+	if (injector->recording->fault.kind != FAULT_FULL && injector->armed)
 		injector->recording->hits = hits(injector);
 }

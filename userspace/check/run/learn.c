@@ -303,6 +303,17 @@ bool learn_needs_tracer(void)
 	return scenario && touched_is_used() && (rehearsing || suspicious);
 }
 
+/* A read from the user's folder can fail, though the file is not under test. */
+static const char *input_name(const char *seen)
+{
+	const char *path = *seen == '/' ? touched_real_path(seen) : NULL;
+
+	return path && path_within(touched_anchors()->folder, path) &&
+			       !ignored_as(path) ?
+		       anchors_name(touched_anchors(), path) :
+		       NULL;
+}
+
 void learn_watch(struct tracer_spec *spec, bool has_trace)
 {
 	if (!touched_is_used())
@@ -311,6 +322,7 @@ void learn_watch(struct tracer_spec *spec, bool has_trace)
 		spec->name = touched_name;
 	if (!scenario)
 		return;
+	spec->input_name = input_name;
 	spec->sees = see;
 	if (rehearsing || !has_trace || touched_leaves_out())
 		spec->extras |= TRACE_LOOKUPS;

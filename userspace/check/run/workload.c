@@ -114,6 +114,18 @@ bool workload_fault_is_over(const struct recording *recording,
 		(fault->limit && recording->hits >= fault->limit));
 }
 
+/* No source can fail the read of a file that is not on its filesystem. */
+static bool is_simulated(const struct watch *watch, const struct call *call)
+{
+	const struct recording *recording = watch->recording;
+	const struct fault *fault = &recording->fault;
+
+	return !fault->after && !(call->flags & CALL_ASYNC) &&
+	       ((watch->hooks->simulated & 1U << fault->kind) ||
+		(fault->kind == FAULT_READ &&
+		 !recording->trace.files[call->file].ino));
+}
+
 static void trigger(struct watch *watch, struct tracer *tracer,
 		    const struct call *call, int fd)
 {
@@ -124,8 +136,7 @@ static void trigger(struct watch *watch, struct tracer *tracer,
 	watch->killed = fault->kind == FAULT_KILL;
 	if (watch->killed)
 		tracer_kill(tracer);
-	else if ((hooks->simulated & 1U << fault->kind) && !fault->after &&
-		 !(call->flags & CALL_ASYNC))
+	else if (is_simulated(watch, call))
 		watch->simulation =
 			(struct simulation){ .fault = fault,
 					     .copies_on_write =
