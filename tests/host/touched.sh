@@ -52,6 +52,8 @@ renames_are_as_they_would_be()
 	expect_contains "$out" 'not synced before the rename: ~/.config/app/rc'
 	as "$1" 0 'perl -e "rename(q(data), q(moved)) or die" && sync . && grep -q record moved/inner/db'
 	as "$1" 0 't=$(mktemp -p ..) && echo new >$t && sync $t && mv $t config && sync .'
+	[ "$(stat -c %d .)" = "$(stat -c %d /var/tmp)" ] || return 0
+	as "$1" 0 't=$(mktemp -p /var/tmp) && echo new >$t && sync $t && mv $t config && sync .'
 }
 
 a_file_elsewhere_has_its_whole_path()
@@ -103,6 +105,13 @@ only_what_is_changed_counts_against_the_limit()
 	[ "$(du -sk ../out | cut -f 1)" -lt 1024 ]
 	check_shell 2 'rm big'
 	expect_contains "$err" 'big: holds more than 256 MiB'
+}
+
+endless_writing_is_refused()
+{
+	enter_home
+	check_shell 2 'yes >config' --log-limit 1M
+	expect_contains "$err" 'limit of 1 MiB'
 }
 
 a_crowded_folder_shows_what_is_asked_for()
@@ -190,6 +199,7 @@ tap_test a_file_elsewhere_has_its_whole_path
 tap_test caches_and_new_temporary_files_raise_no_alarm
 tap_test ignore_adds_to_them
 tap_test only_what_is_changed_counts_against_the_limit
+tap_test endless_writing_is_refused
 tap_test a_crowded_folder_shows_what_is_asked_for
 tap_test a_later_run_widens_the_set 1
 tap_test a_later_run_widens_the_set 2

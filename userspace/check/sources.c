@@ -218,6 +218,7 @@ static bool rehearse(const struct source *source, enum phase_kind kind)
 	phase_run(&(struct phase){ .scenario = scenario,
 				   .kind = kind,
 				   .limit = source->limits[kind],
+				   .max_written = source->spec.log_limit,
 				   .keeps_layer = kind == PHASE_RUN &&
 						  scenario_has(scenario,
 							       PHASE_SETUP) },
@@ -226,7 +227,8 @@ static bool rehearse(const struct source *source, enum phase_kind kind)
 		phase_broken(scenario, kind,
 			     kind == PHASE_RUN ? " with no fault injected" : "",
 			     &result);
-	return phase_succeeded(&result);
+	/* One that was stopped will be refused when it is recorded. */
+	return phase_succeeded(&result) || result.end == PHASE_STOPPED;
 }
 
 /* A run may fail only because a file was in the layer, where it cannot be renamed, say. */

@@ -115,11 +115,12 @@ static void own(const char *path)
 		own_other_names(&found);
 }
 
-/* All that setup makes is part of the start. */
+/* All that setup makes in the folder is part of the start. */
 static bool matters(const char *path)
 {
-	return phase == PHASE_SETUP ? !ignored_is_temporary(path) :
-				      !ignored_as(path);
+	return !ignored_as(path) ||
+	       (phase == PHASE_SETUP && !ignored_is_temporary(path) &&
+		path_within(touched_anchors()->folder, path));
 }
 
 /* A name cannot be moved or removed while something is mounted on it. */

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mount.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -197,6 +198,25 @@ static void drain(struct launch *launch)
 		g_string_append_len(printed, chunk, size);
 }
 
+static uint64_t bytes_in(const char *mount_point)
+{
+	struct statvfs found = {};
+
+	statvfs(mount_point, &found);
+	return (found.f_blocks - found.f_bfree) * found.f_frsize;
+}
+
+static bool is_endless(const struct launch *launch)
+{
+	const struct phase *phase = launch->phase;
+
+	return phase->max_written &&
+	       (bytes_in(LAYER_MOUNT) + bytes_in(CHECK_MOUNT) >
+			phase->max_written + SCENARIO_MAX_FROM ||
+		(!phase->scenario->is_command &&
+		 launch->result->output.omitted_bytes > PHASE_MAX_PRINTED));
+}
+
 /* Returns whether the phase is to be ended. */
 static bool take_step(struct launch *launch)
 {
@@ -211,7 +231,8 @@ static bool take_step(struct launch *launch)
 		 watched[0].revents)
 		sandbox_wait(&launch->sandbox, 0);
 	drain(launch);
-	return (phase->printed && phase->printed->len > PHASE_MAX_PRINTED) ||
+	return is_endless(launch) ||
+	       (phase->printed && phase->printed->len > PHASE_MAX_PRINTED) ||
 	       (phase->tick &&
 		phase->tick(launch->tracer, phase->trace->context));
 }

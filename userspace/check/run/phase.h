@@ -12,6 +12,7 @@ struct phase {
 	const struct scenario *scenario;
 	enum phase_kind kind;
 	uint64_t limit; /* nanoseconds; 0 for none */
+	uint64_t max_written; /* optional, for files in memory: more stops it */
 	bool shell; /* run the user's shell instead, on our own terminal */
 	bool keeps_layer; /* it sees what the last phase changed */
 	GString *printed; /* optional: gets the standard output */

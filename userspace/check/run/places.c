@@ -67,5 +67,5 @@ char *place_in_work(const char *name)
 {
 	g_autofree char *place = place_of(name);
 
-	return g_strconcat(CHECK_WORK "/", place, NULL);
+	return g_build_filename(CHECK_WORK, place, NULL);
 }
