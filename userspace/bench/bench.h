@@ -40,6 +40,7 @@ extern const struct benchmark crash_state_bench, state_build_bench;
 extern const struct benchmark memory_bench, vm_start_bench;
 extern const struct benchmark recording_bench, exploration_bench, model_bench;
 extern const struct benchmark one_line_bench, scale_bench, frames_bench;
+extern const struct benchmark untouched_bench;
 extern const struct benchmark workloads_bench;
 extern const struct benchmark audit_bench;
 

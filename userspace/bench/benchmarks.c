@@ -30,6 +30,7 @@ const struct benchmark *const benchmarks[] = {
 	&exploration_bench,
 	&model_bench,
 	&one_line_bench,
+	&untouched_bench,
 	&scale_bench,
 	&workloads_bench,
 	&audit_bench,

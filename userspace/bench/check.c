@@ -185,6 +185,34 @@ static void run_one_line(void)
 				VERDICT_FAIL });
 }
 
+static void run_untouched(void)
+{
+	static const struct comparison rows[] = {
+		{ "beside 1 GiB in 20,000 files, in a subfolder",
+		  "an empty folder", "s", .at_most = 1.5 },
+		{ "beside 1 GiB in 20,000 files, in the same folder",
+		  "an empty folder", "s", .at_most = 1.5 },
+	};
+	uint64_t pairs = bench_settings.pairs;
+
+	begin(false);
+	bench_settings.pairs = pairs;
+	shell(NULL,
+	      "mkdir -p empty start/build && echo old | tee empty/config >start/config && head -c 1G /dev/zero | split -a 4 -b 53688 - start/build/");
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		if (i)
+			shell(NULL,
+			      "mv start/config start/build && mv start/build flat && rmdir start && mv flat start");
+		compare(&rows[i], seconds_to_the_end,
+			&(struct side){ program_path(), "--fs posix " ONE_LINE,
+					VERDICT_FAIL },
+			&(struct side){
+				program_path(),
+				"--fs posix --from empty -- sh -c 'echo new >config'",
+				VERDICT_FAIL });
+	}
+}
+
 #define PERL(code)                                                                         \
 	"--budget 30s --setup ': >log' --run 'exec perl -MIO::Handle -e \"\\$| = 1; " code \
 	"\"' "
@@ -356,6 +384,15 @@ const struct benchmark one_line_bench = {
 		"A shell overwrites a file of 4 bytes. Each side runs to its end, with its default faults and jobs. At most 3 pairs.",
 	.needs = NEEDS_HOST,
 	.run = run_one_line,
+};
+
+const struct benchmark untouched_bench = {
+	.name = "untouched",
+	.summary = "checking one command beside many files, against none",
+	.method =
+		"A shell overwrites a file of 4 bytes. fickle check --fs posix runs to its end, with its default faults and jobs, and writes its findings' files.",
+	.needs = NEEDS_NOTHING,
+	.run = run_untouched,
 };
 
 const struct benchmark scale_bench = {
