@@ -79,13 +79,13 @@ a_program_too_large_to_copy_is_told_the_limit()
 	expect_contains "$err" 'limit of 256MiB'
 }
 
-# setup_is_understood CONTENT [WARNING]: the script must reach its "exit 7".
+# setup_is_understood CONTENT: the script must reach its "exit 7".
 setup_is_understood()
 {
 	printf %b "$1" >"$scratch/setup"
 	check 2 "$scratch" --run : --verify :
 	expect_contains "$err" 'setup exited with status 7'
-	if [ $# = 2 ]; then expect_contains "$err" "$2"; else expect_lacks "$err" warning; fi
+	expect_lacks "$err" warning
 }
 
 a_broken_scenario_gets_status_2()
@@ -104,7 +104,6 @@ tap_test an_owner_that_cannot_be_known_is_not_guessed
 tap_test another_user_can_write_and_reopen_its_output
 tap_test a_temporary_name_is_found_again_in_each_run
 tap_test scripts_work_as_they_were_saved
-tap_test a_script_that_cannot_run_is_named 'names no interpreter' setup.py 'import os\n'
 tap_test a_script_that_cannot_run_is_named 'empty' verify '\xef\xbb\xbf\r\n'
 tap_test a_script_that_cannot_run_is_named 'neither a program nor plain text' setup '\xff\xfe:\x00\n\x00'
 tap_test a_script_that_cannot_run_is_named 'neither a program nor plain text' setup ':\x00\n\x00'
@@ -113,7 +112,7 @@ tap_test a_script_that_cannot_run_is_named 'would not be run' repair.sh.txt :
 tap_test a_program_too_large_to_copy_is_told_the_limit
 tap_test setup_is_understood '\x23 CR alone\rexit 7\r'
 tap_test setup_is_understood '\n  \x23!/bin/bash\n[[ -v BASH ]] && exit 7\n'
-tap_test setup_is_understood ': LF\n: CRLF\r\nexit 7\n' 'line 2 ends in CRLF'
+tap_test setup_is_understood ': LF\n: CRLF\r\nexit 7\n'
 tap_test a_broken_scenario_gets_status_2 'setup exited with status 3' --setup 'exit 3'
 tap_test a_broken_scenario_gets_status_2 'by their whole path' --run ./program
 tap_test a_broken_scenario_gets_status_2 '| why not' --verify 'echo why not; exit 1'

@@ -142,30 +142,15 @@ a_report_of_the_first_release()
 	expect_contains "$out" 'is still there'
 }
 
-# out_of_reach RUN: refused before --kernel is looked at.
-out_of_reach()
+a_program_out_of_reach_gets_a_hint()
 {
-	cd "$scratch"
-	touch app.py
-	check 2 --kernel none --verify : --run "$1"
-	expect_contains "$err" 'write "$FICKLE_SCENARIO"/app.py, or copy the folder with --from'
-}
-
-within_reach()
-{
-	local quick=(--fs posix --faults power --view 'ls')
-
 	cd "$scratch"
 	echo ': >made' >app
-	check 0 "${quick[@]}" --run 'sh "$FICKLE_SCENARIO"/app'
-	check 0 "${quick[@]}" --run 'sh app' --from .
-	check 0 "${quick[@]}" --run ': >app'
-	expect_equal "$err" ''
-	check 0 "${quick[@]}" --run 'sh app' --setup 'cp "$FICKLE_SCENARIO"/app .'
-	expect_equal "$err" ''
-	echo 'sh app' >run
-	check 2 "${quick[@]}" .
-	expect_contains "$err" 'write "$FICKLE_SCENARIO"/app'
+	chmod +x app
+	check 2 --view ls --run ./app
+	expect_contains "$err" 'by their whole path, or from $FICKLE_SCENARIO'
+	check 0 --faults power --view ls --run '"$FICKLE_SCENARIO"/app'
+	check 0 --faults power --view ls --run ./app --from .
 }
 
 tap_test still_there_and_gone
@@ -182,10 +167,5 @@ tap_test the_conditions_are_kept
 tap_test the_old_place_comes_first
 tap_test a_scenario_is_found_again
 tap_test a_report_of_the_first_release
-tap_test out_of_reach 'python3 app.py'
-tap_test out_of_reach 'DEBUG=1 exec /usr/bin/python3 -u ./app.py 3 | cat'
-tap_test out_of_reach './app.py'
-tap_test out_of_reach 'app.py'
-tap_test out_of_reach 'python3 <app.py'
-tap_test within_reach
+tap_test a_program_out_of_reach_gets_a_hint
 tap_done

@@ -10,7 +10,6 @@
 #include "check/again.h"
 #include "check/check.h"
 #include "check/jobs.h"
-#include "check/run/reach.h"
 #include "check/sources.h"
 #include "cli/commands.h"
 #include "util/alloc.h"
@@ -227,9 +226,7 @@ static int take_scenario(int argc, char **argv)
 	    again_recall_scenario(&config, &folder))
 		return STATUS_USAGE;
 	if ((command && take_command(argv)) ||
-	    (scenario->from && check_from()) ||
-	    scenario_load(scenario, folder) ||
-	    (!worker_number() && reach_check(scenario)))
+	    (scenario->from && check_from()) || scenario_load(scenario, folder))
 		return STATUS_USAGE;
 	config.subject =
 		folder ?:
