@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0-only
 # Short writes, stores without room, failed copies and lost errors on real filesystems.
-# test-tags: default-kernel
+# test-tags: slow default-kernel
 # shellcheck source=selftests/lib/check.sh
 . "${0%/*}/../lib/check.sh"
 # shellcheck source=selftests/lib/careless.sh

@@ -65,11 +65,7 @@ static void add_caveat(const struct check_config *config,
 	uint64_t planned = report->tried + report_skipped(report);
 	g_autoptr(GString) text = g_string_new(NULL);
 	const char *start = "; faults not tried: ";
-	unsigned int served = 0;
 
-	for (size_t i = 0; source_names[i]; i++)
-		if (config->filesystems & 1U << i)
-			served |= source_ops_of(source_names[i])->families;
 	if (report->all_states && report->all_states < report->tried)
 		g_string_append_printf(text,
 				       "; of the model, and %" PRIu64
@@ -84,7 +80,7 @@ static void add_caveat(const struct check_config *config,
 		g_string_append_printf(text, "; only on the model, since %s",
 				       coverage->no_real);
 	for (int family = 0; family < NR_FAMILIES; family++) {
-		if ((config->families & served & 1U << family) ||
+		if ((config->families & 1U << family) ||
 		    (family == FAMILY_RESTART && config->scenario.is_command))
 			continue;
 		g_string_append_printf(text, "%s%s", start,

@@ -106,7 +106,7 @@ static bool is_wanted(const struct session *session,
 	const struct source_ops *ops = session->source.ops;
 	const struct check_config *config = session->config;
 
-	if (!(config->families & ops->families & 1U << row->family))
+	if (!(config->families & 1U << row->family))
 		return false;
 	if (row->family != FAMILY_POWER)
 		return !config->record_only;
@@ -192,8 +192,7 @@ static void spend_budget(struct exploration *all)
 
 void explore(struct session *session)
 {
-	unsigned int families = session->config->families &
-				session->source.ops->families;
+	unsigned int families = session->config->families;
 	struct exploration all = { .session = session };
 
 	for (int family = 0; family < NR_FAMILIES; family++)

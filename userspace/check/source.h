@@ -98,7 +98,6 @@ struct lost_range {
 };
 
 struct source_ops {
-	unsigned int families; /* a mask of those that it serves */
 	unsigned int actions; /* a mask of the faults that it can bring about */
 	uint64_t unit; /* the default of --unit */
 	bool is_model; /* it needs no module, and its states are not real ones */

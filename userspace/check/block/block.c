@@ -179,7 +179,6 @@ static void adopt_start(struct recording *recording)
 }
 
 const struct source_ops block_ops = {
-	.families = (1U << NR_FAMILIES) - 1,
 	.actions = ((1U << NR_FAULT_ACTIONS) - 1) & ~(1U << FAULT_CLOSE),
 	.unit = FICKLE_BLOCK_SIZE,
 	.prepare = prepare,

@@ -317,7 +317,6 @@ static void release(struct recording *recording)
 }
 
 const struct source_ops posix_ops = {
-	.families = (1U << NR_FAMILIES) - 1,
 	.actions = ((1U << NR_FAULT_ACTIONS) - 1) & ~(1U << FAULT_FLUSH),
 	/* PostgreSQL and etcd are built for disks that tear between sectors. */
 	.unit = 512,
