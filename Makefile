@@ -98,6 +98,7 @@ help:
 #: make lint, format    check, or format and check, FILES (default: all)
 #: make html            the manual, in build/html
 #: make contract-table  run the contracts on TABLE_KERNELS, for the manual's table
+#: make perf            build/bin/fickle-perf, whose "bench" measures fickle itself
 #: make mutants         break a kernel in COUNT places, drawn by SEED, and see what is caught
 #: make install         into PREFIX (default /usr/local), under DESTDIR; also uninstall
 #: make deb             Debian packages, in build/deb

@@ -13,7 +13,7 @@ zsh_completion = $(DESTDIR)$(ZSHDIR)/_fickle
 DKMSDIR ?= $(if $(filter /usr /usr/local,$(PREFIX:/=)),/usr,$(PREFIX))/src
 dkms_source = $(DESTDIR)$(DKMSDIR)/fickle-$(VERSION)
 
-runtime_scripts := $(addprefix scripts/,bare-qemu build-module debug-kernel kernel prepare-vm server)
+runtime_scripts := $(addprefix scripts/,build-module debug-kernel kernel prepare-vm server)
 runtime_data := $(addprefix scripts/,archive.sh lib.sh machines.sh debug.config guest.config) \
 	templates/command templates/contracts templates/for templates/server
 module_sources := $(call find,module,\( -name '*.[ch]' -o -name Kbuild \) ! -name '*.mod.c' ! -name probed.h)

@@ -16,10 +16,6 @@ def table($title; $rows):
 def fewest_lines:
 	if length > (.[0] | length) then transpose else . end;
 
-def target:
-	if .at_least then "at least \(.at_least)" elif .at_most then "at most \(.at_most)" else "none" end +
-	if .met == false then ": **missed**" else "" end;
-
 def costs:
 	.benchmarks[] | select(.tables != []) |
 	"\(.name): \(.summary)" as $heading |
@@ -31,10 +27,10 @@ def costs:
 
 def comparisons:
 	[.benchmarks[] | select(.comparisons != [])] |
-	table(""; [["Benchmark", "Work", "Against", "Ratio", "Quartiles", "Pairs", "Target"],
-		(.[] | .name as $name | .comparisons[] | [$name, .work, .against, (.ratio.median | figure),
+	table(""; [["Benchmark", "Work", "Against", "Unit", "Ratio", "Quartiles", "Pairs"],
+		(.[] | .name as $name | .comparisons[] | [$name, .work, .against, .unit, (.ratio.median | figure),
 			"\(.ratio.lower_quartile | figure) to \(.ratio.upper_quartile | figure)",
-			(.ratio.samples | tostring), target])]),
+			(.ratio.samples | tostring)])]),
 	table(""; [["Benchmark", "Method"], (.[] | [.name, .method])]);
 
 ".. Written by scripts/bench-manual.", "",

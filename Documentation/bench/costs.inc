@@ -1,6 +1,6 @@
 .. Written by scripts/bench-manual.
 
-Measured by ``fickle bench --pairs 101 --earlier FICKLE`` on Linux 6.12.122+deb12-amd64, in a guest with 1 CPU, under emulation. The host: AMD EPYC, 2 cores.
+Measured by ``fickle bench --pairs 101`` on Linux 6.12.122+deb12-amd64, in a guest with 1 CPU, under emulation. The host: AMD EPYC, 2 cores.
 
 syscall: a system call against a vDSO call
 ~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~~

@@ -10,9 +10,15 @@
 # measures NAME:TABLES:COMPARISONS...
 measures()
 {
-	fickle bench --json --rounds 1 --pairs 1 --slice 1ms "${@%%:*}" >"$scratch/json"
+	"${program:-fickle}" bench --json --rounds 1 --pairs 1 --slice 1ms "${@%%:*}" >"$scratch/json"
 	expect_measured "$scratch/json" "$*"
 	[ -z "${FICKLE_VM-}" ] || jq -e '.emulated == (env.FICKLE_VM == "tcg")' "$scratch/json"
+}
+
+measures_itself()
+{
+	command -v fickle-perf || skip "fickle-perf is only in a checkout"
+	program=fickle-perf measures "$@"
 }
 
 # A driver that stayed would have the next benchmark skipped as "already loaded".
@@ -28,9 +34,10 @@ failure_leaves_no_driver_loaded()
 }
 
 tap_test failure_leaves_no_driver_loaded
-tap_test measures memory:0:2 stream:0:3 uring-cmd:0:3 state-build:0:2 depth-disk:3:0 cold:1:0 sync:1:0
+tap_test measures memory:0:2 stream:0:3 uring-cmd:0:3 depth-disk:3:0 cold:1:0 sync:1:0
+tap_test measures_itself state-build:0:2 ${FICKLE_TEST_ALL:+crash-state:0:1}
 # fio and the other drivers take long to start.
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
-	tap_test measures crash-state:0:1 disk:0:2 flush:0:1 log:0:1 rules:0:2 depth-cache:3:0 copy:1:0
+	tap_test measures disk:0:2 flush:0:1 log:0:1 rules:0:2 depth-cache:3:0 copy:1:0
 fi
 tap_done

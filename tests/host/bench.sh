@@ -6,7 +6,7 @@
 
 quick()
 {
-	fickle bench --native --dir "$scratch" --rounds 2 --slice 1ms "$@"
+	"${program:-fickle}" bench --native --dir "$scratch" --rounds 2 --slice 1ms "$@"
 }
 
 tables_json_and_plots_are_written()
@@ -48,6 +48,15 @@ a_run_that_measures_nothing_is_no_success()
 	expect_equal "$err" "fickle: pol: no such benchmark; did you mean 'poll'?"
 }
 
+only_the_perf_build_measures_fickle_itself()
+{
+	expect_status 2 quick model
+	program=fickle-perf expect_status 2 quick --earlier "$scratch/absent" model
+	expect_contains "$err" "name another build's bin/fickle"
+	program=fickle-perf expect_status 3 quick --earlier "$BUILD/bin/fickle" scale
+	expect_contains "$out" "skipped: it needs the module"
+}
+
 a_file_is_no_folder()
 {
 	install /dev/null "$scratch/file"
@@ -57,9 +66,11 @@ a_file_is_no_folder()
 
 tap_test tables_json_and_plots_are_written
 tap_test system_calls_are_counted_exactly
-for shape in poll:1:0 echo:2:0 depth-cache:3:0 cold:1:0 ${FICKLE_TEST_ALL:+model:0:1}; do
+for shape in poll:1:0 echo:2:0 depth-cache:3:0 cold:1:0; do
 	tap_test measures "$shape"
 done
+[ -z "${FICKLE_TEST_ALL-}" ] || program=fickle-perf tap_test measures model:0:1
+tap_test only_the_perf_build_measures_fickle_itself
 tap_test a_run_that_measures_nothing_is_no_success
 tap_test a_file_is_no_folder
 tap_done

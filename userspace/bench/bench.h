@@ -8,6 +8,7 @@
 
 #include "util/json.h"
 #include "util/macros.h"
+#include "util/options.h"
 
 enum bench_needs {
 	NEEDS_NOTHING,
@@ -28,7 +29,9 @@ struct benchmark {
 	void (*run)(void);
 };
 
-extern const struct benchmark *const benchmarks[]; /* ends with NULL */
+/* Each ends with an empty row. tests/perf links in two of its own. */
+extern const struct benchmark *const benchmarks[];
+extern const struct opt benchmark_options[];
 
 extern const struct benchmark syscall_bench, read_size_bench, writev_bench;
 extern const struct benchmark poll_bench, drain_bench, echo_bench;
@@ -36,13 +39,7 @@ extern const struct benchmark depth_disk_bench, depth_cache_bench;
 extern const struct benchmark cold_bench, sync_bench, copy_bench;
 extern const struct benchmark disk_bench, flush_bench, log_bench, rules_bench;
 extern const struct benchmark stream_bench, uring_cmd_bench;
-extern const struct benchmark crash_state_bench, state_build_bench;
-extern const struct benchmark memory_bench, vm_start_bench;
-extern const struct benchmark recording_bench, exploration_bench, model_bench;
-extern const struct benchmark one_line_bench, scale_bench, frames_bench;
-extern const struct benchmark untouched_bench;
-extern const struct benchmark workloads_bench;
-extern const struct benchmark audit_bench;
+extern const struct benchmark memory_bench;
 
 struct bench_settings {
 	uint64_t rounds; /* samples of each cell of a table */

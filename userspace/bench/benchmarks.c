@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The table of benchmarks: the costs of Linux I/O, then fickle against peers. */
+/* The table of benchmarks: the costs of Linux I/O, then devices against peers. */
 #include "bench/bench.h"
 
 const struct benchmark *const benchmarks[] = {
@@ -22,17 +22,7 @@ const struct benchmark *const benchmarks[] = {
 	&rules_bench,
 	&stream_bench,
 	&uring_cmd_bench,
-	&crash_state_bench,
-	&state_build_bench,
-	&vm_start_bench,
-	&recording_bench,
-	&frames_bench,
-	&exploration_bench,
-	&model_bench,
-	&one_line_bench,
-	&untouched_bench,
-	&scale_bench,
-	&workloads_bench,
-	&audit_bench,
 	NULL,
 };
+
+const struct opt benchmark_options[] = { {} };

@@ -133,13 +133,13 @@ static void load_peer(const char *name, const char *parameters)
 static void run_disk(void)
 {
 	static const struct job writing = {
-		{ "disk, random writes", "brd", "IOPS", .at_least = 0.95 },
+		{ "disk, random writes", "brd", .unit = "IOPS" },
 		"--rw=randwrite",
 		"write",
 		5 * NSEC_PER_USEC,
 	};
 	static const struct job reading = {
-		{ "disk, random reads", "brd", "IOPS", .at_least = 0.95 },
+		{ "disk, random reads", "brd", .unit = "IOPS" },
 		"--rw=randread",
 		"read",
 		5 * NSEC_PER_USEC,
@@ -163,8 +163,7 @@ const struct benchmark disk_bench = {
 static void run_flush(void)
 {
 	static const struct job job = {
-		{ "disk, write + fdatasync", "null_blk", "IOPS",
-		  .at_least = 3.5 },
+		{ "disk, write + fdatasync", "null_blk", .unit = "IOPS" },
 		"--rw=randwrite --fdatasync=1",
 		"write",
 		20 * NSEC_PER_USEC,
@@ -196,8 +195,8 @@ static void touch_memory(size_t size)
 static void run_log(void)
 {
 	static const struct job job = {
-		{ "disk, random writes while logging", "dm-log-writes", "IOPS",
-		  .at_least = 1.5 },
+		{ "disk, random writes while logging", "dm-log-writes",
+		  .unit = "IOPS" },
 		"--rw=randwrite",
 		"write",
 		10 * NSEC_PER_USEC,
@@ -236,15 +235,15 @@ const struct benchmark log_bench = {
 static void run_rules(void)
 {
 	static const struct job by_range = {
-		{ "random writes past 100 rules for ranges", "no rules", "IOPS",
-		  .at_least = 0.9 },
+		{ "random writes past 100 rules for ranges", "no rules",
+		  .unit = "IOPS" },
 		"--rw=randwrite",
 		"write",
 		5 * NSEC_PER_USEC,
 	};
 	static const struct job by_file = {
-		{ "random writes past 100 rules for files", "no rules", "IOPS",
-		  .at_least = 0.9 },
+		{ "random writes past 100 rules for files", "no rules",
+		  .unit = "IOPS" },
 		"--rw=randwrite",
 		"write",
 		5 * NSEC_PER_USEC,

@@ -66,10 +66,9 @@ static double mib_for_an_empty_disk(void)
 static void run(void)
 {
 	static const struct comparison rows[] = {
-		{ "memory for sequential writes", "bytes written", "MiB",
-		  .at_most = 1.2 },
-		{ "memory for an empty 1 TiB disk", "1 MiB", "MiB",
-		  .at_most = 1 },
+		{ "memory for sequential writes", "bytes written",
+		  .unit = "MiB" },
+		{ "memory for an empty 1 TiB disk", "1 MiB", .unit = "MiB" },
 	};
 	void *block = buffer_new(BLOCK);
 

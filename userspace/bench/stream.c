@@ -91,12 +91,12 @@ static double side_rate(void *context)
 static void run_stream(void)
 {
 	static const struct comparison rows[] = {
-		{ "stream, 1 byte written and read", "a pipe", "a second",
-		  .at_least = 1 },
-		{ "stream, 64 KiB written and read", "a pipe", "a second",
-		  .at_least = 1 },
-		{ "stream, 1 byte to a thread and back", "a pipe", "a second",
-		  .at_least = 1 },
+		{ "stream, 1 byte written and read", "a pipe",
+		  .unit = "a second" },
+		{ "stream, 64 KiB written and read", "a pipe",
+		  .unit = "a second" },
+		{ "stream, 1 byte to a thread and back", "a pipe",
+		  .unit = "a second" },
 	};
 	static struct side ours, peer;
 

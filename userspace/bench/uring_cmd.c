@@ -61,10 +61,9 @@ static double nop_rate(void *context)
 static void run_uring_cmd(void)
 {
 	static const struct comparison rows[] = {
-		{ "no-op by uring_cmd", "IORING_OP_NOP", "a second",
-		  .at_least = 0.6 },
-		{ "the same on a registered file", "IORING_OP_NOP", "a second",
-		  .at_least = 0.6 },
+		{ "no-op by uring_cmd", "IORING_OP_NOP", .unit = "a second" },
+		{ "the same on a registered file", "IORING_OP_NOP",
+		  .unit = "a second" },
 		{ "no-op by ioctl", "IORING_OP_NOP", .unit = "a second" },
 	};
 	struct fickle_dev *stream = loopback_new();

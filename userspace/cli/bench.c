@@ -208,12 +208,6 @@ static int run(int argc, char **argv)
 		return fail(STATUS_USAGE, "bench: --dir goes with --native");
 	if (folder_given && check_folder(bench_settings.folder))
 		return STATUS_USAGE;
-	if (bench_settings.earlier && access(bench_settings.earlier, X_OK))
-		return fail(STATUS_USAGE,
-			    "%s: %m; name another build's bin/fickle",
-			    bench_settings.earlier);
-	if (bench_settings.earlier)
-		bench_settings.earlier = realpath(bench_settings.earlier, NULL);
 	for (int i = 0; argc ? i < argc : !!benchmarks[i]; i++) {
 		const struct benchmark *benchmark =
 			argc ? find_benchmark(argv[i]) : benchmarks[i];
@@ -258,9 +252,7 @@ static const struct opt options[] = {
 	{ "slice", "TIME", "the length of a sample (default 20ms)",
 	  .duration = &bench_settings.slice, .min = NSEC_PER_MSEC,
 	  .max = 10 * NSEC_PER_SEC },
-	{ "earlier", "FICKLE",
-	  "another build's command, for whole checks to be compared with",
-	  .string = &bench_settings.earlier },
+	{ .include = benchmark_options },
 	{ "json", NULL, "print JSON", .flag = &as_json },
 	{ "out", "DIR", "also write bench.json and SVG plots here",
 	  .string = &out_folder },
@@ -269,10 +261,10 @@ static const struct opt options[] = {
 
 const struct command bench_command = {
 	.name = "bench",
-	.summary = "measure the cost of Linux I/O, and fickle's own",
+	.summary = "measure the cost of Linux I/O, and of fickle's devices",
 	.operands = "[NAME...]",
 	.description =
-		"Run the named benchmarks, or all of them. The status is 1 if data came back wrong, and 3 if a benchmark failed or none could run. A missed target does not change it.",
+		"Run the named benchmarks, or all of them. The status is 1 if data came back wrong, and 3 if a benchmark failed or none could run.",
 	.example =
 		"fickle bench --native syscall poll\nfickle bench --kernel 6.1 depth-disk --out results",
 	.options = options,

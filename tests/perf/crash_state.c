@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The same state and the same verify, with and without a check's isolation. */
-#include "check/bench.h"
-
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench/fixture.h"
 #include "check/config.h"
 #include "check/judge.h"
 #include "check/recording.h"
@@ -21,7 +20,8 @@ struct state_bench {
 	struct state state;
 };
 
-struct state_bench *state_bench_open(void)
+/* Records a small run on ext4, and takes the state at its end. */
+static struct state_bench *state_bench_open(void)
 {
 	struct state_bench *bench = g_new0(struct state_bench, 1);
 	struct scenario *scenario = &bench->scenario;
@@ -54,7 +54,7 @@ struct state_bench *state_bench_open(void)
 	return bench;
 }
 
-void state_bench_checked(struct state_bench *bench)
+static void state_bench_checked(struct state_bench *bench)
 {
 	struct judgement judgement;
 
@@ -63,7 +63,8 @@ void state_bench_checked(struct state_bench *bench)
 		die(STATUS_INCONCLUSIVE, "the timed crash state was rejected");
 }
 
-void state_bench_bare(struct state_bench *bench)
+/* It builds the state too, lest that be mended. */
+static void state_bench_bare(struct state_bench *bench)
 {
 	const char *argv[] = { "sh", "-c",
 			       bench->scenario.commands[PHASE_VERIFY], NULL };
@@ -78,7 +79,7 @@ void state_bench_bare(struct state_bench *bench)
 		die(STATUS_INCONCLUSIVE, "the timed crash state was rejected");
 }
 
-void state_bench_close(struct state_bench *bench)
+static void state_bench_close(struct state_bench *bench)
 {
 	recording_clear(&bench->recording);
 	source_close(&bench->source);
@@ -86,3 +87,44 @@ void state_bench_close(struct state_bench *bench)
 	free(bench->scenario.folder);
 	g_free(bench);
 }
+
+struct side {
+	void (*judge)(struct state_bench *bench);
+	struct state_bench *bench;
+};
+
+static void judge(void *context, struct tally *tally)
+{
+	const struct side *side = context;
+
+	side->judge(side->bench);
+	tally->operations++;
+}
+
+static double milliseconds_for_a_state(void *side)
+{
+	return microseconds_each(measure(judge, side)) / 1e3;
+}
+
+static void run(void)
+{
+	static const struct comparison row = {
+		"one crash state, start to verdict", "mount, verify, unmount",
+		"ms", .at_most = 1.25
+	};
+	struct state_bench *bench = state_bench_open();
+
+	compare(&row, milliseconds_for_a_state,
+		&(struct side){ state_bench_checked, bench },
+		&(struct side){ state_bench_bare, bench });
+	state_bench_close(bench);
+}
+
+const struct benchmark crash_state_bench = {
+	.name = "crash-state",
+	.summary = "judging a crash state against a bare mount",
+	.method =
+		"The state is a small ext4 with a journal to replay, and verify is a shell that runs grep. Both sides build the state first. fickle adds the namespaces, the time limit and the captured output, but not its comparison of files.",
+	.needs = NEEDS_MODULE,
+	.run = run,
+};
