@@ -586,7 +586,7 @@ TEST_F(reports, a_finding_gives_its_sites_then_its_files_then_its_calls)
 		"                db     4097 bytes      0 bytes\n"
 		"                lock   0 bytes         absent\n"
 		"                index  1 byte          1 byte, other content\n"
-		"                log    3 bytes         the same\n"
+		"                (1 more file is as the program saw it)\n"
 		"  calls         (30 other events)\n"
 		"                durable  fdatasync log (store.c:30)\n"
 		"                lost     write to db.tmp (store.c:42)  <- at fault\n"
@@ -615,7 +615,7 @@ TEST_F(reports, no_flood_of_events_hides_the_calls_that_explain)
 	for (int i = 0; i < 20; i++)
 		add_call(finding, FATE_LOST, "write to", "other", i);
 	text = render(self->report, write_text);
-	EXPECT_HAS(text, "(2043 other events)");
+	EXPECT_HAS(text, "(2047 other events)");
 	EXPECT_HAS(text, "(store.c:42)  <- at fault");
 	EXPECT_HAS(text, "kept     rename to db");
 }
@@ -662,11 +662,11 @@ TEST_F(reports, files_left_out_are_counted_and_those_that_differ_stay)
 	finding_add_entry(finding, "last", 1, REPORT_UNKNOWN, NULL);
 	round_trip(&self->report, self->folder);
 	text = render(self->report, write_text);
-	EXPECT_HAS(text, "last   1 byte          absent");
-	EXPECT_HAS(text, "(4993 more files)");
+	EXPECT_HAS(text, "last  1 byte          absent");
+	EXPECT_HAS(text, "(5000 more files are as the program saw them)");
 	EXPECT_HAS(text, "(4996 more)");
 	text = render(self->report, report_write_html);
-	EXPECT_HAS(text, "(4901 more)");
+	EXPECT_HAS(text, "(5000 more files are as the program saw them)");
 	EXPECT_HAS(text, "(4900 more)");
 }
 

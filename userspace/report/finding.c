@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "report/source.h"
 #include "util/alloc.h"
 #include "util/text.h"
 
@@ -77,6 +78,7 @@ void site_add_frame(struct report_site *site, const struct report_frame *frame)
 		.line = frame->line,
 		.object = copy_line(frame->object),
 		.offset = frame->offset,
+		.source = source_line(frame->file, frame->line),
 	};
 }
 

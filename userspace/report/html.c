@@ -9,6 +9,7 @@
 #include "report/finding.h"
 #include "report/place.h"
 #include "report/schema.h"
+#include "report/source.h"
 #include "report/verdict.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -204,21 +205,39 @@ static void put_site(FILE *out, const struct report_site *site)
 	fputs("</dd>\n", out);
 }
 
+static void put_source(FILE *out, const struct finding *finding)
+{
+	g_autoptr(GPtrArray) frames = source_frames(finding);
+
+	if (!frames->len)
+		return;
+	fputs("<dt>Source</dt><dd class=\"source\">", out);
+	for (size_t i = 0; i < frames->len; i++) {
+		const struct report_frame *frame = frames->pdata[i];
+
+		html_put(out, "<code class=\"soft\">", basename(frame->file),
+			 "");
+		fprintf(out, ":%" PRIu64 "</code>", frame->line);
+		html_put(out, "<code>", frame->source, "</code>");
+	}
+	fputs("</dd>\n", out);
+}
+
 static void put_facts(FILE *out, const struct finding *finding)
 {
 	fputs("<dl>\n", out);
+	html_put(out, "<dt>Diagnosis</dt><dd>", finding->diagnosis, "</dd>\n");
+	html_put(out, "<dt>Usual fix</dt><dd>", finding->fix, "</dd>\n");
+	put_source(out, finding);
 	for (size_t i = 0; i < finding->nr_sites; i++)
 		put_site(out, &finding->sites[i]);
 	html_put(out, "<dt>Fault</dt><dd>", finding->fault, "</dd>\n");
-	html_put(out, "<dt>Diagnosis</dt><dd>", finding->diagnosis, "</dd>\n");
-	html_put(out, "<dt>Usual fix</dt><dd>", finding->fix, "</dd>\n");
 	fputs("</dl>\n", out);
 }
 
 static void put_entry(FILE *out, const struct report_entry *entry)
 {
-	fprintf(out, "<tr class=\"%s\">",
-		entry_differs(entry) ? "differs" : "soft");
+	fputs("<tr class=\"differs\">", out);
 	html_put(out, "<td><code>", entry->path ?: "", "</code></td>");
 	put_and_free(out, "<td>", size_phrase(entry->live_size), "</td>");
 	put_and_free(out, "<td>", size_phrase(entry->state_size), "");
@@ -226,21 +245,25 @@ static void put_entry(FILE *out, const struct report_entry *entry)
 	fputs("</td></tr>\n", out);
 }
 
-/* The files that differ come first. */
 static void put_tree(FILE *out, const struct finding *finding)
 {
+	size_t count = 0;
+
 	if (!finding->nr_tree)
 		return;
-	fputs("<h3>Files</h3>\n<div class=\"scroll short\"><table>\n", out);
-	fputs("<tr><th>Name</th><th>The program saw</th><th>The rejected state has</th></tr>\n",
-	      out);
-	for (int differs = true; differs >= false; differs--)
-		for (size_t i = 0; i < finding->nr_tree; i++)
-			if (entry_differs(&finding->tree[i]) == differs)
-				put_entry(out, &finding->tree[i]);
-	fputs("</table></div>\n", out);
-	put_left_out(out, left_out(finding->tree_total, finding->nr_tree,
-				   finding->nr_tree));
+	fputs("<h3>Files</h3>\n", out);
+	for (size_t i = 0; i < finding->nr_tree; i++) {
+		if (!entry_differs(&finding->tree[i]))
+			continue;
+		if (!count++)
+			fputs("<div class=\"scroll short\"><table>\n<tr><th>Name</th><th>The program saw</th><th>The rejected state has</th></tr>\n",
+			      out);
+		put_entry(out, &finding->tree[i]);
+	}
+	if (count)
+		fputs("</table></div>\n", out);
+	put_and_free(out, "<p class=\"soft\">",
+		     other_files_phrase(finding, count), "</p>\n");
 }
 
 static void put_files(FILE *out, const struct finding *finding)
@@ -266,8 +289,8 @@ static void put_evidence(FILE *out, const struct finding *finding)
 
 		html_put(out, "<dt><code>", output->name, "</code> said</dt>");
 		if (output->text && *output->text)
-			put_block(out, "<dd><pre>\n", output->text,
-				  "</pre></dd>\n");
+			put_block(out, "<dd class=\"log\"><pre>\n",
+				  output->text, "</pre></dd>\n");
 		else
 			fputs("<dd class=\"soft\">nothing</dd>\n", out);
 	}
@@ -280,10 +303,10 @@ static void put_evidence(FILE *out, const struct finding *finding)
 			     replay_phrase(finding->other_replays.items[i],
 					   NULL),
 			     "</code></dd>\n");
-	html_put(out, "<dt>Key</dt><dd class=\"soft\"><code>", finding->key,
-		 "");
-	for (size_t i = 0; i < finding->other_keys.count; i++)
-		html_put(out, "\n", finding->other_keys.items[i], "");
+	fputs("<dt>Known as</dt><dd class=\"soft\"><code>", out);
+	for (size_t i = 0; i < finding->identity.names.count; i++)
+		html_put(out, i ? "\n" : "", finding->identity.names.items[i],
+			 "");
 	fputs("</code></dd>\n", out);
 	fputs("</dl>\n", out);
 }

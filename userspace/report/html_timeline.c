@@ -173,9 +173,9 @@ static void put_table(FILE *out, const struct finding *finding, size_t room)
 
 		html_put(out,
 			 is_file ? "<th class=\"lane\"><code>" :
-				   "<th class=\"lane\">",
-			 lanes.list[i].name,
-			 is_file ? "</code></th>" : "</th>");
+				   "<th class=\"lane\"><span>",
+			 basename(lanes.list[i].name),
+			 is_file ? "</code></th>" : "</span></th>");
 	}
 	fputs("<th>event</th><th>fate</th><th>place</th></tr>\n", out);
 	for (size_t i = 0; i < finding->nr_events; i++) {

@@ -26,6 +26,9 @@
 #define REPORT_MAX_ACKS 20
 #define REPORT_MAX_FILES 100
 #define REPORT_MAX_OUTPUT (16 * KIB)
+/* In an output, it comes before lines that are to be shown whole. */
+#define REPORT_DIFFERENCE \
+	"The nearest acceptable output has -, and this state +:"
 
 enum verdict {
 	VERDICT_PASS,
@@ -73,6 +76,7 @@ struct report_frame {
 	uint64_t line; /* 0: unknown */
 	char *object;
 	uint64_t offset;
+	char *source; /* the text of the line; site_add_frame() reads it */
 };
 
 /* Where the program made a call. Without frames, @command is the place. */

@@ -87,6 +87,7 @@ static const struct schema frame_schema = {
 			MEMBER(report_frame, line, COUNT),
 			MEMBER(report_frame, object, TEXT),
 			MEMBER(report_frame, offset, COUNT),
+			MEMBER(report_frame, source, TEXT),
 			{},
 		},
 };

@@ -11,6 +11,7 @@
 #include "report/finding.h"
 #include "report/place.h"
 #include "report/schema.h"
+#include "report/source.h"
 #include "report/verdict.h"
 #include "util/alloc.h"
 #include "util/text.h"
@@ -22,7 +23,12 @@
 #define SHOWN_ENTRIES 8
 #define SHOWN_FILES 4
 #define SHOWN_EVENTS 12
-#define SHOWN_OUTPUT_LINES 12
+#define SHOWN_CALLS 8 /* where sites and files already tell most */
+/* A short output is a message. Of a log, only the end matters. */
+#define SHORT_OUTPUT_LINES 12
+#define SHOWN_LOG_LINES 4
+#define SHOWN_RUN_LINES 2
+#define OUTPUT_LINE_LIMIT 160
 #define SHOWN_CASES 40
 #define NAME_COLUMN_LIMIT 32
 #define COMMAND_LIMIT 120
@@ -99,13 +105,29 @@ static void put_quoted(FILE *out, const char *label,
 
 	put_left_out(out, &label, MAX(total, shown) - shown, "earlier", "line");
 	for (size_t i = lines->count - shown; i < lines->count; i++) {
-		char *safe =
-			text_block(lines->items[i], strlen(lines->items[i]));
+		const char *line = lines->items[i];
+		g_autofree char *safe = text_block(line, strcspn(line, "\n"));
+		bool whole = g_utf8_strlen(safe, -1) <= OUTPUT_LINE_LIMIT;
 
+		if (!whole)
+			*g_utf8_offset_to_pointer(safe, OUTPUT_LINE_LIMIT) =
+				'\0';
 		put_label(out, &label);
-		fprintf(out, "| %.*s\n", (int)strcspn(safe, "\n"), safe);
-		free(safe);
+		fprintf(out, "| %s%s\n", safe, whole ? "" : "...");
 	}
+}
+
+/* How many of the last lines to show. A view's difference counts, though a log precedes it. */
+static size_t count_telling(const struct report_output *output,
+			    const struct strlist *lines)
+{
+	for (size_t i = lines->count; i--;)
+		if (!strcmp(lines->items[i], REPORT_DIFFERENCE))
+			return lines->count - i;
+	if (!strcmp(output->name, "run") && lines->count > SHOWN_LOG_LINES)
+		return SHOWN_RUN_LINES;
+	return lines->count > SHORT_OUTPUT_LINES ? SHOWN_LOG_LINES :
+						   lines->count;
 }
 
 static void put_output(FILE *out, const struct report_output *output)
@@ -114,6 +136,7 @@ static void put_output(FILE *out, const struct report_output *output)
 	char *text = xstrdup(output->text ?: "");
 	size_t length = strlen(text);
 	struct strlist lines = {};
+	uint64_t total;
 
 	if (length && text[length - 1] == '\n')
 		text[length - 1] = '\0';
@@ -121,24 +144,13 @@ static void put_output(FILE *out, const struct report_output *output)
 		strlist_split(&lines, text, "\n");
 	else
 		put_prose(out, label, "nothing");
-	put_quoted(out, label, &lines,
-		   output->tail_lines ? output->lines : lines.count,
-		   MIN(output->tail_lines ?: lines.count, SHOWN_OUTPUT_LINES));
+	total = output->tail_lines ? output->lines : lines.count;
+	put_quoted(out, label, &lines, total,
+		   MIN(output->tail_lines ?: lines.count,
+		       count_telling(output, &lines)));
 	strlist_free(&lines);
 	free(text);
 	free(label);
-}
-
-/* A whole script may stand on a command line. */
-static char *short_command(const char *command)
-{
-	g_autofree char *safe = text_line(command);
-	g_autofree char *start = NULL;
-
-	if (g_utf8_strlen(safe, -1) <= COMMAND_LIMIT)
-		return xstrdup(safe);
-	start = g_utf8_substring(safe, 0, COMMAND_LIMIT);
-	return xasprintf("%s...", start);
 }
 
 static void put_frame(FILE *out, const struct report_site *site, size_t index)
@@ -164,7 +176,8 @@ static void put_site(FILE *out, const struct report_site *site)
 	     i++)
 		put_frame(out, site, i);
 	if (first_line == site->nr_frames && site->command) {
-		g_autofree char *command = short_command(site->command);
+		g_autofree char *command =
+			text_clip(site->command, COMMAND_LIMIT);
 
 		put_label(out, &label);
 		put_line(out, "by the command: %s", command);
@@ -186,26 +199,26 @@ static void put_entry(FILE *out, const struct report_entry *entry, int width)
 
 	put_label(out, &label);
 	put_line(out, "%s%*s  %-15s %s%s%s", entry->path ?: "",
-		 width - name_width(entry->path), "", live,
-		 entry_differs(entry) ? state : "the same",
+		 width - name_width(entry->path), "", live, state,
 		 entry->note ? ", " : "", entry->note ?: "");
 }
 
-/* The files that differ come first. */
 static void put_tree(FILE *out, const struct finding *finding)
 {
 	const struct report_entry *shown[SHOWN_ENTRIES];
 	const char *label = "files";
 	int width = name_width("name");
 	size_t count = 0;
+	g_autofree char *rest = NULL;
 
-	for (int differs = true; differs >= false; differs--)
-		for (size_t i = 0;
-		     i < finding->nr_tree && count < SHOWN_ENTRIES; i++)
-			if (entry_differs(&finding->tree[i]) == differs)
-				shown[count++] = &finding->tree[i];
-	if (!count)
+	for (size_t i = 0; i < finding->nr_tree && count < SHOWN_ENTRIES; i++)
+		if (entry_differs(&finding->tree[i]))
+			shown[count++] = &finding->tree[i];
+	rest = other_files_phrase(finding, count);
+	if (!count) {
+		put_prose(out, label, rest);
 		return;
+	}
 	for (size_t i = 0; i < count; i++)
 		width = MAX(width, name_width(shown[i]->path));
 	put_label(out, &label);
@@ -213,9 +226,7 @@ static void put_tree(FILE *out, const struct finding *finding)
 		 "rejected state");
 	for (size_t i = 0; i < count; i++)
 		put_entry(out, shown[i], width);
-	put_left_out(out, &label,
-		     left_out(finding->tree_total, finding->nr_tree, count),
-		     "more", "file");
+	put_prose(out, label, rest);
 }
 
 static void put_files(FILE *out, const struct finding *finding)
@@ -252,7 +263,7 @@ static void put_event(FILE *out, const struct report_event *event,
 	if (event->fate && !fate_first)
 		fprintf(out, " [%s]", event_fate_names[event->fate]);
 	if (event->place) {
-		g_autofree char *place = short_command(event->place);
+		g_autofree char *place = text_clip(event->place, COMMAND_LIMIT);
 
 		fprintf(out, " (%s)", place);
 	}
@@ -264,7 +275,11 @@ static void put_events(FILE *out, const struct finding *finding)
 	bool of_calls = events_have_call_fates(finding);
 	const char *label = of_calls ? "calls" : "last events";
 	size_t count;
-	bool *chosen = events_choose(finding, SHOWN_EVENTS, !of_calls, &count);
+	bool *chosen = events_choose(finding,
+				     finding->nr_sites && finding->nr_tree ?
+					     SHOWN_CALLS :
+					     SHOWN_EVENTS,
+				     !of_calls, &count);
 
 	put_left_out(out, &label,
 		     left_out(finding->events_total, finding->nr_events, count),
@@ -276,6 +291,31 @@ static void put_events(FILE *out, const struct finding *finding)
 		put_event(out, &finding->events[i], of_calls);
 	}
 	free(chosen);
+}
+
+static void put_source(FILE *out, const struct finding *finding)
+{
+	g_autoptr(GPtrArray) frames = source_frames(finding);
+	struct strlist places = {};
+	const char *label = "source";
+	int width = 0;
+
+	for (size_t i = 0; i < frames->len; i++) {
+		const struct report_frame *frame = frames->pdata[i];
+
+		strlist_addf(&places, "%s:%" PRIu64, basename(frame->file),
+			     frame->line);
+		width = MAX(width, name_width(places.items[i]));
+	}
+	for (size_t i = 0; i < frames->len; i++) {
+		const struct report_frame *frame = frames->pdata[i];
+
+		put_label(out, &label);
+		put_line(out, "%s%*s | %s", places.items[i],
+			 width - name_width(places.items[i]), "",
+			 frame->source);
+	}
+	strlist_free(&places);
 }
 
 static void put_replays(FILE *out, const struct finding *finding,
@@ -296,6 +336,9 @@ static void put_replays(FILE *out, const struct finding *finding,
 void finding_write_text(const struct finding *finding, const char *folder,
 			FILE *out)
 {
+	put_prose(out, "diagnosis", finding->diagnosis);
+	put_prose(out, "usual fix", finding->fix);
+	put_source(out, finding);
 	for (size_t i = 0; i < finding->nr_sites; i++)
 		put_site(out, &finding->sites[i]);
 	put_quoted(out, "acknowledged", &finding->acks,
@@ -306,8 +349,6 @@ void finding_write_text(const struct finding *finding, const char *folder,
 	put_events(out, finding);
 	for (size_t i = 0; i < finding->nr_outputs; i++)
 		put_output(out, &finding->outputs[i]);
-	put_prose(out, "diagnosis", finding->diagnosis);
-	put_prose(out, "usual fix", finding->fix);
 	put_replays(out, finding, folder);
 }
 

@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "report/finding.h"
 #include "util/alloc.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -170,6 +171,25 @@ char *file_phrase(const struct report_file *file)
 		fprintf(out, ": %s", file->note);
 	xmemstream_close(out);
 	return text;
+}
+
+char *other_files_phrase(const struct finding *finding, size_t shown)
+{
+	uint64_t rest = left_out(finding->tree_total, finding->nr_tree, shown);
+	size_t differing = 0;
+
+	for (size_t i = 0; i < finding->nr_tree; i++)
+		differing += entry_differs(&finding->tree[i]);
+	if (!rest)
+		return NULL;
+	/* Those that were not kept may differ only if all that were kept do. */
+	if (differing > shown || differing == REPORT_MAX_FILES)
+		return xasprintf("(%" PRIu64 " more file%s)", rest,
+				 plural(rest));
+	return xasprintf("(%" PRIu64 "%s %s as the program saw %s)", rest,
+			 shown ? " more" : "",
+			 rest == 1 ? "file is" : "files are",
+			 rest == 1 ? "it" : "them");
 }
 
 char *size_phrase(int64_t size)

@@ -24,6 +24,8 @@ char *report_summary(const struct report *report);
 char *report_coverage(const struct report *report);
 /* "db, 4 KiB at offset 8192" */
 char *file_phrase(const struct report_file *file);
+/* "(7 more files are as the program saw them)", past @shown that differ; or NULL. */
+char *other_files_phrase(const struct finding *finding, size_t shown);
 /* "12 bytes", or "absent". Exact, so that two sizes that differ look it. */
 char *size_phrase(int64_t size);
 /* "fickle replay out/1.finding" */

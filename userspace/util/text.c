@@ -69,6 +69,17 @@ char *text_line(const char *text)
 	return clean((const unsigned char *)text, strlen(text), false);
 }
 
+char *text_clip(const char *text, size_t limit)
+{
+	g_autofree char *safe = text_line(text);
+	int size;
+
+	if (g_utf8_strlen(safe, -1) <= (long)limit)
+		return xstrdup(safe);
+	size = (int)(g_utf8_offset_to_pointer(safe, (long)limit) - safe);
+	return xasprintf("%.*s...", size, safe);
+}
+
 bool same_line(const char *one, const char *other)
 {
 	g_autofree char *a = one ? text_line(one) : NULL;

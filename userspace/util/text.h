@@ -16,6 +16,8 @@ char *text_block(const void *data, size_t size);
 
 /* The same for a name or a title: newline and tab are escaped too. */
 char *text_line(const char *text);
+/* The same, but "..." stands for all that follows @limit characters. */
+char *text_clip(const char *text, size_t limit);
 /* Whether the two are equal once escaped. NULL equals only itself. */
 bool same_line(const char *one, const char *other);
 

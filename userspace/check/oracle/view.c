@@ -15,7 +15,7 @@
 /* Whether view succeeded, and what it printed if so. */
 #define SIGHT "(bay)"
 #define MAX_BETWEEN 256
-#define SHOWN_LINES 10
+#define SHOWN_LINES 5
 
 static GVariant *look(const struct source *source, struct phase_result *result)
 {
@@ -212,8 +212,7 @@ static void show_nearest(GVariant *sight, GVariant *acceptable,
 	for (size_t i = 0; i < g_variant_n_children(acceptable); i++) {
 		g_autoptr(GVariant)
 			other = g_variant_get_child_value(acceptable, i);
-		g_autoptr(GString) text = g_string_new(
-			"The nearest acceptable output has -, and this state +:\n");
+		g_autoptr(GString) text = g_string_new(REPORT_DIFFERENCE "\n");
 		g_auto(GStrv) wanted = lines_of(other);
 		size_t count = add_difference(text, '-', wanted, found);
 
