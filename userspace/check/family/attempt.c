@@ -4,6 +4,7 @@
 
 #include "check/clean_run.h"
 #include "check/family/cuts.h"
+#include "check/finding/blame.h"
 #include "check/finding/investigate.h"
 #include "check/recording.h"
 
@@ -116,8 +117,11 @@ static bool run_and_look(struct attempt *attempt)
 		look(attempt, END);
 	}
 	/* A look that took another run may have found the fault missing. */
-	if (!plan->nr_cuts || why_not_judged(attempt))
-		return !why_not_judged(attempt);
+	if (why_not_judged(attempt))
+		return false;
+	if (!plan->nr_cuts && !(attempt->judgements[END].ruling.outcome &&
+				blame_only_stopped(&attempt->recording)))
+		return true;
 	cuts_open(&attempt->cuts, attempt->session, &attempt->recording,
 		  &(struct span){});
 	for (uint64_t i = 0; i <= plan->first_cut && more; i++)
@@ -135,9 +139,17 @@ static bool is_rejected(const struct attempt *attempt, int which)
 	       outcome < OUTCOME_UNDECIDED;
 }
 
+/* What the fault lost, the cut would have lost by itself. */
+static bool cut_explains_end(const struct attempt *attempt)
+{
+	return is_rejected(attempt, CUT) &&
+	       blame_only_stopped(&attempt->recording);
+}
+
 static bool needs_no_cut(const struct attempt *attempt)
 {
-	return is_rejected(attempt, END) && !attempt->recording.remounted;
+	return is_rejected(attempt, END) && !attempt->recording.remounted &&
+	       !cut_explains_end(attempt);
 }
 
 static const struct state *new_cause(struct attempt *attempt)
@@ -198,7 +210,8 @@ static void report(struct attempt *attempt)
 	for (int i = 0; i < NR_LOOKS; i++)
 		if (attempt->looked[i] &&
 		    session_count(attempt->session, attempt->plan->fault.family,
-				  &attempt->judgements[i]))
+				  &attempt->judgements[i]) &&
+		    !(i == END && cut_explains_end(attempt)))
 			investigate(attempt->session, &attempt->states[i],
 				    &attempt->judgements[i], no_cut);
 }

@@ -2,6 +2,7 @@
 /* Finds the state of the clean run that is nearest to one of a run with a fault. */
 #include "check/finding/blame.h"
 
+#include "check/oracle/in_flight.h"
 #include "check/plan/shapes.h"
 #include "check/recording.h"
 #include "check/run/names.h"
@@ -183,4 +184,28 @@ bool blame_cut_alone(struct session *session, const struct state *state,
 	       trace_acks_before(trace, recording->fault_position) ==
 		       state_acks(state) &&
 	       try_at(session, state, twins, at_fault, plain, judgement);
+}
+
+bool blame_only_stopped(const struct recording *recording)
+{
+	const struct trace *trace = &recording->trace;
+	const struct call *end = trace->calls + trace->nr_calls;
+	const struct call *failed = trace->calls;
+
+	if (!recording->faulted || !recording->fault.error ||
+	    recording->fault.family == FAMILY_RESTART ||
+	    phase_succeeded(&recording->run))
+		return false;
+	while (failed < end && !failed->error)
+		failed++;
+	if (failed == end)
+		failed = trace->calls + recording->fault_position;
+	/* Lines do not count: what others print last is read as it exits. */
+	for (const struct call *call = failed + 1; call < end; call++)
+		if (call->thread == failed->thread ?
+			    call_changes(call) || call_syncs(call) :
+			    call_syncs(failed) && call_syncs(call) &&
+				    call->file == failed->file && !call->error)
+			return false;
+	return threads_overlap(trace);
 }

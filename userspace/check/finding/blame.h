@@ -15,4 +15,11 @@
 bool blame_cut_alone(struct session *session, const struct state *state,
 		     struct state *plain, struct judgement *judgement);
 
+/*
+ * Threads run otherwise each time, so the clean run may have no such cut. But if the
+ * one that met the fault only ended the run, the others would have left the same
+ * had the power gone while it waited.
+ */
+bool blame_only_stopped(const struct recording *recording);
+
 #endif

@@ -75,9 +75,12 @@ static bool cut_earlier(struct shrinking *shrinking)
 	/* It may fail for an acknowledgement, and not for the call in progress. */
 	cut = &plan->cuts[crash->cut];
 	if (!cut->end || plan->changes[cut->end - 1].origin != cut->position ||
-	    state_lost_units(crash, cut->end - 1))
+	    state_lost_units(crash, cut->end - 1) ==
+		    plan->changes[cut->end - 1].units)
 		return true;
 	without = state_at(plan, crash, crash->cut);
+	while (state_lost_units(&without, cut->end - 1))
+		without.nr_losses--;
 	state_lose(&without, cut->end - 1, 0,
 		   plan->changes[cut->end - 1].units);
 	return try_instead(shrinking, without) != SHRINK_STOP;

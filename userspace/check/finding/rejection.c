@@ -2,6 +2,7 @@
 /* Gathers the evidence for a diagnosis. */
 #include "check/finding/rejection.h"
 
+#include "check/finding/blame.h"
 #include "check/finding/fates.h"
 #include "check/finding/synced.h"
 #include "check/model/syncs.h"
@@ -177,6 +178,13 @@ void rejection_examine(struct rejection *rejection)
 		g_array_new(false, false, sizeof(struct lost_range));
 	recording->source->ops->list_losses(state, rejection->ranges);
 	look(rejection);
+	if (rejection->fates && blame_only_stopped(recording)) {
+		evidence.fault = NULL;
+		for (size_t i = 0; i < recording->trace.nr_calls; i++)
+			if (rejection->fates[i].fate == FATE_FAILED &&
+			    !recording->trace.calls[i].error)
+				rejection->fates[i].fate = FATE_LOST;
+	}
 	evidence.fates = rejection->fates;
 	evidence.untouched = is_untouched(rejection);
 	diagnose(&evidence, &rejection->diagnosis);
