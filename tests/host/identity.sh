@@ -56,6 +56,20 @@ names_that_only_look_plain_are_learnt()
 	unsynced 1 "$name job-list.dat" --baseline "$scratch/baseline.txt"
 }
 
+threads_with_one_mistake_meet_their_baseline()
+{
+	local where=(--fs posix --faults 'power,fsync' --jobs 1 --max-states 70
+		--setup 'touch red green blue' --verify 'while read -r name count; do
+			read -r text <$name; test ${#text} -ge $count || exit; done <"$FICKLE_ACKS"')
+	local program=$BUILD/tests/host/helpers/hasty_threads
+
+	check 1 --run "$program" --out "$scratch"
+	expect_contains "$out" 'FAIL: 1 finding'
+	check 0 --run "$program" --baseline "$scratch/baseline.txt" --seed 2
+	check 0 --run "$program careful"
+}
+
+tap_test threads_with_one_mistake_meet_their_baseline
 tap_test names_that_only_look_random_stay_apart
 tap_test names_that_only_look_random_stay_apart --setup 'touch appState.json userPrefs.json'
 tap_test names_that_only_look_plain_are_learnt

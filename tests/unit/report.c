@@ -88,8 +88,9 @@ static struct report *hostile_report(void)
 	finding_add_entry(finding, HOSTILE, 1, 1, HOSTILE);
 	finding_add_site(finding, HOSTILE, HOSTILE, HOSTILE);
 	site_add_frame(finding_add_site(finding, HOSTILE, HOSTILE, HOSTILE),
-		       &(struct report_frame){ hostile, hostile, 1, hostile,
-					       0 });
+		       &(struct report_frame){ hostile, hostile, 1, hostile, 0,
+					       NULL });
+	finding->sites[1].frames[0].source = xstrdup(HOSTILE);
 	site_add_frame(finding_add_site(finding, HOSTILE, HOSTILE, HOSTILE),
 		       &(struct report_frame){ .object = hostile });
 	json_set_text(finding->extra, HOSTILE, HOSTILE);
@@ -564,7 +565,7 @@ TEST(a_frame_says_as_much_as_is_known)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		char *phrase = frame_phrase(&(struct report_frame){
 			(char *)cases[i].function, (char *)cases[i].file,
-			cases[i].line, (char *)cases[i].object, 0x1a2b });
+			cases[i].line, (char *)cases[i].object, 0x1a2b, NULL });
 
 		EXPECT_STREQ(cases[i].phrase, phrase);
 		free(phrase);
