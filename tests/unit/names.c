@@ -51,6 +51,7 @@ TEST(only_what_differs_and_what_counts_is_left_out)
 		  "*/data" },
 		{ "tmpk3fj2a", "tmpzzzzz9", "error.log", "error.log" },
 		{ "s-12-5.x", "s-13-7.x", "s-1-2.x", "s-*-*.x" },
+		{ "x", "x", "/srv/build-7/state.json", ".../state.json" },
 		{ "x", "x", "wal/000003.log", "wal/*.log" },
 		{ "x", "x", "objects/ab/cdef0123456789", "objects/*/*" },
 	};

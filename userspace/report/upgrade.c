@@ -15,9 +15,10 @@
 
 #define ANY "@(*)"
 
-/* Causes that have since been split, and the parts. */
+/* Causes, and what some of their findings are called today. */
 static const char *const split_causes[][2] = {
-	{ "state-after-failed-sync", "state-after-failed-sync" },
+	{ "ack-after-failed-sync", "close-error-ignored" },
+	{ "state-after-failed-sync", "state-after-failed-close" },
 };
 
 /* Any word that looked random was "*": one with a digit or a capital, or after "tmp". */

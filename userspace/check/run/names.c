@@ -259,6 +259,11 @@ static void put_learnt_part(FILE *out, const char *part)
 
 const char *name_learnt(const char *path)
 {
+	g_autofree char *last = NULL;
+
+	/* Where a file outside the folder lies differs from one machine to the next. */
+	if (path && *path == '/')
+		path = last = xasprintf("...%s", strrchr(path, '/'));
 	return make_pattern(&learnt.patterns, path ?: "", put_learnt_part);
 }
 
