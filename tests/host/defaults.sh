@@ -113,7 +113,7 @@ a_worker_that_gives_up_says_why()
 an_option_that_the_model_lacks_is_refused()
 {
 	check 2 "$@" --run 'echo x >file' --verify true
-	expect_contains "$err" "$*: the model's only option is -o posix:garbage"
+	expect_contains "$err" "$*: the model's only options are -o posix:garbage"
 }
 
 endless_output_is_refused()

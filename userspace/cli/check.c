@@ -72,9 +72,9 @@ static const char *parse_errors(const struct opt *opt, const char *text)
 		      "a disk fails writes with EIO or ENOSPC; give one or both";
 }
 
-/* The model has one option, and no mkfs to refuse the others. */
+/* The model has no mount and no mkfs to refuse what it does not know. */
 static int check_model_options(const struct strlist *given, const char *flag,
-			       const char *known)
+			       bool has_any)
 {
 	bool only_model = config.filesystems == source_bit("posix");
 
@@ -84,10 +84,10 @@ static int check_model_options(const struct strlist *given, const char *flag,
 		const char *rest = source_bit(fs) ? colon + 1 : text;
 
 		if ((source_bit(fs) ? !strcmp(fs, "posix") : only_model) &&
-		    g_strcmp0(rest, known))
+		    !(has_any && model_knows_options(rest)))
 			return fail(
 				STATUS_USAGE,
-				"%s %s: the model's only option is -o posix:garbage; give that, or name a real filesystem",
+				"%s %s: the model's only options are -o posix:garbage and -o posix:whole-renames; give those, or name a real filesystem",
 				flag, text);
 	}
 	return 0;
@@ -243,8 +243,8 @@ static int run(int argc, char **argv)
 			"--record-only: nowhere to record; give --recording DIR");
 	if (again_load(&config) || take_scenario(argc, argv) ||
 	    choose_faults() || check_disk() ||
-	    check_model_options(&config.mount_options, "-o", "garbage") ||
-	    check_model_options(&config.mkfs_options, "--mkfs-options", NULL))
+	    check_model_options(&config.mount_options, "-o", true) ||
+	    check_model_options(&config.mkfs_options, "--mkfs-options", false))
 		return STATUS_USAGE;
 	config.job = worker_number();
 	config.jobs = worker_count() ?: config.jobs;

@@ -138,7 +138,9 @@ static void copy_node(struct node *to, const struct node *from)
 		*ARRAY_PUSH(&to->pieces, &to->nr_pieces) = from->pieces[i];
 }
 
-const char *const model_option_names[] = { "garbage", "whole-renames", NULL };
+/* In the order of their bits. */
+static const char *const model_option_names[] = { "garbage", "whole-renames",
+						  NULL };
 
 unsigned int model_options(const char *list)
 {
@@ -150,6 +152,16 @@ unsigned int model_options(const char *list)
 				    model_option_names[i]))
 			options |= 1U << i;
 	return options;
+}
+
+bool model_knows_options(const char *list)
+{
+	g_auto(GStrv) names = g_strsplit(list, ",", 0);
+
+	for (char **name = names; *name; name++)
+		if (!g_strv_contains(model_option_names, *name))
+			return false;
+	return *names;
 }
 
 struct model *model_new(const struct tree *start, const struct trace *trace,

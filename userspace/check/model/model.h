@@ -30,10 +30,9 @@ struct lost_steps {
 #define MODEL_GARBAGE (1U << 0) /* a missing unit is not zeroes */
 #define MODEL_WHOLE_RENAMES (1U << 1) /* a rename is one step */
 
-/* As -o posix: takes them, in the order of their bits. Ends with NULL. */
-extern const char *const model_option_names[];
-/* The MODEL_* that a list with commas names. It may be NULL. */
+/* The MODEL_* that a list of -o posix: names. It may be NULL. */
 unsigned int model_options(const char *list);
+bool model_knows_options(const char *list);
 
 /* @start and @trace must outlast it. @options are MODEL_*. */
 struct model *model_new(const struct tree *start, const struct trace *trace,
