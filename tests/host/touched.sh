@@ -167,6 +167,10 @@ another_user_gets_copies_of_its_own()
 	enter_home
 	chmod a+rx "$tap_scratch"
 	check_shell 1 'test -O a && echo new >config' --user nobody
+	echo unread-secret >other
+	chown -R nobody .
+	check_shell 1 'test -O a && echo new >config' --user nobody --out ../out
+	if grep -r unread-secret ../out; then fail 'the owner needs no copies'; fi
 }
 
 a_file_of_another_group_is_judged_without_root()

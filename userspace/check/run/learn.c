@@ -265,6 +265,7 @@ static void own_all_in(const char *folder)
 void learn_begin(const struct scenario *given)
 {
 	g_auto(GStrv) more = g_strsplit(getenv(MORE_VARIABLE) ?: "", "\n", 0);
+	struct stat folder;
 
 	scenario = given;
 	rehearsing = true;
@@ -280,7 +281,9 @@ void learn_begin(const struct scenario *given)
 			add(**line - '0', path);
 	}
 	/* Another user needs copies of its own. */
-	if (scenario->user && scenario->from)
+	if (scenario->user && scenario->from && !isolate_has_one_user() &&
+	    !stat(scenario->from, &folder) && scenario->uid &&
+	    folder.st_uid != scenario->uid)
 		own_all_in(scenario->from);
 	learn_take_growth();
 }
