@@ -95,8 +95,10 @@ static inline void traced_run(struct traced *traced, const char *name)
 	trace_init(&traced->trace, 16 * MIB);
 	setenv("TRACED", name, true);
 	phase_run(&phase, &traced->run);
+	/* The status of phase_broken() is the harness's for an expected failure. */
 	if (!phase_succeeded(&traced->run))
-		phase_broken(&scenario, PHASE_RUN, "", &traced->run);
+		errx(1, "it %s:\n%s", phase_ending(&traced->run),
+		     output_text(&traced->run.output));
 	traced_compare(traced, &start);
 }
 
