@@ -150,16 +150,26 @@ TEST(python_keeps_any_name_of_a_file_or_function)
 	EXPECT_EQ(2, frame->line);
 }
 
-TEST(python_without_a_file_has_sites_but_no_frames)
+static void expect_sites_but_no_frames(struct __test_metadata *_metadata)
 {
-	const struct call *calls;
+	const struct call *calls = traced.trace.calls;
 
-	run("exec ${PYTHON:-python3} -c 'import os\nos.mkdir(\"a\")\nos.mkdir(\"b\")'",
-	    ".");
-	calls = traced.trace.calls;
 	ASSERT_EQ(2, traced.trace.nr_calls);
 	EXPECT_EQ(0, stack_frames(calls[0].stack)->len);
 	EXPECT_NE(calls[0].stack, calls[1].stack);
+}
+
+TEST(python_without_a_file)
+{
+	run("exec ${PYTHON:-python3} -c 'import os\nos.mkdir(\"a\")\nos.mkdir(\"b\")'",
+	    ".");
+	expect_sites_but_no_frames(_metadata);
+}
+
+TEST(node_without_a_file)
+{
+	run("exec ${NODE:-node} -e 'fs.mkdirSync(\"a\")\nfs.mkdirSync(\"b\")'", ".");
+	expect_sites_but_no_frames(_metadata);
 }
 
 TEST(node)

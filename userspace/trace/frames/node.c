@@ -144,6 +144,12 @@ static uint32_t find_site(struct node *node, pid_t id, struct thread *thread,
 	return best->site;
 }
 
+/* Code from the command line is in "[eval]", which no reader can open. */
+static bool is_own(const char *file)
+{
+	return *file == '/' && !g_str_has_suffix(file, "]");
+}
+
 static GPtrArray *read_site(struct node *node, uint32_t site)
 {
 	GPtrArray *lines = g_ptr_array_new();
@@ -161,7 +167,7 @@ static GPtrArray *read_site(struct node *node, uint32_t site)
 		}
 		g_ptr_array_add(lines, (char *)frame_line(
 					       function, file,
-					       strtoull(line, NULL, 10), true));
+					       strtoull(line, NULL, 10), is_own(file)));
 	}
 	return lines;
 }

@@ -105,11 +105,9 @@ function follow(from, frame, file) {
 	while (to && to.file !== file)
 		to = to.other;
 	if (!to) {
-		const own = /^(file:\/\/)?\/.*[^\]]$/.test(file) && file !== __filename;
-
 		to = {
 			file, other: from.next.get(position), next: new Map(), site: -1,
-			text: from.text + (own ? describe(frame, file) : ''),
+			text: from.text + describe(frame, file),
 		};
 		from.next.set(position, to);
 	}
@@ -125,7 +123,7 @@ function siteOf(frames, otherwise) {
 
 		if (file === 'node:internal/timers')
 			otherwise = 0;
-		if (!file || file.startsWith('node:'))
+		if (!file || file.startsWith('node:') || file === __filename)
 			continue;
 		if (otherwise && !stack.text && frames[i].isAsync())
 			break;
