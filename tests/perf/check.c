@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 #include "bench/fixture.h"
@@ -193,10 +195,7 @@ static void run_untouched(void)
 		{ "beside 1 GiB in 20,000 files, in the same folder",
 		  "an empty folder", "s", .at_most = 1.5 },
 	};
-	uint64_t pairs = bench_settings.pairs;
-
 	begin(false);
-	bench_settings.pairs = pairs;
 	shell(NULL,
 	      "mkdir -p empty start/build && echo old | tee empty/config >start/config && head -c 1G /dev/zero | split -a 4 -b 53688 - start/build/");
 	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
@@ -267,13 +266,25 @@ struct traced_side {
 	const char *arguments, *frames;
 };
 
-static double seconds_to_trace(void *context)
+static double cpu_seconds_of_children(void)
+{
+	struct rusage usage;
+
+	must(getrusage(RUSAGE_CHILDREN, &usage), "getrusage");
+	timeradd(&usage.ru_utime, &usage.ru_stime, &usage.ru_utime);
+	return (double)usage.ru_utime.tv_sec +
+	       (double)usage.ru_utime.tv_usec / 1e6;
+}
+
+/* The program and its tracer take turns, so that is the time on an idle machine. */
+static double cpu_seconds_to_trace(void *context)
 {
 	const struct traced_side *side = context;
+	double before = cpu_seconds_of_children();
 
 	setenv("FICKLE_FRAMES", side->frames, 1);
-	return seconds_to_record(
-		&(struct side){ program_path(), side->arguments, 0 });
+	seconds_to_record(&(struct side){ program_path(), side->arguments, 0 });
+	return cpu_seconds_of_children() - before;
 }
 
 /* Each replaces a file 1,000 times and says so, and does nothing else. */
@@ -323,9 +334,9 @@ static void run_frames(void)
 	bench_settings.pairs = pairs;
 	for (size_t i = 0; i < ARRAY_SIZE(savers); i++) {
 		const struct comparison row = { savers[i].name, "native frames",
-						"s", .at_most = 1.3 };
+						"CPU s", .at_most = 1.3 };
 		g_autofree char *arguments = xasprintf(
-			"--fs posix --faults power --run 'exec %s' --verify :",
+			"--fs posix --faults power --jobs 1 --run 'exec %s' --verify :",
 			savers[i].run);
 
 		must(g_file_set_contents(savers[i].file, savers[i].text, -1,
@@ -335,7 +346,8 @@ static void run_frames(void)
 		shell(NULL, "if { %s; } >/dev/null 2>&1; then touch built; fi",
 		      savers[i].build);
 		if (!unlink("built"))
-			compare(xmemdup(&row, sizeof(row)), seconds_to_trace,
+			compare(xmemdup(&row, sizeof(row)),
+				cpu_seconds_to_trace,
 				&(struct traced_side){ arguments, "all" },
 				&(struct traced_side){ arguments, "native" });
 	}
@@ -345,7 +357,7 @@ const struct benchmark frames_bench = {
 	.name = "frames",
 	.summary = "tracing with each language's lines, against native frames",
 	.method =
-		"fickle check --fs posix --record-only, from start to exit, of a program that only replaces a file 1,000 times. The peer has FICKLE_FRAMES=native. A language that is not installed is left out.",
+		"fickle check --fs posix --record-only, with all its processes, of a program that only replaces a file 1,000 times. The peer has FICKLE_FRAMES=native. A language that is not installed is left out. At most 3 pairs.",
 	.needs = NEEDS_NOTHING,
 	.run = run_frames,
 };

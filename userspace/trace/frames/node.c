@@ -165,9 +165,10 @@ static GPtrArray *read_site(struct node *node, uint32_t site)
 				return lines;
 			at += strlen(*parts[i]) + 1;
 		}
-		g_ptr_array_add(lines, (char *)frame_line(
-					       function, file,
-					       strtoull(line, NULL, 10), is_own(file)));
+		g_ptr_array_add(lines,
+				(char *)frame_line(function, file,
+						   strtoull(line, NULL, 10),
+						   is_own(file)));
 	}
 	return lines;
 }
