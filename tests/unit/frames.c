@@ -168,7 +168,8 @@ TEST(python_without_a_file)
 
 TEST(node_without_a_file)
 {
-	run("exec ${NODE:-node} -e 'fs.mkdirSync(\"a\")\nfs.mkdirSync(\"b\")'", ".");
+	run("exec ${NODE:-node} -e 'fs.mkdirSync(\"a\")\nfs.mkdirSync(\"b\")'",
+	    ".");
 	expect_sites_but_no_frames(_metadata);
 }
 
