@@ -39,7 +39,7 @@ const struct idleness family_idleness[NR_FAMILIES] = {
 	[FAMILY_POWER] = { "no state was verified",
 			   "allow more --runs, or aim at more of the run" },
 	[FAMILY_FSYNC] = { "no fsync fault fired",
-			   "nothing that they are aimed at is synced, so try --faults power" },
+			   "no write that is aimed at reaches the disk, so try --faults power" },
 	[FAMILY_SPACE] = { "no call ran out of room",
 			   "nothing that is aimed at needs any, so try other --faults" },
 	[FAMILY_READ] = { "no read failed",
