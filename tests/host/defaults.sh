@@ -47,6 +47,25 @@ a_failed_read_of_an_untouched_file_is_tried()
 	check_shell 0 "$1 && $commit" --faults read
 }
 
+# A move to another folder is saved in two parts, and both are lost.
+a_lost_rename_is_called_lost()
+{
+	check 1 --faults power --setup 'mkdir d' --run 'echo x >tmp && sync tmp . && mv tmp d/file && : >d/done && sync d' \
+		--verify '! test -e d/done || test -e d/file'
+	expect_lacks "$out" 'both names'
+}
+
+# A failed sync leaves a log that repair mends. The cut that follows loses its folder besides.
+a_cut_is_not_blamed_on_a_sync_that_does_other_harm()
+{
+	check 1 --faults fsync --kind data --lasting once --errno eio \
+		--run 'mkdir d && for n in 1 2; do echo $n >>d/log && sync d/log && echo $n || exit; done' \
+		--verify '! test -s "$FICKLE_ACKS" || { grep -q 1 d/log && test "$(tr -cd "\0" <d/log | wc -c)" = 0; }' \
+		--repair 'sed -i "s/\x0//g" d/log'
+	expect_contains "$out" '(needs-repair)'
+	expect_lacks "$out" '(data-loss)'
+}
+
 a_scenario_gets_every_family()
 {
 	check 0 --setup 'echo 0 >count' --run "$count" --verify "$counted" --out "$scratch/out" \
@@ -128,6 +147,8 @@ tap_test a_secret_is_never_open_to_others
 tap_test a_file_that_is_read_and_appended_to_needs_a_view
 tap_test a_failed_read_of_an_untouched_file_is_tried 'tr 1 2 <a >tmp'
 tap_test a_failed_read_of_an_untouched_file_is_tried 'cat a b >tmp'
+tap_test a_lost_rename_is_called_lost
+tap_test a_cut_is_not_blamed_on_a_sync_that_does_other_harm
 tap_test a_scenario_gets_every_family
 tap_test a_lock_that_outlasts_a_kill_is_a_finding
 tap_test a_run_that_cannot_start_twice_gets_no_restart

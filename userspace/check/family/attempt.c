@@ -146,10 +146,13 @@ static bool cut_explains_end(const struct attempt *attempt)
 	       blame_only_stopped(&attempt->recording);
 }
 
-static bool needs_no_cut(const struct attempt *attempt)
+/* A cut that does other harm than the fault alone has a cause of its own. */
+static bool needs_no_cut(const struct attempt *attempt, int which)
 {
 	return is_rejected(attempt, END) && !attempt->recording.remounted &&
-	       !cut_explains_end(attempt);
+	       !cut_explains_end(attempt) &&
+	       attempt->judgements[which].ruling.outcome ==
+		       attempt->judgements[END].ruling.outcome;
 }
 
 static const struct state *new_cause(struct attempt *attempt)
@@ -158,7 +161,7 @@ static const struct state *new_cause(struct attempt *attempt)
 		if (is_rejected(attempt, i) &&
 		    investigate_is_new(attempt->session, &attempt->states[i],
 				       &attempt->judgements[i],
-				       needs_no_cut(attempt)))
+				       needs_no_cut(attempt, i)))
 			return &attempt->states[i];
 	return NULL;
 }
@@ -205,7 +208,8 @@ static void try_more_cuts(struct attempt *attempt)
 /* The cut comes first: its finding replays without a new run. */
 static void report(struct attempt *attempt)
 {
-	bool no_cut = needs_no_cut(attempt);
+	const bool no_cut[NR_LOOKS] = { needs_no_cut(attempt, CUT),
+					needs_no_cut(attempt, END) };
 
 	for (int i = 0; i < NR_LOOKS; i++)
 		if (attempt->looked[i] &&
@@ -213,7 +217,7 @@ static void report(struct attempt *attempt)
 				  &attempt->judgements[i]) &&
 		    !(i == END && cut_explains_end(attempt)))
 			investigate(attempt->session, &attempt->states[i],
-				    &attempt->judgements[i], no_cut);
+				    &attempt->judgements[i], no_cut[i]);
 }
 
 static struct attempt *new_attempt(struct session *session,

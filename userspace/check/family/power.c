@@ -55,8 +55,8 @@ static void propose_loss(struct queue *queue, const struct recording *recording,
 	item.score = plan->cuts[item.place].acks -
 		     trace_acks_before(&recording->trace, change->origin);
 	propose(queue, change->origin, item);
-	item.sort = FIRST_TEAR_ONE;
-	if (change->units > 1)
+	for (item.sort = FIRST_TEAR_START;
+	     change->units > 1 && item.sort <= FIRST_TEAR_END; item.sort++)
 		propose(queue, change->origin, item);
 }
 

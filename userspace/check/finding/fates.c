@@ -285,11 +285,18 @@ static void take_from_plan(struct comparison *all, struct call_fate *fates)
 		struct loss loss = { .first = change->offset +
 					      crash->losses[i].first,
 				     .count = crash->losses[i].count };
-		/* Appended data that the size does not cover is as good as lost. */
-		bool unseen = call->kind == CALL_WRITE &&
-			      call->offset >= call->old_size &&
-			      loss.first <= data &&
-			      loss.first + loss.count == steps;
+		/*
+		 * Appended data that the size does not cover is as good as lost,
+		 * and so is a rename without its new name.
+		 */
+		bool unseen = call->kind == CALL_RENAME ?
+				      !loss.first ||
+					      fates[change->origin].fate ==
+						      FATE_LOST :
+				      call->kind == CALL_WRITE &&
+					      call->offset >= call->old_size &&
+					      loss.first <= data &&
+					      loss.first + loss.count == steps;
 
 		fates[change->origin] = (struct call_fate){
 			.fate = loss.count == steps || unseen ? FATE_LOST :

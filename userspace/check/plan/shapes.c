@@ -284,8 +284,10 @@ struct crash_state shapes_first(const struct crash_plan *plan, size_t cut,
 		      &(struct pick){ .place = cut }, &state);
 	if (shape == FIRST_LOSE_ONE)
 		state_lose(&state, change, 0, plan->changes[change].units);
-	if (shape == FIRST_TEAR_ONE)
+	if (shape == FIRST_TEAR_START)
 		state_lose(&state, change, 0, 1);
+	if (shape == FIRST_TEAR_END)
+		state_lose(&state, change, plan->changes[change].units - 1, 1);
 	state_postpone(plan, &state);
 	return state;
 }

@@ -32,10 +32,11 @@ enum first_shape {
 	FIRST_LOSE_ALL,
 	FIRST_LOSE_ONE,
 	FIRST_KEEP_ALL,
-	FIRST_TEAR_ONE
+	FIRST_TEAR_START,
+	FIRST_TEAR_END
 };
 
-/* Such a state of @cut, postponed. Two of the shapes pick on @change. */
+/* Such a state of @cut, postponed. Some of the shapes pick on @change. */
 struct crash_state shapes_first(const struct crash_plan *plan, size_t cut,
 				enum first_shape shape, size_t change);
 
