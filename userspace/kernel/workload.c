@@ -92,12 +92,15 @@ static bool choose_words(struct generator *generator, struct op *op)
 
 	for (int i = 0; i < MAX_OPERANDS && op->type->operands[i]; i++)
 		op->words[i] = choose_word(generator, op->type->operands[i]);
-	for (int i = 0; hint[i]; i++)
-		fits &= (!i || g_strcmp0(op->words[0], op->words[i])) &&
-			(hint[i] == 'm' ||
-			 g_hash_table_contains(generator->present,
-					       op->words[i]) ==
-				 (hint[i] != 'n'));
+	for (int i = 0; hint[i]; i++) {
+		const char *word = op->words[i];
+
+		fits &= !i || g_strcmp0(word, op->words[0]);
+		if (hint[i] != 'm' ||
+		    !g_strcmp0(word, generator->language->handle))
+			fits &= g_hash_table_contains(generator->present,
+						      word) == (hint[i] != 'n');
+	}
 	return fits;
 }
 

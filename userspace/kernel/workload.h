@@ -43,6 +43,7 @@ struct language {
 	const struct op_type *types;
 	const char *const
 		*present; /* optional: the names that exist at the start */
+	const char *handle; /* optional: a name that is not made by being used */
 	/* Optional: appends the text of up to three syncs that save what @op did. */
 	void (*cover)(const struct op *op, GString *text);
 };

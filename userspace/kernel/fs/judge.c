@@ -77,6 +77,22 @@ static uint64_t first_wrong_byte(struct judge *judge, const struct node *found,
 	return first;
 }
 
+/*
+ * While the size that a write gives is unsaved, ext4 and XFS move the saved size to
+ * the end of whatever else they save of the file, which may be anywhere on the way.
+ */
+static bool allows_size(struct judge *judge, size_t kept, uint32_t node,
+			uint64_t size)
+{
+	const struct call *calls = judge->moment->trace->calls;
+	uint64_t end = version(judge, kept)->nodes[node].size;
+
+	return size == end ||
+	       (kept && size < end &&
+		calls[step_at(judge, kept - 1)->call].kind == CALL_WRITE &&
+		size > version(judge, kept - 1)->nodes[node].size);
+}
+
 #define DIFFER(difference, kind, path, shown_by, fmt, ...)                     \
 	({                                                                     \
 		(difference)->what = kind;                                     \
@@ -99,7 +115,7 @@ static void compare_file(struct judge *judge, const char *path,
 	for (size_t i = 0;
 	     i <= judge->pending->len && !(sized && same_mode && same_xattrs);
 	     i++) {
-		sized |= version(judge, i)->nodes[node].size == found->size;
+		sized |= allows_size(judge, i, node, found->size);
 		same_mode |= version(judge, i)->nodes[node].mode == found->mode;
 		same_xattrs |= version(judge, i)->nodes[node].xattrs ==
 			       found->xattrs;

@@ -559,7 +559,8 @@ static const struct op_type types[] = {
 	  write_file,
 	  O_APPEND,
 	  .names = "m",
-	  .source = "xfs_io -fac 'pwrite -q -S $0 -b $2 0 $2' $1" },
+	  .source = "xfs_io -fac 'pwrite -q -S $0 -b $2 0 $2' $1",
+	  .simpler = "write" },
 	{ "write-direct",
 	  { files, pages, whole },
 	  3,
@@ -617,7 +618,8 @@ static const struct op_type types[] = {
 	  2,
 	  allocate,
 	  .names = "p",
-	  .source = RANGE("falloc") },
+	  .source = RANGE("falloc"),
+	  .simpler = "write" },
 	{ "reserve",
 	  { files, places, lengths },
 	  2,
@@ -638,7 +640,8 @@ static const struct op_type types[] = {
 	  allocate,
 	  FALLOC_FL_ZERO_RANGE,
 	  .names = "p",
-	  .source = RANGE("fzero") },
+	  .source = RANGE("fzero"),
+	  .simpler = "write" },
 	{ "zero-within",
 	  { files, places, lengths },
 	  1,
@@ -751,13 +754,13 @@ static const struct op_type types[] = {
 	  .simpler = "rename" },
 	{ "hold",
 	  { names, held_file },
-	  2,
+	  4,
 	  hold,
 	  .names = "pn",
 	  .source = "exec 9<>$1" },
 	{ "tmpfile",
 	  { held_file },
-	  2,
+	  6,
 	  hold,
 	  .names = "n",
 	  .source =
@@ -879,7 +882,7 @@ static void cover(const struct op *op, GString *text)
 	}
 }
 
-const struct language fs_language = { types, present, cover };
+const struct language fs_language = { types, present, FS_HELD, cover };
 
 static bool does_not_apply(int error)
 {
