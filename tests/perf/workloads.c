@@ -50,21 +50,21 @@ static void mount_bare(void *context, struct tally *tally)
 
 static void run_on_filesystem(const struct subject *subject)
 {
-	const struct comparison row = {
-		g_intern_string(
-			g_strconcat("one workload on ", subject->name, NULL)),
-		"mount, unmount", .unit = "ms"
-	};
+	/* The results point to it until the process ends. */
+	struct comparison *row = g_new0(struct comparison, 1);
 	struct disks disks = { .spec = { filesystem_find(subject->filesystem),
 					 .size = fs_disk_size(subject),
 					 .unit = 4096 } };
 
+	*row = (struct comparison){ g_strconcat("one workload on ",
+						subject->name, NULL),
+				    "mount, unmount", .unit = "ms" };
 	disks_open(&disks);
 	tools_mkfs(&disks.spec, fickle_path(disks.base));
 	for (uint64_t i = 1; i <= MIN(bench_settings.pairs, MAX_PAIRS); i++) {
 		double ours = seconds_for_a_workload(subject, i * BATCH, BATCH);
 
-		record_pair(&row, 1e3 * ours,
+		record_pair(row, 1e3 * ours,
 			    microseconds_each(measure(mount_bare, &disks)) /
 				    1e3);
 	}
