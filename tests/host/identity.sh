@@ -41,6 +41,8 @@ names_that_only_look_random_stay_apart()
 {
 	unsynced 1 'appState.json userPrefs.json' "$@" --out "$scratch"
 	expect_contains "$out" 'FAIL: 2 findings'
+	expect_status 1 fickle replay "$scratch"/*.fickle
+	expect_equal "$(grep -c RECURRED <<<"$out")" 2
 	grep appState "$scratch/baseline.txt" >"$scratch/known"
 	unsynced 1 'appState.json userPrefs.json' "$@" --baseline "$scratch/known"
 	expect_contains "$out" '1 new finding; the baseline accepts 1'

@@ -2,16 +2,58 @@
 /* fickle replay: look again at what a check found. */
 #include "check/replay.h"
 
+#include <glib.h>
+#include <sys/wait.h>
+
 #include "cli/commands.h"
 #include "kernel/saved.h"
 #include "loop/loop.h"
+#include "util/command_line.h"
 #include "util/macros.h"
 #include "vm/vm.h"
 
 static struct replay_config config;
 
+/* In a process of its own, since its workers repeat its command line. */
+static int replay_alone(const char *path, char **paths)
+{
+	struct strlist words = {};
+	int status;
+	bool ran;
+
+	strlist_add(&words, "/proc/self/exe");
+	strlist_add(&words, command_name());
+	for (char *const *word = command_arguments(); *word; word++)
+		if (!g_strv_contains((const char *const *)paths, *word))
+			strlist_add(&words, *word);
+	strlist_add(&words, path);
+	ran = g_spawn_sync(NULL, words.items, NULL,
+			   G_SPAWN_CHILD_INHERITS_STDIN, NULL, NULL, NULL, NULL,
+			   &status, NULL);
+	strlist_free(&words);
+	return ran && WIFEXITED(status) ? WEXITSTATUS(status) :
+					  STATUS_INCONCLUSIVE;
+}
+
+/* A finding has a file for each filesystem, so a glob may name several. */
+static int replay_each(char **paths)
+{
+	int worst = STATUS_OK;
+
+	for (char **path = paths; *path && worst != STATUS_USAGE; path++) {
+		int status = replay_alone(*path, paths);
+
+		if (status == STATUS_USAGE ||
+		    (status && worst != STATUS_FINDINGS))
+			worst = status;
+	}
+	return worst;
+}
+
 static int run(int argc, char **argv)
 {
+	if (argc > 1)
+		return replay_each(argv);
 	config.path = argv[0];
 	if (!loop_is_replay(config.path) && !saved_is_workload(config.path))
 		return replay_main(&config);
@@ -46,13 +88,13 @@ static const struct opt options[] = {
 const struct command replay_command = {
 	.name = "replay",
 	.summary = "rebuild the state of a finding, and verify it again",
-	.operands = "FINDING",
+	.operands = "FINDING...",
 	.description =
 		"Rebuild the exact disk from a file that 'fickle check --out' wrote, and run verify on it. A finding that needs the live page cache runs the workload again, with the same fault. The file holds the scenario's commands, and replay runs them. A file from 'fickle check-loop --out' runs its command, in this folder, through the same case, and one from 'fickle check-kernel --out' runs its workload.\n"
 		"Exit status: 1 the finding recurred, 0 it did not, 2 wrong usage or a damaged file, 3 inconclusive.",
 	.example = "fickle replay out/ext4-data-loss-5f0c1e2a.fickle --shell",
 	.options = options,
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = ANY_NUMBER,
 	.run = run,
 };

@@ -139,8 +139,8 @@ bool threads_interleave(const struct trace *trace, size_t from, size_t until)
 
 		if (!call_changes(call) && !call_syncs(call))
 			continue;
-		if (own && own != previous && own->file == call->file &&
-		    previous->file != call->file)
+		if (own && previous && own != previous &&
+		    own->file == call->file && previous->file != call->file)
 			return true;
 		g_hash_table_insert(latest, id, (void *)call);
 		previous = call;

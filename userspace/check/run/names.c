@@ -250,7 +250,8 @@ static void put_learnt_part(FILE *out, const char *part)
 		learnt.steady ? g_hash_table_lookup(learnt.steady, part) : NULL;
 	const struct form *form = put_word ? NULL : find_form(part, NULL);
 
-	put_part(out, form ? form->head : part, put_word ?: put_counted);
+	put_part(out, form ? form->head : part,
+		 put_word ?: (void *)put_counted);
 	if (!form)
 		return;
 	fputc('*', out);
@@ -263,8 +264,12 @@ const char *name_learnt(const char *path)
 
 	/* Where a file outside the folder lies differs from one machine to the next. */
 	if (path && *path == '/')
-		path = last = xasprintf("...%s", strrchr(path, '/'));
-	return make_pattern(&learnt.patterns, path ?: "", put_learnt_part);
+		last = xasprintf("...%s", strrchr(path, '/'));
+	return make_pattern(&learnt.patterns,
+			    last	 ?:
+				    path ?:
+					   "",
+			    put_learnt_part);
 }
 
 /* Random words may share a letter by chance, so only whole words are fixed. */
