@@ -186,6 +186,22 @@ bool blame_cut_alone(struct session *session, const struct state *state,
 	       try_at(session, state, twins, at_fault, plain, judgement);
 }
 
+/* A run may end before its threads are seen to overlap. */
+static bool is_one_of_several(const struct trace *trace,
+			      const struct call *sync)
+{
+	bool prints = false, others_write = false;
+
+	for (const struct call *call = trace->calls;
+	     call < trace->calls + trace->nr_calls; call++) {
+		if (call->thread == sync->thread)
+			prints |= call->kind == CALL_OUTPUT;
+		else
+			others_write |= call->kind == CALL_WRITE;
+	}
+	return prints && others_write;
+}
+
 bool blame_only_stopped(const struct recording *recording)
 {
 	const struct trace *trace = &recording->trace;
@@ -207,5 +223,6 @@ bool blame_only_stopped(const struct recording *recording)
 			    call_syncs(failed) && call_syncs(call) &&
 				    call->file == failed->file && !call->error)
 			return false;
-	return threads_overlap(trace);
+	return threads_overlap(trace) || (failed < end && call_syncs(failed) &&
+					  is_one_of_several(trace, failed));
 }
