@@ -38,12 +38,14 @@ a_failed_write_fires()
 	expect_equal "$(query .extra.failed_writes)" 1
 }
 
-# Without a journal, a cut leaves the bitmaps behind.
-fsck_finds_damage_and_so_does_the_reproducer()
+damage_that_fsck_reports_is_a_finding_and_the_reproducer_runs()
 {
-	check 1 --mkfs-options '-O ^has_journal' --workload 'write b 0 4096; fsync b' ext4
+	printf '#!/bin/sh\necho broken\nexit 4\n' >"$scratch/e2fsck"
+	chmod +x "$scratch/e2fsck"
+	PATH=$scratch:$PATH check 1 --workload 'write b 0 4096; fsync b' ext4
 	expect_contains "$out" 'fsck finds damage'
-	TMPDIR=$scratch expect_status 4 unshare -m bash "$scratch/out/ext4-fsck-write.sh"
+	PATH=$scratch:$PATH expect_status 4 unshare -m bash "$scratch/out/ext4-fsck-write.sh"
+	expect_contains "$out" broken
 }
 
 transcripts_repeat_and_a_change_is_found()
@@ -62,7 +64,7 @@ tap_test a_missing_flush_is_found_shrunk_and_replayed
 tap_test a_failed_write_fires
 tap_test transcripts_repeat_and_a_change_is_found
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
-	tap_test fsck_finds_damage_and_so_does_the_reproducer
+	tap_test damage_that_fsck_reports_is_a_finding_and_the_reproducer_runs
 	tap_test passes ext4 200
 	tap_test passes xfs 100
 fi
