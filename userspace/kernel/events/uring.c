@@ -15,6 +15,7 @@
 /* Less than is fed at once, so that some reads are short. */
 #define LENGTH 4
 #define BUFFERS 4
+#define SETUP_SUBMIT_ALL (1U << 7)
 #define OP_READ_MULTISHOT 49
 /* How long a completion that is due may take, in seconds. */
 #define PATIENCE 5
@@ -348,8 +349,7 @@ static void try_uring(const struct workload *workload, unsigned int effort,
 	struct io_uring_sqe *sqe;
 
 	/* No slot is used twice, since some kernels read a linked command late. */
-	errno = -io_uring_queue_init(4 * MAX_OPS, &ring,
-				     IORING_SETUP_SUBMIT_ALL);
+	errno = -io_uring_queue_init(4 * MAX_OPS, &ring, SETUP_SUBMIT_ALL);
 	if (errno)
 		die(STATUS_USAGE,
 		    "io_uring: cannot set up a ring: %m; choose another subject or --kernel");

@@ -2,9 +2,15 @@
 /* Turns the addresses of a stack into functions, files and lines. */
 #include <dwarf.h>
 #include <glob.h>
-#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Fedora has it outside the folder. */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 #include "trace/frames/language.h"
 
