@@ -66,6 +66,15 @@ a_cut_is_not_blamed_on_a_sync_that_does_other_harm()
 	expect_lacks "$out" '(data-loss)'
 }
 
+a_file_with_the_same_content_is_no_backup()
+{
+	enter_folder
+	cp config twin
+	check_shell 1 'echo new >config && echo new >tmp && sync tmp && mv tmp twin' --faults power
+	expect_contains "$out" 'FAIL: 1 finding'
+	expect_lacks "$out" needs-repair
+}
+
 a_scenario_gets_every_family()
 {
 	check 0 --setup 'echo 0 >count' --run "$count" --verify "$counted" --out "$scratch/out" \
@@ -116,7 +125,7 @@ the_models_findings_do_not_wait_for_a_vm()
 {
 	enter_folder
 	where=()
-	FICKLE_KERNEL=$scratch/none fickle check --faults power -- sh -c 'echo new >config' >../said 2>&1 || true
+	FICKLE_KERNEL=$scratch/none fickle check -j 1 --faults power -- sh -c 'echo new >config' >../said 2>&1 || true
 	expect_equal "$(grep -oE '^Finding 1|no kernel|^finding 1 was seen' ../said | uniq | xargs)" \
 		'Finding 1 no kernel finding 1 was seen'
 }
@@ -149,6 +158,7 @@ tap_test a_failed_read_of_an_untouched_file_is_tried 'tr 1 2 <a >tmp'
 tap_test a_failed_read_of_an_untouched_file_is_tried 'cat a b >tmp'
 tap_test a_lost_rename_is_called_lost
 tap_test a_cut_is_not_blamed_on_a_sync_that_does_other_harm
+tap_test a_file_with_the_same_content_is_no_backup
 tap_test a_scenario_gets_every_family
 tap_test a_lock_that_outlasts_a_kill_is_a_finding
 tap_test a_run_that_cannot_start_twice_gets_no_restart

@@ -67,10 +67,11 @@ static void add_caveat(const struct check_config *config,
 	const char *start = "; faults not tried: ";
 
 	if (report->all_states && report->all_states < report->tried)
-		g_string_append_printf(text,
-				       "; of the model, and %" PRIu64
-				       " of real filesystems",
-				       report->tried - report->all_states);
+		g_string_append_printf(
+			text,
+			"; every state of the model, and %" PRIu64
+			" of real filesystems",
+			report->tried - report->all_states);
 	else if (!report->all_states && planned > report->tried)
 		g_string_append_printf(text,
 				       "; sampled %" PRIu64 " of %" PRIu64

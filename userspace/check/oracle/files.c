@@ -224,13 +224,22 @@ static void *batch_key(const struct versions *row, bool without_heirs)
 
 static void survey(struct trial *trial)
 {
+	g_autoptr(GHashTable)
+		unchanged = g_hash_table_new(g_str_hash, g_str_equal);
 	const struct content *content;
 	GHashTableIter all;
 	char *path;
 
+	/* A file that had the same content all along is no backup. */
+	for (size_t i = 0; i < trial->count; i++) {
+		struct content found = found_at(trial, i);
+
+		if (content_equal(&found, &trial->rows[i].old))
+			g_hash_table_add(unchanged, (char *)trial->paths[i]);
+	}
 	g_hash_table_iter_init(&all, trial->found);
 	while (g_hash_table_iter_next(&all, (void **)&path, (void **)&content))
-		if (content->size)
+		if (content->size && !g_hash_table_contains(unchanged, path))
 			g_hash_table_insert(trial->holders,
 					    content_key(content), path);
 	for (size_t i = 0; i < trial->count; i++) {
