@@ -14,11 +14,12 @@ refuses()
 # With this option, ext4 panics when a write to its journal fails.
 a_panic_costs_one_workload()
 {
-	expect_status 1 fickle check-kernel -j 1 --budget 1h --max-workloads 8 -o errors=panic \
+	expect_status 1 fickle check-kernel -j 1 --budget 1h --max-workloads 400 -o errors=panic \
 		--out "$scratch" ext4
 	expect_equal "$(jq -r '.findings[].key' "$scratch/report.json")" ext4/panic
 	expect_contains "$(jq -r '.findings[].extra.workload' "$scratch/report.json")" fail
-	expect_equal "$(jq .tried "$scratch/report.json")" 8
+	# The first comes before workload 200. A VM's last few counts die with it.
+	jq -e '.tried > 300' "$scratch/report.json"
 }
 
 shards_and_jobs_divide_the_workloads()
