@@ -209,5 +209,8 @@ char *sites_advice(const struct fact *fact)
 	if (!fact->calls[1] || !site_line(fact->calls[1]))
 		return xasprintf("%s belongs after %s.", missing, from);
 	until = forks ? frame_place(frames[1]) : site_place(fact->calls[1]);
+	if (!strcmp(from, until))
+		return xasprintf("%s belongs between the two calls at %s.",
+				 missing, from);
 	return xasprintf("%s belongs between %s and %s.", missing, from, until);
 }
