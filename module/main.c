@@ -4,9 +4,10 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "command/command.h"
 #include "command/uring.h"
-#include "core/memory.h"
 #include "core/node.h"
+#include "memory.h"
 #include "socket/socket.h"
 #include "store/store.h"
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The commands that create, find, describe and destroy devices. */
+/* The commands that create, find, describe, set, cut and destroy devices. */
 #include <linux/anon_inodes.h>
 #include <linux/file.h>
 #include <linux/module.h>
@@ -176,4 +176,29 @@ int fickle_cmd_trace_list(struct fickle_call *call)
 {
 	return fickle_call_list(call, sizeof(struct fickle_event),
 				fickle_trace_get);
+}
+
+int fickle_cmd_set(struct fickle_call *call)
+{
+	const struct fickle_set *args = call->args;
+
+	return fickle_settings_change(call, call->dev, &args->settings);
+}
+
+int fickle_cmd_cut(struct fickle_call *call)
+{
+	const struct fickle_cut *args = call->args;
+	int err;
+
+	if (args->keep > FICKLE_KEEP_RANDOM)
+		return fickle_refuse(call, -EINVAL, FICKLE_KEEP_WHY);
+	err = call->dev->type->cut(call->dev, args->keep, args->seed);
+	if (err == -EALREADY)
+		return fickle_refuse(call, err, "the power is already off");
+	return err;
+}
+
+int fickle_cmd_restore(struct fickle_call *call)
+{
+	return call->dev->type->restore(call);
 }

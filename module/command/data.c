@@ -7,7 +7,7 @@
 #include "command/handlers.h"
 #include "command/pin.h"
 #include "command/uring.h"
-#include "core/memory.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 /**

@@ -12,9 +12,9 @@ int fickle_cmd_find(struct fickle_call *call);
 int fickle_cmd_info(struct fickle_call *call);
 int fickle_cmd_list(struct fickle_call *call);
 int fickle_cmd_trace_list(struct fickle_call *call);
-
-/* core/settings.c */
 int fickle_cmd_set(struct fickle_call *call);
+int fickle_cmd_cut(struct fickle_call *call);
+int fickle_cmd_restore(struct fickle_call *call);
 
 /* inject.c */
 int fickle_cmd_rule_add(struct fickle_call *call);
@@ -32,10 +32,6 @@ int fickle_cmd_nop(struct fickle_call *call);
 int fickle_cmd_read(struct fickle_call *call);
 int fickle_cmd_write(struct fickle_call *call);
 int fickle_cmd_flush(struct fickle_call *call);
-
-/* core/power.c */
-int fickle_cmd_cut(struct fickle_call *call);
-int fickle_cmd_restore(struct fickle_call *call);
 
 /* view.c */
 int fickle_cmd_peek(struct fickle_call *call);

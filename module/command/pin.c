@@ -4,7 +4,7 @@
 #include <linux/slab.h>
 
 #include "command/pin.h"
-#include "core/memory.h"
+#include "memory.h"
 
 #define PIN_BATCH 32
 

@@ -9,7 +9,7 @@
 #include "command/command.h"
 #include "command/uring.h"
 #include "compat.h"
-#include "core/memory.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 #define WATCH_INTERVAL msecs_to_jiffies(20)

@@ -6,7 +6,7 @@
 #include <linux/stringhash.h>
 #include <linux/xarray.h>
 
-#include "command/command.h"
+#include "core/call.h"
 #include "fault/sleep.h"
 #include "store/store.h"
 

@@ -203,6 +203,8 @@ static inline int fickle_rules_check(struct fickle_device *dev,
 
 int fickle_settings_init(struct fickle_call *call, struct fickle_device *dev,
 			 const struct fickle_settings *given);
+int fickle_settings_change(struct fickle_call *call, struct fickle_device *dev,
+			   const struct fickle_settings *given);
 void fickle_settings_get(struct fickle_device *dev,
 			 struct fickle_settings *all);
 

@@ -3,7 +3,7 @@
 #ifndef FICKLE_NODE_H
 #define FICKLE_NODE_H
 
-#include "command/command.h"
+#include "core/call.h"
 
 /**
  * struct fickle_node - one node; embed it in the device

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Cutting and restoring the power. */
-#include "command/handlers.h"
 #include "core/power.h"
+#include "memory.h"
 #include "observe/stats.h"
 #include "observe/tracepoints.h"
 #include "store/store.h"
@@ -29,22 +29,4 @@ void fickle_power_on(struct fickle_device *dev)
 	WRITE_ONCE(dev->store->off, false);
 	fickle_log_event(&dev->store->log, FICKLE_OP_RESTORE, NULL, 0);
 	fickle_trace_add(dev, &event, 0);
-}
-
-int fickle_cmd_cut(struct fickle_call *call)
-{
-	const struct fickle_cut *args = call->args;
-	int err;
-
-	if (args->keep > FICKLE_KEEP_RANDOM)
-		return fickle_refuse(call, -EINVAL, FICKLE_KEEP_WHY);
-	err = call->dev->type->cut(call->dev, args->keep, args->seed);
-	if (err == -EALREADY)
-		return fickle_refuse(call, err, "the power is already off");
-	return err;
-}
-
-int fickle_cmd_restore(struct fickle_call *call)
-{
-	return call->dev->type->restore(call);
 }

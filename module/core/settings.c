@@ -3,7 +3,7 @@
 #include <linux/log2.h>
 #include <linux/sizes.h>
 
-#include "command/handlers.h"
+#include "core/call.h"
 
 static bool whole_blocks(u64 value)
 {
@@ -166,15 +166,14 @@ void fickle_settings_get(struct fickle_device *dev, struct fickle_settings *all)
 	}
 }
 
-int fickle_cmd_set(struct fickle_call *call)
+int fickle_settings_change(struct fickle_call *call, struct fickle_device *dev,
+			   const struct fickle_settings *given)
 {
-	const struct fickle_set *args = call->args;
-	struct fickle_device *dev = call->dev;
 	int err;
 
 	if (mutex_lock_killable(&dev->config_lock))
 		return -EINTR;
-	err = apply(call, dev, &args->settings);
+	err = apply(call, dev, given);
 	mutex_unlock(&dev->config_lock);
 	return err;
 }

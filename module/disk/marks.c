@@ -7,8 +7,9 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
-#include "core/memory.h"
+#include "command/command.h"
 #include "disk/disk.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 static void add_mark(struct fickle_device *dev, const char *text, size_t length)

@@ -6,7 +6,7 @@
 #include <linux/sched.h>
 
 #include "compat.h"
-#include "core/memory.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 /* Covers the largest: a data command, with what its interface and its ring keep. */

@@ -3,7 +3,7 @@
 #include <linux/math64.h>
 #include <linux/siphash.h>
 
-#include "core/memory.h"
+#include "memory.h"
 #include "observe/stats.h"
 #include "observe/tracepoints.h"
 

@@ -9,8 +9,8 @@
 #include <linux/slab.h>
 #include <asm/syscall.h>
 
-#include "core/memory.h"
 #include "fault/sleep.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 /* The registers that a restart has as they were, and a call after a longjmp seldom. */

@@ -3,7 +3,7 @@
 #ifndef FICKLE_FILE_H
 #define FICKLE_FILE_H
 
-#include <linux/errseq.h>
+#include <linux/fs.h>
 #include <linux/wait.h>
 #include <linux/xarray.h>
 

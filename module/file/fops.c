@@ -5,9 +5,10 @@
 #include <linux/slab.h>
 #include <linux/uio.h>
 
+#include "command/command.h"
 #include "compat.h"
-#include "core/memory.h"
 #include "file/file.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 /* What a direct or synchronous call may have to wait for. */

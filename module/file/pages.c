@@ -3,8 +3,8 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "core/memory.h"
 #include "file/file.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 /* Far from its neighbours, a page needs nodes of the xarray to itself. */

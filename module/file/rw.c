@@ -4,8 +4,8 @@
 #include <linux/string.h>
 #include <linux/uio.h>
 
-#include "core/memory.h"
 #include "file/file.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 /**

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* fsync on the file device: write back, report an error, or flush. */
-#include "core/memory.h"
 #include "file/file.h"
+#include "memory.h"
 #include "observe/stats.h"
 #include "observe/tracepoints.h"
 

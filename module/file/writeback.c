@@ -3,8 +3,8 @@
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "core/memory.h"
 #include "file/file.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 /* A writeback that a rule holds or delays. The page may change meanwhile. */

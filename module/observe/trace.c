@@ -4,7 +4,7 @@
 #include <linux/pid.h>
 #include <linux/sched.h>
 
-#include "core/memory.h"
+#include "memory.h"
 #include "observe/stats.h"
 
 #define CREATE_TRACE_POINTS

@@ -3,7 +3,7 @@
 #include <linux/err.h>
 #include <linux/slab.h>
 
-#include "core/memory.h"
+#include "memory.h"
 #include "store/block.h"
 
 #define BLOCK_COST (FICKLE_BLOCK_SIZE + sizeof(struct fickle_block))

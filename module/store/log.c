@@ -3,7 +3,7 @@
 #include <linux/ktime.h>
 #include <linux/sched.h>
 
-#include "core/memory.h"
+#include "memory.h"
 #include "store/store.h"
 
 /**

@@ -3,7 +3,7 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
-#include "core/memory.h"
+#include "memory.h"
 #include "store/media.h"
 
 #define LEVEL_BITS 6

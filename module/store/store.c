@@ -4,7 +4,7 @@
 #include <linux/siphash.h>
 #include <linux/slab.h>
 
-#include "core/memory.h"
+#include "memory.h"
 #include "store/store.h"
 
 /**

@@ -2,7 +2,7 @@
 /* The memory of a stream's queues. */
 #include <linux/log2.h>
 
-#include "core/memory.h"
+#include "memory.h"
 #include "stream/queue.h"
 
 #define SMALLEST_RING 256

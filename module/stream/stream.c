@@ -6,9 +6,10 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "command/command.h"
 #include "compat.h"
-#include "core/memory.h"
 #include "fault/sleep.h"
+#include "memory.h"
 #include "observe/stats.h"
 #include "stream/stream.h"
 

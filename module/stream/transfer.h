@@ -3,7 +3,7 @@
 #ifndef FICKLE_STREAM_TRANSFER_H
 #define FICKLE_STREAM_TRANSFER_H
 
-#include "core/memory.h"
+#include "memory.h"
 #include "observe/stats.h"
 #include "stream/stream.h"
 

@@ -48,6 +48,21 @@ the_abi_header_is_refused_in_check()
 	expect_contains "$out" 'check/loop.c:4: includes libfickle/fickle.h'
 }
 
+the_module_has_layers_too()
+{
+	touch "$scratch/Kbuild"
+	plant command/command.c core/device.h
+	plant core/device.h fault/rules.h
+	plant fault/rules.c core/device.h
+	lint 0
+	plant "$1" "$2"
+	lint 1
+	expect_contains "$out" "${1%/*}/ may not depend on ${2%/*}/"
+}
+
+tap_test the_module_has_layers_too core/power.c command/handlers.h
+tap_test the_module_has_layers_too store/log.c fault/rules.h
+tap_test the_module_has_layers_too file/rw.c disk/disk.h
 tap_test is_refused util/file.c vm/vm.h 'util/ may not depend on vm/'
 tap_test is_refused loop/loop.c check/source.h 'loop/ may not depend on check/'
 tap_test is_refused util/alloc.c util/text.h 'include each other'

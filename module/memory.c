@@ -5,7 +5,7 @@
 #include <linux/moduleparam.h>
 #include <linux/slab.h>
 
-#include "core/memory.h"
+#include "memory.h"
 
 static unsigned int max_memory_mb;
 module_param(max_memory_mb, uint, 0644);
