@@ -241,8 +241,13 @@ static void apply(const struct run *run, const struct step *step,
 		       live->bytes[step->file] + step->place * UNIT, UNIT);
 	if (step->sort == STEP_SIZE)
 		disk->sizes[step->file] = step->place;
-	if (step->sort == STEP_SIZE && call->kind == CALL_RESIZE)
-		memset(bytes + step->place, 0, MAX_SIZE - step->place);
+	if (step->sort == STEP_SIZE && call->kind == CALL_RESIZE) {
+		size_t freed = call->size < call->old_size ?
+				       (step->place + UNIT - 1) / UNIT * UNIT :
+				       step->place;
+
+		memset(bytes + freed, 0, MAX_SIZE - freed);
+	}
 	for (size_t name = 0; step->sort == STEP_NAME && name < NAMES; name++)
 		if (step->place >> name & 1)
 			disk->files[name] = live->files[name];

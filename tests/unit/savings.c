@@ -79,6 +79,7 @@ TEST(a_sync_of_a_range_saves_that_range_and_the_sizes_up_to_it)
 		     SYNC());
 	EXPECT_SAVED("-1-11-", WRITE(0, 12, 0), SYNC(.offset = 4, .length = 4));
 	EXPECT_SAVED("--", WRITE(8, 12, 8), SYNC(.length = 8));
+	EXPECT_SAVED("---", WRITE(8, 12, 2), SYNC(.length = 8));
 }
 
 TEST(only_writing_again_mends_a_failed_sync)

@@ -415,9 +415,11 @@ static bool build_resize(struct builder *builder, const struct call *call,
 	struct fate *fate = &builder->fates[node];
 	uint64_t unit = builder->model->unit;
 	bool shrinks = call->size < call->old_size;
+	bool has_tail = model_steps(builder->model, call) > 1;
+	/* On XFS, a tail that was not zeroed shows again if the file grows. */
+	bool tail_stays = has_tail && !saves_unit(builder, node, call->size, 1);
 
-	if (model_steps(builder->model, call) > 1 &&
-	    saves_unit(builder, node, call->size, 1))
+	if (has_tail && !tail_stays)
 		add_piece(builder, node,
 			  (struct piece){ call->size, unit - call->size % unit,
 					  NULL });
@@ -428,7 +430,9 @@ static bool build_resize(struct builder *builder, const struct call *call,
 		return false;
 	if (!fate->resized)
 		builder->tree->nodes[node].size = call->size;
-	fate->limit = MIN(fate->limit, call->size);
+	fate->limit = MIN(fate->limit,
+			  tail_stays ? call->size + unit - call->size % unit :
+				       call->size);
 	fate->sized = true;
 	fate->resized = true;
 	return true;

@@ -113,11 +113,29 @@ static bool precedes(const struct call *call, size_t index,
 	return index < sync->begun && call->known <= sync->begun;
 }
 
+/* A range needs the size only as far as it has data to save. */
+static uint64_t end_of_data(const struct search *search, const GQueue *list,
+			    const struct call *sync)
+{
+	uint64_t until = sync->offset + sync->length, end = 0;
+
+	for (const GList *link = list->head; link; link = link->next) {
+		const struct part *part = link->data;
+		const struct call *call = &search->trace->calls[part->call];
+
+		if (call->kind == CALL_WRITE && !part->of_size &&
+		    part->from < until && part->until > sync->offset &&
+		    precedes(call, part->call, sync))
+			end = MAX(end, MIN(part->until, until));
+	}
+	return end;
+}
+
 static void apply(struct search *search, GQueue *list, size_t position)
 {
 	const struct call *calls = search->trace->calls;
 	const struct call *sync = &calls[position];
-	uint64_t until = sync->length ? sync->offset + sync->length :
+	uint64_t until = sync->length ? end_of_data(search, list, sync) :
 					UINT64_MAX;
 
 	for (GList *link = list->head, *next; link; link = next) {
