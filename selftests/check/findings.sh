@@ -171,15 +171,15 @@ skipping_equal_states_loses_no_distinct_one()
 			set -- *; read -r l <$seen; s=\$#/\$a/\$b/\${c:+c}
 			case \"\$l \" in *\" \$s \"*) ;; *) echo \"\$l \$s\" >$seen ;; esac; ($old_or_new)")
 
-	echo - >$seen
+	echo - >"$seen"
 	replace none "${scenario[@]}" --no-skip-equal --max-states 40
 	count_states
 	expect_equal "$equal" 0
-	all=$(xargs -n 1 <$seen | sort)
-	echo - >$seen
+	all=$(xargs -n 1 <"$seen" | sort)
+	echo - >"$seen"
 	replace 0 "${scenario[@]}"
 	expect_contains "$out" ' 0 skipped'
-	expect_equal "$(comm -13 <(xargs -n 1 <$seen | sort) - <<<"$all")" ''
+	expect_equal "$(comm -13 <(xargs -n 1 <"$seen" | sort) - <<<"$all")" ''
 	[ "$(wc -l <<<"$all")" -gt 4 ]
 }
 
@@ -207,7 +207,8 @@ states_are_mounted_only_if_they_differ_in_what_is_read()
 
 	count_mounts old
 	[ $((tried - equal)) -ge 8 ] || fail "an overwrite has 8 states: $out"
-	others=$((mounts - tried))
+	# A run that makes a name is repeated, to learn whether that is random.
+	others=$((mounts - tried + 1))
 	count_mounts new
 	expect_equal $((tried - (mounts - others))) 6
 }

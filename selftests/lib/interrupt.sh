@@ -25,11 +25,11 @@ note_progress()
 	done
 }
 
-# interrupt_check SIGNAL PATTERN FLAG...: the run has more states than any budget allows.
+# interrupt_check SIGNAL PATTERN FLAG...: the run has hundreds of states.
 interrupt_check()
 {
 	FICKLE_PROGRESS=always interrupt "$1" fickle check --fs ext4 --size 64M --faults power --out "$MARKS" \
-		--no-skip-equal --runs undisturbed --budget 10m \
+		--no-skip-equal --runs undisturbed --budget 10m --jobs 1 \
 		--run 'for n in $(seq 200); do printf "%20000s" $n 1<>big; echo $n; [ $((n % 10)) != 0 ] || sync big; done
 			echo x >file; echo saved' \
 		"${@:3}" 2> >(trap '' INT; note_progress "$2")

@@ -32,7 +32,7 @@ init_and_the_server_helpers_work()
 	"$prefix/bin/fickle" init --server server
 	"$prefix/bin/fickle" init counter
 	echo 'fickle-start true sleep 600 && fickle-stop' >>counter/run
-	"$prefix/bin/fickle" check --fs posix --faults power --max-states 3 counter
+	"$prefix/bin/fickle" check --fs posix --faults power --max-states 20 counter
 }
 
 library_links_through_pkg_config()

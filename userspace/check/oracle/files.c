@@ -342,7 +342,7 @@ static void test_access(struct trial *trial, size_t index)
 	g_autofree char *why = NULL;
 
 	if (!found || !S_ISREG(found->mode) || !found->content.size ||
-	    !(found->mode & trial->rows[index].flags >> BARRED_SHIFT))
+	    !(found->mode & (trial->rows[index].flags >> BARRED_SHIFT)))
 		return;
 	why = xasprintf(
 		"has mode %03o, which is open to more users than the old and the new are",

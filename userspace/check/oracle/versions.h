@@ -19,7 +19,7 @@
 #define WAS_READ (1U << 7) /* by the command itself */
 /* From here on, the access of the group and of others that neither version gives. */
 #define BARRED_SHIFT 16
-#define SHARED_ACCESS (S_IRGRP | S_IWGRP | S_IROTH | S_IWOTH)
+#define SHARED_ACCESS 0066
 
 struct versions {
 	struct content old, new;
