@@ -7,7 +7,7 @@
    "Debian's package","Version","Language","Rewrites","Audit","Check"
    "python3-tinydb","3.15.2","Python",3,"``overwritten-in-place`` at storages.py:122","``size-before-data``, ``torn-write``"
    "python3-configobj","5.0.8","Python",2,"``truncated-in-place`` at __init__.py:2128","``truncated-in-place``"
-   "python3-dotenv","0.21.0","Python",2,"``file-not-synced-before-rename`` at main.py:140","``truncated-in-place``"
+   "python3-dotenv","0.21.0","Python",2,"``file-not-synced-before-rename`` at main.py:140","``file-not-synced-before-rename``"
    "python3-atomicwrites","1.4.1","Python",2,"quiet",""
    "node-jsonfile","6.1.0","JavaScript",2,"``truncated-in-place`` at index.js:78","``truncated-in-place``"
    "node-write-file-atomic","4.0.2+~4.0.0","JavaScript",2,"quiet",""
