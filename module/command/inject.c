@@ -24,7 +24,7 @@ static const u8 action_uses[] = {
 	[FICKLE_ACTION_WAKE] = 0,
 };
 
-static int check_errno(struct fickle_call *call, u32 error)
+static int check_errno(struct fickle_call *call, u32 error, u32 io)
 {
 	const struct fickle_device_type *type = call->dev->type;
 
@@ -32,7 +32,7 @@ static int check_errno(struct fickle_call *call, u32 error)
 	if (!error || error >= ERESTARTSYS)
 		return fickle_refuse(call, -EINVAL,
 				     "the errno must be from 1 to 511");
-	return type->check_errno ? type->check_errno(call, error) : 0;
+	return type->check_errno ? type->check_errno(call, error, io) : 0;
 }
 
 static const char *malformed(const struct fickle_rule *rule)
@@ -126,7 +126,7 @@ int fickle_cmd_rule_add(struct fickle_call *call)
 	if (why)
 		return fickle_refuse(call, -EOPNOTSUPP, why);
 	if (rule->action == FICKLE_ACTION_ERRNO)
-		ret = check_errno(call, rule->error);
+		ret = check_errno(call, rule->error, rule->io_set);
 	if (!ret && dev->type->check_rule)
 		ret = dev->type->check_rule(call, rule);
 	if (ret)
@@ -172,7 +172,7 @@ int fickle_cmd_release(struct fickle_call *call)
 	const struct fickle_release *args = call->args;
 	int ret;
 
-	ret = args->error ? check_errno(call, args->error) : 0;
+	ret = args->error ? check_errno(call, args->error, 0) : 0;
 	if (ret)
 		return ret;
 	ret = fickle_resume(call->dev, BIT(FICKLE_PARK_HELD),

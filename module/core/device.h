@@ -61,7 +61,8 @@ struct fickle_setting_spec {
  * @unpublish: removes the nodes and fails sleeping and later I/O. The device is
  *	already dead, and nothing is parked.
  * @check_rule: optional; refuses an action that it cannot perform
- * @check_errno: optional; refuses an errno that it cannot return
+ * @check_errno: optional; refuses an errno that it cannot return to an operation
+ *	of which only the FICKLE_IO_* in @io are known
  * @configured: optional; told, under @dev->config_lock, that FICKLE_CMD_SET has
  *	stored new settings
  * @refresh: optional; brings lazily kept statistics up to date. May sleep.
@@ -90,7 +91,7 @@ struct fickle_device_type {
 	void (*unpublish)(struct fickle_device *dev);
 	int (*check_rule)(struct fickle_call *call,
 			  const struct fickle_rule *rule);
-	int (*check_errno)(struct fickle_call *call, u32 error);
+	int (*check_errno)(struct fickle_call *call, u32 error, u32 io);
 	void (*configured)(struct fickle_device *dev);
 	void (*refresh)(struct fickle_device *dev);
 	int (*step)(struct fickle_call *call);

@@ -93,10 +93,16 @@ static int disk_check_rule(struct fickle_call *call,
 	return 0;
 }
 
-/* Those that a bio can carry, and that ask nobody to retry. */
-static int disk_check_errno(struct fickle_call *call, u32 error)
+/* Those that a bio can carry, and that its submitter is ready for. */
+static int disk_check_errno(struct fickle_call *call, u32 error, u32 io)
 {
 	switch (error) {
+	case EAGAIN:
+		if (io & FICKLE_IO_NOWAIT)
+			return 0;
+		return fickle_refuse(
+			call, -EOPNOTSUPP,
+			"a disk can return EAGAIN only by a rule for nowait requests");
 	case EIO:
 	case ENOSPC:
 	case ETIMEDOUT:

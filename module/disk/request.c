@@ -83,6 +83,7 @@ static bool describe(struct request_step *step, bool flush)
 	op->type = op_is_write(bio_op(bio)) ? FICKLE_OP_WRITE : FICKLE_OP_READ;
 	op->offset = bio->bi_iter.bi_sector << SECTOR_SHIFT;
 	op->length = bio->bi_iter.bi_size;
+	op->detail = bio->bi_ioprio;
 	if (!fickle_rules_near(&dev->rules, op) &&
 	    !fickle_rules_for_files(&dev->rules, op) &&
 	    !fickle_tracing(&dev->trace))

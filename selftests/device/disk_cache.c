@@ -206,6 +206,18 @@ TEST_F(disk, a_failed_write_can_leave_whole_units_of_the_new)
 	EXPECT_EQ(0, DURABLE(0, 3 * BLOCK));
 }
 
+TEST_F(disk, only_a_nowait_request_can_get_eagain)
+{
+	EXPECT_EQ(-EOPNOTSUPP, TRY_RULE(.ops = WRITES, FAIL_WITH(EAGAIN)));
+	EXPECT_EQ(-EOPNOTSUPP, fickle_release_held(self->dev, 0, EAGAIN));
+	ASSERT_LT(0, TRY_RULE(.ops = WRITES, .io_set = FICKLE_IO_NOWAIT,
+			      FAIL_WITH(EAGAIN)));
+	ASSERT_EQ(0, raw_start_write(RAW, 0, BLOCK, 'A', RWF_NOWAIT));
+	EXPECT_EQ(-EAGAIN, raw_reap(RAW));
+	EXPECT_EQ(1, fickle_stat(self->dev, FICKLE_STAT_HITS));
+	EXPECT_EQ(0, raw_write(RAW, 0, BLOCK, 'A'));
+}
+
 TEST_F(disk, a_failed_flush_is_no_barrier)
 {
 	ASSERT_EQ(0, raw_write(RAW, 0, BLOCK, 'A'));

@@ -567,7 +567,7 @@ struct fickle_select {
  * @rule: the rule that fired, or 0
  * @pid: the submitting process in the first PID namespace; on disk it is often
  *	a kernel thread
- * @detail: depends on @op
+ * @detail: depends on @op; for a disk's read or write, its I/O priority
  * @connection: on a socket device, its number
  */
 struct fickle_event {
