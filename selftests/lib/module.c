@@ -65,6 +65,28 @@ int allocations_fail(unsigned int percent)
 		       knob_set(FAILSLAB "probability", "%u", percent);
 }
 
+static int fail_nth = -1;
+
+void allocation_fail(unsigned int nth)
+{
+	fail_nth = open("/proc/thread-self/fail-nth", O_RDWR | O_CLOEXEC);
+	if (dprintf(fail_nth, "%u", nth) < 0)
+		abort();
+}
+
+/* The count is back at 0 if it has. One that is still to come may strike these calls. */
+bool allocation_failed(void)
+{
+	char left[16];
+	bool failed = pread(fail_nth, left, sizeof(left), 0) > 0 &&
+		      *left == '0';
+
+	if (write(fail_nth, "0", 1) < 0 && errno != EFAULT)
+		abort();
+	close(fail_nth);
+	return failed;
+}
+
 void allocations_recover(void)
 {
 	DIR *folder = opendir(FICKLE_DEVICE_DIR);

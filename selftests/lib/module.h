@@ -25,7 +25,12 @@ int module_unload(void);
  */
 int allocations_fail(unsigned int percent);
 
-/* Ends that, and removes the nodes that devtmpfs had no memory to remove. */
+/* After that: the calling thread's @nth allocation from now fails. */
+void allocation_fail(unsigned int nth);
+/* Takes that back, and says whether it has happened. */
+bool allocation_failed(void);
+
+/* Ends it all, and removes the nodes that devtmpfs had no memory to remove. */
 void allocations_recover(void);
 
 /* Writes a number or a word to a file in /proc or /sys. */

@@ -79,10 +79,7 @@ static int life_cycle(unsigned int type)
 	return result;
 }
 
-FIXTURE(each)
-{
-	int knob;
-};
+FIXTURE(each){};
 
 FIXTURE_VARIANT(each)
 {
@@ -95,30 +92,24 @@ FIXTURE_VARIANT_ADD(each, disk){ FICKLE_DISK };
 
 FIXTURE_SETUP(each)
 {
-	self->knob = open("/proc/thread-self/fail-nth", O_RDWR);
 	REQUIRE(!allocations_fail(0), "the kernel cannot fail allocations");
 }
 
 FIXTURE_TEARDOWN(each)
 {
-	close(self->knob);
 	allocations_recover();
 }
 
 TEST_F_TIMEOUT(each, failed_allocation_loses_and_leaks_nothing, STRESS_TIMEOUT)
 {
 	uint64_t used = module_memory_used();
-	char left[16] = "0";
+	bool failed = true;
 	int nth, result;
 
-	/* The count is back at 0 if the failure happened. */
-	for (nth = 1; left[0] == '0'; nth++) {
-		ASSERT_LT(0, dprintf(self->knob, "%d", nth));
+	for (nth = 1; failed; nth++) {
+		allocation_fail(nth);
 		result = life_cycle(variant->type);
-		/* A failure that is still to come may strike these too. */
-		if (pread(self->knob, left, sizeof(left), 0) < 0)
-			left[0] = '1';
-		ASSERT_TRUE(write(self->knob, "0", 1) == 1 || errno == EFAULT);
+		failed = allocation_failed();
 		ASSERT_EQ(0, result);
 		ASSERT_TRUE(module_memory_returns_to(used))
 		{
@@ -166,19 +157,17 @@ TEST_F_TIMEOUT(each, failed_creation_lets_no_opener_in, STRESS_TIMEOUT)
 			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	uint64_t used = module_memory_used();
 	pid_t opener = fork();
-	char left[16] = "0";
+	bool failed = true;
 
 	if (!opener)
 		write_through_stale_nodes(next);
-	for (int nth = 1; left[0] == '0'; nth++) {
+	for (int nth = 1; failed; nth++) {
 		struct fickle_dev *dev = NULL;
 
 		*next = next_node();
-		dprintf(self->knob, "%d", nth);
+		allocation_fail(nth);
 		fickle_create(&dev, variant->type, NULL, NULL, 0);
-		if (pread(self->knob, left, sizeof(left), 0) < 0)
-			left[0] = '1';
-		dprintf(self->knob, "0");
+		failed = allocation_failed();
 		fickle_close(dev);
 	}
 	kill(opener, SIGKILL);

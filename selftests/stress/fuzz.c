@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "call_32.h"
 #include "contract.h"
 #include "module.h"
 #include "raw_disk.h"
@@ -143,37 +144,13 @@ FIXTURE_VARIANT_ADD(interface, uring_32){ true, true };
 #define BELOW(bound) prng_below(&self->prng, bound)
 #define PICK(array) ((array)[BELOW(ARRAY_SIZE(array))])
 
-/* The kernel takes a call through this gate for a 32-bit program's. */
-static int call_32(int number, uint32_t a, uint32_t b, uint32_t c)
-{
-#ifdef __x86_64__
-	asm volatile("int $0x80"
-		     : "+a"(number)
-		     : "b"(a), "c"(b), "d"(c)
-		     : "r8", "r9", "r10", "r11", "memory");
-	return number;
-#else
-	return -ENOSYS;
-#endif
-}
-
-static bool has_32_bit_calls(void)
-{
-	pid_t child = fork();
-	int status;
-
-	if (!child)
-		_exit(call_32(NR_IOCTL_32, -1, 0, 0) != -EBADF);
-	return waitpid(child, &status, 0) == child && !status;
-}
-
 static int open_ring_32(SELF)
 {
 	struct io_uring_params *params = (void *)self->arena->args;
 	int fd;
 
 	*params = (struct io_uring_params){ .flags = IORING_SETUP_SQE128 };
-	fd = call_32(NR_IO_URING_SETUP_32, RING_ENTRIES, (uintptr_t)params, 0);
+	fd = CALL_32(NR_IO_URING_SETUP_32, RING_ENTRIES, (uintptr_t)params);
 	if (fd < 0 || io_uring_queue_mmap(fd, params, &self->ring.uring))
 		return -1;
 	for (unsigned int i = 0; i < params->sq_entries; i++)
@@ -388,7 +365,7 @@ static int by_ioctl(SELF, bool compat, int fd, unsigned int op)
 	struct fickle_cmd *envelope = &self->arena->envelope;
 
 	if (compat)
-		return call_32(NR_IOCTL_32, fd, op, (uintptr_t)envelope);
+		return CALL_32(NR_IOCTL_32, fd, op, (uintptr_t)envelope);
 	return contract_errno(ioctl(fd, op, envelope));
 }
 
