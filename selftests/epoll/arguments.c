@@ -2,6 +2,7 @@
 /* What the multiplexers refuse, and the edges of what they take. */
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/personality.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
@@ -175,6 +176,35 @@ TEST(bad_memory_and_bad_changes_are_refused)
 	EXPECT_EQ(-EINVAL, epoll_change(fd, EPOLL_CTL_ADD, epoll, EPOLLIN));
 	EXPECT_EQ(-EINVAL, epoll_change(epoll, 99, fd, EPOLLIN));
 	EXPECT_EQ(-EINVAL, epoll_on(epoll, EPOLLIN | EPOLLEXCLUSIVE));
+}
+
+TEST(select_looks_at_no_bit_past_its_count_or_the_table)
+{
+	static const int fds[] = { 40, 50, -1 };
+	char *end = mmap(NULL, 2L << 16, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) +
+		    (1 << 16);
+	fd_set sets[3];
+
+	OBSERVATION();
+	ASSERT_EQ(40, dup2(eventfd(0, 0), 40));
+	OBSERVE_RESULT("closed_beyond", select_all(fds, PREMISE(50, 51), sets));
+	OBSERVE_RESULT("closed_within", select_all(fds, 51, sets));
+	ASSERT_EQ(0, munmap(end, 1 << 16));
+	OBSERVE_RESULT("long_count",
+		       contract_errno(select(1 << 20, (void *)(end - 1024),
+					     NULL, NULL, &(struct timeval){})));
+}
+
+TEST(sticky_timeouts_leave_the_time_alone)
+{
+	struct pollfd ready = { eventfd(1, 0), POLLIN, 0 };
+	struct timespec time = { 60, 0 };
+
+	PROMISE("personality(2)");
+	ASSERT_LE(0, personality(PREMISE(STICKY_TIMEOUTS, 0)));
+	EXPECT_EQ(1, syscall(SYS_ppoll, &ready, 1, &time, NULL, 0));
+	EXPECT_EQ(60, time.tv_sec);
 }
 
 TEST_HARNESS_MAIN

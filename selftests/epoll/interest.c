@@ -4,6 +4,7 @@
 #include <sys/signalfd.h>
 
 #include "fixture.h"
+#include "module.h"
 
 #define CROWD 5
 #define DEEPEST 16
@@ -204,6 +205,70 @@ TEST(an_item_outlives_its_wait_queue)
 	OBSERVE_RESULT("wait", event_now(epoll));
 	OBSERVE_RESULT("delete",
 		       epoll_change(epoll, EPOLL_CTL_DEL, signals, 0));
+}
+
+/* The limit counts a user's items, so this test takes a user who has none. */
+static int add_past_the_limit(int fd)
+{
+	int epolls[3], added = 0;
+
+	if (setuid(54321))
+		return -errno;
+	for (int round = 0; round < 4; round++) {
+		int copy = eventfd(0, 0);
+
+		for (int i = 0; i < 3; i++) {
+			epolls[i] = epoll_create1(0);
+			added += !epoll_change(epolls[i], EPOLL_CTL_ADD, copy,
+					       EPOLLIN);
+		}
+		for (int i = 0; i < 3 && PREMISE(true, false); i++)
+			if (round == 0)
+				epoll_change(epolls[i], EPOLL_CTL_DEL, copy, 0);
+			else
+				close(round == 1 ? copy : epolls[i]);
+	}
+	return added;
+}
+
+TEST(an_item_that_ends_no_longer_counts_against_its_user)
+{
+	const char *path = "/proc/sys/fs/epoll/max_user_watches";
+	FILE *knob = fopen(path, "r");
+	long limit;
+
+	PROMISE("epoll(7)");
+	ASSERT_TRUE(knob && fscanf(knob, "%ld", &limit) == 1);
+	ASSERT_EQ(0, knob_set(path, "2"));
+	EXPECT_EQ(8, aside_result(aside_start(add_past_the_limit, -1)));
+	ASSERT_EQ(0, knob_set(path, "%ld", limit));
+}
+
+static int chain_over(int fd, int length)
+{
+	while (length--)
+		fd = epoll_on(fd, EPOLLIN);
+	return fd;
+}
+
+/* The top one reaches the bottom by a short way and a long one, in either order. */
+TEST(nesting_depth_by_two_ways)
+{
+	OBSERVATION();
+	for (int long_first = 0; long_first < 2; long_first++) {
+		int bottom = chain_over(epoll_create1(0), 1), above = 0;
+		int top = epoll_create1(0),
+		    way = chain_over(bottom, PREMISE(1, 2));
+
+		epoll_change(top, EPOLL_CTL_ADD, long_first ? way : bottom,
+			     EPOLLIN);
+		epoll_change(top, EPOLL_CTL_ADD, long_first ? bottom : way,
+			     EPOLLIN);
+		while (above < DEEPEST && (top = epoll_on(top, EPOLLIN)) >= 0)
+			above++;
+		OBSERVE(long_first ? "long_first" : "short_first", "%d more",
+			above);
+	}
 }
 
 TEST_HARNESS_MAIN

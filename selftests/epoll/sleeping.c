@@ -260,6 +260,10 @@ TEST(the_old_select_call_keeps_and_reports_its_time)
 	EXPECT_EQ(1,
 		  syscall(SYS_select, pipe.out + 1, NULL, &set, NULL, &time));
 	EXPECT_TRUE(time.tv_sec > 30 && time.tv_sec < 60);
+	time = (struct timeval){ 0, 60000000 };
+	EXPECT_EQ(1,
+		  syscall(SYS_select, pipe.out + 1, NULL, &set, NULL, &time));
+	EXPECT_TRUE(time.tv_sec > 30 && time.tv_sec < 60);
 	time.tv_sec = -1;
 	EXPECT_EQ(-EINVAL, contract_errno(syscall(SYS_select, 0, NULL, NULL,
 						  NULL, &time)));

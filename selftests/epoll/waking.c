@@ -2,11 +2,13 @@
 /* Who is woken, when readiness comes while somebody is already waiting. */
 #include <linux/userfaultfd.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
 #include "fixture.h"
+#include "ring.h"
 
 static int poll_soon(int fd)
 {
@@ -145,9 +147,11 @@ TEST(instances_that_exclusive_wakes_for_room)
 				make_room));
 }
 
+/* The page for the events is missing, which stops a wait as it reports one. */
 struct stalled_wait {
-	int epoll;
+	int epoll, faults;
 	struct epoll_event *events;
+	pthread_t thread;
 };
 
 static void *wait_into(void *context)
@@ -157,41 +161,93 @@ static void *wait_into(void *context)
 	return (void *)(long)epoll_wait(wait->epoll, wait->events, 1, 0);
 }
 
-/* The page for the events is missing, which stops the wait as it reports one. */
-TEST_F(ready, arrival_while_a_wait_is_reporting_is_not_lost)
+static bool stall(struct stalled_wait *wait)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
-	int faults = (int)syscall(SYS_userfaultfd, 0);
-	struct stalled_wait wait = {
-		epoll_on(self->c.in, EPOLLIN | EPOLLET),
-		mmap(NULL, page, PROT_READ | PROT_WRITE,
-		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
-	};
 	struct uffdio_register missing = {
-		.range = { (uintptr_t)wait.events, page },
 		.mode = UFFDIO_REGISTER_MODE_MISSING
 	};
 	struct uffd_msg fault;
-	pthread_t thread;
-	void *reported;
+
+	wait->faults = (int)syscall(SYS_userfaultfd, 0);
+	wait->events = mmap(NULL, page, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	missing.range = (struct uffdio_range){ (uintptr_t)wait->events, page };
+	return !ioctl(wait->faults, UFFDIO_API,
+		      &(struct uffdio_api){ .api = UFFD_API }) &&
+	       !ioctl(wait->faults, UFFDIO_REGISTER, &missing) &&
+	       !pthread_create(&wait->thread, NULL, wait_into, wait) &&
+	       read(wait->faults, &fault, sizeof(fault)) > 0;
+}
+
+static long resume(struct stalled_wait *wait)
+{
+	void *reported = NULL;
+
+	close(wait->faults);
+	pthread_join(wait->thread, &reported);
+	return (long)reported;
+}
+
+TEST_F(ready, arrival_while_a_wait_is_reporting_is_not_lost)
+{
+	struct stalled_wait wait = { .epoll = epoll_on(self->c.in,
+						       EPOLLIN | EPOLLET) };
 
 	PROMISE("epoll(7)");
-	REQUIRE(faults >= 0, "no userfaultfd");
-	ASSERT_EQ(0, ioctl(faults, UFFDIO_API,
-			   &(struct uffdio_api){ .api = UFFD_API }));
-	ASSERT_EQ(0, ioctl(faults, UFFDIO_REGISTER, &missing));
 	channel_arrive(&self->c, 1);
-	ASSERT_EQ(0, pthread_create(&thread, NULL, wait_into, &wait));
-	ASSERT_EQ(sizeof(fault), read(faults, &fault, sizeof(fault)));
-	ASSERT_EQ(1, take(self->c.in, 1));
+	for (int round = 0; round < 2; round++) {
+		REQUIRE(stall(&wait), "no userfaultfd");
+		for (int i = 0; i < 2; i++) {
+			take(self->c.in, 1);
+			ARRIVE_UNLESS_BROKEN(&self->c, 1);
+		}
+		EXPECT_EQ(1, resume(&wait));
+		EXPECT_EQ(EPOLLIN, event_now(wait.epoll));
+		EXPECT_EQ(NO_EVENT, event_now(wait.epoll));
+		take(self->c.in, 1);
+		channel_arrive(&self->c, 1);
+	}
+	EXPECT_EQ(EPOLLIN, event_now(wait.epoll));
+}
+
+TEST(a_ring_does_not_block_on_an_instance_that_is_reporting)
+{
+	struct epoll_event event = { .events = EPOLLIN };
+	struct stalled_wait wait;
+	struct ring ring = {};
+	struct channel pipe;
+
+	PROMISE("io_uring_enter(2)");
+	REQUIRE(!ring_open(&ring, 0), "no io_uring");
+	channel_open(&pipe, CHANNEL_PIPE, true);
+	wait.epoll = epoll_on(pipe.out, EPOLLOUT);
+	REQUIRE(stall(&wait), "no userfaultfd");
+	ring_prep(&ring, 1, IORING_OP_EPOLL_CTL, wait.epoll, &event,
+		  PREMISE(EPOLL_CTL_ADD, EPOLL_CTL_MOD), pipe.in);
+	ASSERT_EQ(1, ring_submit(&ring));
+	EXPECT_EQ(1, resume(&wait));
+	EXPECT_EQ(0, ring_result(&ring, 1));
+}
+
+/* On one CPU, this priority keeps the woken waiter from running before it is killed. */
+TEST_F(ready, a_waiter_that_is_killed_passes_its_wake_up_on)
+{
+	int epoll = epoll_on(self->c.in, EPOLLIN);
+	pid_t waiters[2];
+
+	PROMISE("epoll_wait(2)");
+	for (size_t i = 0; i < ARRAY_SIZE(waiters); i++) {
+		waiters[i] = aside_start(event_soon, epoll);
+		ASSERT_TRUE(await_sleep(waiters[i]));
+	}
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
 	ARRIVE_UNLESS_BROKEN(&self->c, 1);
-	close(faults);
-	ASSERT_EQ(0, pthread_join(thread, &reported));
-	EXPECT_EQ(1, (long)reported);
-	EXPECT_EQ(EPOLLIN, event_now(wait.epoll));
-	take(self->c.in, 1);
-	channel_arrive(&self->c, 1);
-	EXPECT_EQ(EPOLLIN, event_now(wait.epoll));
+	kill(waiters[1], SIGKILL);
+	aside_result(waiters[1]);
+	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	OBSERVE_BOOL("sleeps_on", await_sleep(waiters[0]));
+	EXPECT_EQ(EPOLLIN, aside_result(waiters[0]));
 }
 
 TEST_F(ready, waits_that_timed_out_leave_the_wake_up_to_the_next)
