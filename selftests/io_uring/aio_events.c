@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Linux AIO alone: what it takes, what it passes on, and how its events come. */
 #include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
 
 #include "aside.h"
 #include "channel.h"
@@ -343,6 +347,152 @@ TEST_F(aio_context, a_poll_that_is_ready_cancelled_or_destroyed)
 	OBSERVE_RESULT("two_queues", aio_submit(self->id, &request));
 	ASSERT_EQ(0, syscall(SYS_io_destroy, self->id));
 	OBSERVE_BOOL("none_left", nobody_polls(&self->c));
+}
+
+/* The start of a context's mapping, through which libraries reap without a call. */
+struct aio_ring {
+	unsigned int id, length, head, tail;
+};
+
+TEST_F(aio_context, events_that_a_program_takes_from_the_ring_itself)
+{
+	struct iocb request = REQUEST(PREAD, self->file.fd), *all[4 * MANY];
+	volatile struct aio_ring *ring = (void *)self->id;
+	int taken = 0;
+
+	OBSERVATION();
+	while (taken < 2 * MANY && aio_submit(self->id, &request) == 1) {
+		ring->head = PREMISE(ring->tail, 0);
+		taken++;
+	}
+	OBSERVE_BOOL("slots_return", taken == 2 * MANY);
+	ASSERT_EQ(0, PREMISE(aio_call(self->id, &request), 0));
+	aio_submit(self->id, &request);
+	ring->head += ring->length;
+	ring->tail += 2 * ring->length;
+	OBSERVE_RESULT("past_the_end",
+		       aio_events(self->id, 0, 2, (struct io_event[2]){}, 0));
+	for (size_t i = 0; i < ARRAY_SIZE(all); i++)
+		all[i] = &request;
+	OBSERVE_BOOL("batch_is_cut", submit_all(self->id, ARRAY_SIZE(all),
+						all) <= (int)ring->length);
+}
+
+struct waiter {
+	aio_context_t context;
+	long least;
+	pid_t thread;
+	int result;
+};
+
+static void *wait_for_events(void *context)
+{
+	struct waiter *waiter = context;
+	struct io_event events[3];
+
+	__atomic_store_n(&waiter->thread, gettid(), __ATOMIC_RELEASE);
+	waiter->result = aio_events(waiter->context, waiter->least, 3, events,
+				    contract_timeout_ms());
+	return NULL;
+}
+
+static long times_woken(pid_t thread)
+{
+	char path[64], line[128];
+	long count = -1;
+	FILE *status;
+
+	snprintf(path, sizeof(path), "/proc/%d/status", thread);
+	status = await_sleep(thread) ? fopen(path, "r") : NULL;
+	while (status && fgets(line, sizeof(line), status))
+		sscanf(line, "voluntary_ctxt_switches: %ld", &count);
+	if (status)
+		fclose(status);
+	return count;
+}
+
+TEST_F(aio_context, what_wakes_a_thread_that_wants_three_events)
+{
+	struct iocb request = REQUEST(PREAD, self->file.fd);
+	struct waiter waiter = { .context = self->id, .least = 3 };
+	pthread_t thread;
+
+	OBSERVATION();
+	for (int destroy = 0; destroy < 2; destroy++) {
+		long woken;
+
+		waiter.thread = 0;
+		ASSERT_EQ(1, aio_submit(self->id, &request));
+		ASSERT_EQ(0, pthread_create(&thread, NULL, wait_for_events,
+					    &waiter));
+		while (!__atomic_load_n(&waiter.thread, __ATOMIC_ACQUIRE))
+			sched_yield();
+		woken = times_woken(waiter.thread);
+		ASSERT_EQ(1, aio_submit(self->id, &request));
+		if (destroy) {
+			ASSERT_EQ(0, syscall(SYS_io_destroy, self->id));
+		} else {
+			OBSERVE_BOOL("the_second",
+				     times_woken(waiter.thread) > woken);
+			ASSERT_EQ(1,
+				  PREMISE(aio_submit(self->id, &request), 1));
+		}
+		ASSERT_EQ(0, pthread_timedjoin_np(
+				     thread, NULL,
+				     &(struct timespec){ time(NULL) + 6, 0 }));
+		if (!destroy)
+			OBSERVE_RESULT("the_third", waiter.result);
+	}
+}
+
+static struct iocb signals;
+
+static int poll_own_signals(void *context)
+{
+	return aio_submit(*(aio_context_t *)context, &signals) != 1;
+}
+
+/* A signalfd's wait queue goes with the process that polled it. This one shares the context. */
+TEST_F(aio_context, a_poll_that_outlives_its_wait_queue)
+{
+	static char stack[64 << 10];
+	int status;
+
+	OBSERVATION();
+	signals = REQUEST(POLL, signalfd(-1, &(sigset_t){}, 0),
+			  .aio_buf = PREMISE(POLLIN, 1 << 16));
+	ASSERT_LT(0, waitpid(clone(poll_own_signals, stack + sizeof(stack),
+				   CLONE_VM | CLONE_VFORK | SIGCHLD, &self->id),
+			     &status, 0));
+	OBSERVE_RESULT("poll", aio_next(self->id, contract_timeout_ms()).res);
+	OBSERVE_RESULT("cancel", cancel(self->id, &signals));
+}
+
+/* On one CPU, this priority keeps the kernel's worker from running between the steps. */
+TEST_F(aio_context, a_poll_ends_once_whatever_comes_before_its_worker)
+{
+	struct iocb request = REQUEST(POLL, self->c.in, .aio_buf = POLLIN);
+	struct channel *c = &self->c;
+
+	PROMISE("io_cancel(2)");
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	for (int round = 0; round < 4; round++) {
+		ASSERT_EQ(1, aio_submit(self->id, &request));
+		fickle_set(c->dev, FICKLE_SET_KEYED_WAKE, 0);
+		fickle_wake_up(c->dev, POLLIN);
+		fickle_set(c->dev, FICKLE_SET_KEYED_WAKE, round % 2);
+		if (round == 3)
+			cancel(self->id, &request);
+		if (round == 2)
+			cancel(self->id, PREMISE(&request, NULL));
+		else
+			channel_arrive(c, 1);
+		EXPECT_LE(round < 2,
+			  aio_next(self->id, contract_timeout_ms()).res);
+		EXPECT_TRUE(nobody_polls(c));
+		EXPECT_EQ(RING_NO_CQE, aio_next(self->id, 1).res);
+		take(c->in, 1);
+	}
 }
 
 TEST_HARNESS_MAIN

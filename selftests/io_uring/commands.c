@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What io_uring does for a driver's own commands. */
 #include <fcntl.h>
+#include <pthread.h>
 
 #include "contract.h"
 #include "lib/source.h"
@@ -114,6 +115,68 @@ TEST_F(command, without_a_driver_or_with_an_unknown_flag)
 	ring_submit(&self->ring);
 	OBSERVE_RESULT("regular_file", ring_result(&self->ring, 1));
 	OBSERVE_RESULT("unknown_flag", ring_result(&self->ring, 2));
+}
+
+static void *hold_one_and_leave(void *self)
+{
+	nop(self, 2);
+	ring_submit(&((FIXTURE_DATA(command) *)self)->ring);
+	return NULL;
+}
+
+TEST(commands_of_a_thread_that_ends_and_of_one_that_stays)
+{
+	FIXTURE_DATA(command) data = {}, *self = &data;
+	pthread_t thread;
+
+	OBSERVATION();
+	OPEN_RING(&self->ring, BIG);
+	ASSERT_EQ(0, source_open(&self->source, SOURCE_STREAM));
+	ASSERT_LT(0, hold_nops(&self->source));
+	nop(self, 1)->flags = IOSQE_ASYNC;
+	ASSERT_EQ(1, ring_submit(&self->ring));
+	ASSERT_EQ(0, fickle_wait_for(self->source.dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	ASSERT_EQ(0, pthread_create(&thread, NULL, hold_one_and_leave, self));
+	ASSERT_EQ(0, pthread_join(thread, NULL));
+	fickle_release_held(self->source.dev, 0, PREMISE(0, EIO));
+	OBSERVE_RESULT("stays", ring_result(&self->ring, 1));
+	OBSERVE_BOOL("ends", ring_result(&self->ring, 2) != RING_NO_CQE);
+}
+
+#define SOCKET_INPUT_SIZE 0
+#define BLOCK_DISCARD _IO(0x12, 0)
+
+/* These drivers give their result at once, or ask to be called again by a worker. */
+TEST_F(command, of_the_kernels_own_drivers)
+{
+	struct io_uring_sqe *sqe;
+	struct fickle_dev *disk;
+	struct source socket;
+	int fd;
+
+	OBSERVATION();
+	ASSERT_EQ(0, source_open(&socket, SOURCE_SOCKET));
+	ring_command(&self->ring, 1, socket.fd, SOCKET_INPUT_SIZE, NULL, 0)
+		->flags = IOSQE_IO_LINK;
+	ring_command(&self->ring, 2, open("/dev/null", O_RDWR), 0, NULL, 0);
+	ring_command(&self->ring, 3, open("/dev/null", O_RDWR), 0, NULL, 0);
+	ring_submit(&self->ring);
+	OBSERVE_RESULT("socket", ring_result(&self->ring, 1));
+	OBSERVE_RESULT("linked", ring_result(&self->ring, 2));
+	OBSERVE_RESULT("null", ring_result(&self->ring, 3));
+
+	ASSERT_EQ(0, fickle_create(&disk, FICKLE_DISK, NULL, NULL, 0));
+	fd = fickle_open(disk, O_RDWR);
+	ASSERT_EQ(1, pwrite(fd, "x", 1, 4096));
+	sqe = ring_prep(&self->ring, 4, IORING_OP_URING_CMD, PREMISE(fd, -1),
+			(void *)4096, 0, 0);
+	sqe->cmd_op = BLOCK_DISCARD;
+	sqe->addr3 = 4096;
+	ring_submit(&self->ring);
+	/* The kernel must have copied the command by now. */
+	sqe->addr3 = 1;
+	OBSERVE_RESULT("discard", ring_result(&self->ring, 4));
 }
 
 TEST_HARNESS_MAIN

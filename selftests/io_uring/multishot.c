@@ -279,4 +279,28 @@ TEST(what_ends_a_multishot_read)
 	OBSERVE_RESULT("pollers", fickle_stat(source.dev, FICKLE_STAT_POLLERS));
 }
 
+/* The kernel takes so many in a row, and then has to come back for the rest. */
+TEST(multishot_receive_of_a_long_backlog)
+{
+	static char buffers[100];
+	struct io_uring_sqe *sqe;
+	struct source socket;
+	struct ring ring = {};
+	size_t count = 0;
+
+	PROMISE("io_uring_prep_recv(3)");
+	OPEN_RING(&ring, 0);
+	ASSERT_EQ(0, source_open(&socket, SOURCE_SOCKET));
+	ring_prep(&ring, 2, IORING_OP_PROVIDE_BUFFERS, sizeof(buffers), buffers,
+		  1, 0);
+	sqe = ring_prep(&ring, 1, IORING_OP_RECV, socket.fd, NULL, 0, 0);
+	sqe->flags = IOSQE_BUFFER_SELECT;
+	sqe->ioprio = PREMISE(IORING_RECV_MULTISHOT, 0);
+	ASSERT_EQ(2, ring_submit(&ring));
+	ASSERT_EQ(90, write(socket.far_fd, buffers, 90));
+	while (count < 90 && ring_result(&ring, 1) == 1)
+		count++;
+	EXPECT_EQ(90, count);
+}
+
 TEST_HARNESS_MAIN

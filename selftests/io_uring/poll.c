@@ -295,4 +295,82 @@ TEST_F(poll, an_update_replaces_the_events_but_not_the_rest)
 	EXPECT_NOBODY_POLLS();
 }
 
+TEST(multishot_poll_of_an_instance_that_watches_its_ring)
+{
+	struct ring ring = {};
+	struct ring_cqe cqe;
+
+	OBSERVATION();
+	OPEN_RING(&ring, 0);
+	ring_poll(&ring, 1,
+		  epoll_on(PREMISE(ring.uring.ring_fd, eventfd(1, 0)), EPOLLIN),
+		  POLLIN)
+		->len = IORING_POLL_ADD_MULTI;
+	ASSERT_EQ(1, ring_submit(&ring));
+	ring_nop(&ring, 2);
+	ASSERT_EQ(1, ring_submit(&ring));
+	cqe = ring_await(&ring, 1);
+	OBSERVE_RESULT("poll", cqe.res);
+	OBSERVE_BOOL("more", cqe.flags & IORING_CQE_F_MORE);
+}
+
+static void observe_questions(const char *key, struct ring *ring,
+			      struct channel *c)
+{
+	struct fickle_event event;
+	uint64_t cursor = 0;
+	char all[200] = "";
+	unsigned int ready;
+
+	ring_submit(ring);
+	workers_settle();
+	ready = ring_ready(ring);
+	while (fickle_trace(c->dev, &cursor, &event, 1) == 1)
+		if (event.op == FICKLE_OP_POLL)
+			sprintf(strchr(all, '\0'), " %llx", event.detail);
+	OBSERVE(key, "%u CQEs, %d pollers, asked%s", ready,
+		(int)fickle_stat(c->dev, FICKLE_STAT_POLLERS), all);
+	while (ready--)
+		ring_next(ring);
+	fickle_set(c->dev, FICKLE_SET_TRACE_EVENTS, 16);
+}
+
+TEST_F(poll, what_the_driver_is_asked)
+{
+	struct channel *c = &self->c;
+	struct ring *ring = &self->ring;
+	char byte;
+
+	OBSERVATION();
+	ASSERT_EQ(0, fickle_set(c->dev, FICKLE_SET_TRACE_EVENTS, 16));
+	START(1, PREMISE(POLLIN, POLLPRI), 0, 0);
+	observe_questions("armed", ring, c);
+	fickle_wake_up(c->dev, POLLOUT);
+	observe_questions("woken_for_room", ring, c);
+	channel_arrive(c, 1);
+	observe_questions("woken", ring, c);
+	START(2, POLLIN, 0, IORING_POLL_ADD_MULTI);
+	observe_questions("ready", ring, c);
+	ring_cancel(ring, 3, 2)->flags = variant->sqe_flags;
+	observe_questions("cancelled", ring, c);
+	channel_fill(c);
+	ring_write(ring, 4, c->out, &byte, 1, 0);
+	observe_questions("write", ring, c);
+	fickle_wake_up(c->dev, POLLIN);
+	observe_questions("write_woken_for_input", ring, c);
+	fickle_wake_up(c->dev, POLLERR);
+	observe_questions("write_woken_for_an_error", ring, c);
+}
+
+/* A file whose driver joins no wait queue can only be ready now, or never. */
+TEST_F(poll, of_a_file_without_a_wait_queue)
+{
+	OBSERVATION();
+	self->c.in = fileno(tmpfile());
+	START(1, PREMISE(POLLIN, POLLPRI), 0, 0);
+	OBSERVE_RESULT("ready", ring_result(&self->ring, 1));
+	START(2, POLLPRI, 0, 0);
+	OBSERVE_RESULT("never", ring_result(&self->ring, 2));
+}
+
 TEST_HARNESS_MAIN

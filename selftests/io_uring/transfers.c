@@ -401,4 +401,32 @@ TEST(attempts_of_a_transfer_that_has_to_wait)
 	}
 }
 
+/* The drive's queue is full for the first attempt, which must not wait. */
+TEST(a_transfer_that_the_drive_turns_away_is_made_again)
+{
+	struct fickle_rule rule = FAIL_ONCE(EAGAIN);
+	struct fickle_dev *disk;
+	struct ring ring = {};
+	int fd;
+
+	PROMISE("io_uring_enter(2)");
+	OPEN_RING(&ring, 0);
+	ASSERT_EQ(0, fickle_create(&disk, FICKLE_DISK, NULL, NULL, 0));
+	fd = fickle_open(disk, O_RDWR | O_DIRECT);
+	rule.ops = FICKLE_OP_BIT(FICKLE_OP_READ) |
+		   FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	rule.io_set = FICKLE_IO_NOWAIT;
+	for (int op = IORING_OP_WRITE; op >= IORING_OP_READ; op--) {
+		struct io_uring_sqe *sqe =
+			ring_prep(&ring, 1, op, fd, data, sizeof(data), BLOCK);
+		int id = fickle_inject(disk, &rule);
+
+		memset(data, op == IORING_OP_WRITE ? NEW : OLD, sizeof(data));
+		sqe->rw_flags = PREMISE(0, RWF_NOWAIT);
+		EXPECT_EQ(sizeof(data), result_of(&ring, sqe));
+		EXPECT_EQ(NEW, data[sizeof(data) - 1]);
+		ASSERT_EQ(1, fickle_hits(disk, id));
+	}
+}
+
 TEST_HARNESS_MAIN
