@@ -4,6 +4,7 @@
  * block layer must order its flushes; the disk under it shows whether it did.
  */
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <linux/loop.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
@@ -11,6 +12,7 @@
 #include "aside.h"
 #include "channel.h"
 #include "contract.h"
+#include "module.h"
 #include "raw_disk.h"
 #include "subject.h"
 
@@ -168,6 +170,71 @@ TEST_F(device, an_fsync_behind_a_running_flush_gets_its_own)
 	EXPECT_EQ(0, aside_result(first));
 	EXPECT_EQ(0, aside_result(second));
 	EXPECT_EQ(NEW, DURABLE(0));
+}
+
+TEST_F(device, a_direct_write_with_o_dsync_fails_if_it_cannot_be_made_durable)
+{
+	int fd = open(self->path, O_RDWR | O_DIRECT | O_DSYNC);
+	struct fickle_rule rule = FAIL_ONCE(EIO);
+
+	PROMISE("open(2)");
+	for (int op = FICKLE_OP_WRITE; op <= FICKLE_OP_WRITE + variant->loop;
+	     op++) {
+		rule.ops = FICKLE_OP_BIT(op);
+		ASSERT_LT(0, PREMISE(fickle_inject(self->raw.dev, &rule), 1));
+		EXPECT_EQ(-EIO, put_block(fd, 0, NEW));
+		sync_result(fd);
+		EXPECT_EQ(0, put_block(fd, op, NEW));
+		EXPECT_EQ(NEW, DURABLE(op));
+	}
+}
+
+TEST_F(device, writes_that_it_refuses)
+{
+	OBSERVATION();
+	OBSERVE_RESULT("past_the_end", put_block(self->fd, 256, NEW));
+	ASSERT_EQ(0, ioctl(self->fd, BLKROSET, &(int){ PREMISE(1, 0) }));
+	OBSERVE_RESULT("read_only", put_block(self->fd, 0, NEW));
+	ASSERT_EQ(0, ioctl(self->fd, BLKROSET, &(int){ 0 }));
+}
+
+static long flushes_counted(const char *folder)
+{
+	char path[96];
+	long count = -1;
+	FILE *stat;
+
+	snprintf(path, sizeof(path), "%s/stat", folder);
+	stat = fopen(path, "r");
+	for (int i = 0; i < 16 && fscanf(stat, "%ld", &count) == 1; i++)
+		continue;
+	fclose(stat);
+	return count;
+}
+
+TEST(flushes_of_a_queue_with_and_without_a_cache)
+{
+	static const char *const modes[] = { "write through", "write back" };
+	char path[64], folder[80], knob[112];
+	struct raw_disk raw;
+	int fd;
+
+	OBSERVATION();
+	ASSERT_EQ(0, raw_make(&raw, 1 << 20, BLOCK));
+	REQUIRE(loop_over(raw.dev, path, sizeof(path)) >= 0, "no loop device");
+	fd = open(path, O_RDWR | O_DIRECT | PREMISE(O_DSYNC, 0));
+	snprintf(folder, sizeof(folder), "/sys/block/%s", basename(path));
+	snprintf(knob, sizeof(knob), "%s/queue/write_cache", folder);
+	for (size_t i = 0; i < ARRAY_SIZE(modes); i++) {
+		int64_t sent = fickle_stat(raw.dev, FICKLE_STAT_FLUSHES);
+		long counted = flushes_counted(folder);
+
+		ASSERT_EQ(0, knob_set(knob, "%s", modes[i]));
+		ASSERT_EQ(0, put_block(fd, 0, NEW) ?: fsync(fd));
+		OBSERVE(modes[i] + strlen("write "), "%ld sent, %ld counted",
+			fickle_stat(raw.dev, FICKLE_STAT_FLUSHES) - sent,
+			flushes_counted(folder) - counted);
+	}
 }
 
 SUBJECT_FIXTURE(on_loop)

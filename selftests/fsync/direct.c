@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 #include "aside.h"
 #include "contract.h"
@@ -23,7 +24,14 @@
 /* More than one request to the disk can hold. */
 #define PIECES 300
 
-enum { PLAIN, AIO, RING, NR_WAYS };
+/* Newer than the C library's headers. */
+#define WRITE_ATOMICALLY 0x40
+/* Best effort, at level 3 for the process, and at 5 or 6 for a request. */
+#define PRIORITY(level) (2 << 13 | (level))
+
+enum { PLAIN, AIO, RING, REGISTERED, NR_WAYS };
+
+static const char *const way_names[] = { "", "AIO", "ring", "registered" };
 
 enum twist {
 	NONE,
@@ -32,7 +40,11 @@ enum twist {
 	UNCACHED,
 	DIRTY,
 	BAD_BUFFER,
+	HALF_BAD_BUFFER,
 	IN_PIECES,
+	URGENT,
+	SHARED,
+	FILE_ONLY,
 	BUFFERED
 };
 
@@ -59,6 +71,12 @@ static const struct transfer {
 	{ "failing", B, B, 0, FAILING },
 	{ "under_a_dirty_page", B, SECTOR, 0, DIRTY },
 	{ "bad_buffer", B, B, 0, BAD_BUFFER },
+	{ "half_bad_buffer", B, 2 * B, 0, HALF_BAD_BUFFER },
+	{ "atomic", B, B, WRITE_ATOMICALLY, NONE },
+	{ "priority", B, B, 0, URGENT },
+	{ "into_a_clone", B, B, RWF_DSYNC, SHARED },
+	{ "nowait_into_a_hole", 6 * B, B, RWF_NOWAIT, UNCACHED },
+	{ "part_past_the_end", END + SECTOR, SECTOR, 0, FILE_ONLY },
 	{ "in_pieces", 8 * B, PIECES *SECTOR, 0, IN_PIECES },
 	{ "empty", END, 0, 0, NONE },
 	{ "buffered_nowait", B, B, RWF_NOWAIT, BUFFERED },
@@ -77,6 +95,8 @@ static const struct transfer {
 	{ "nowait_under_a_dirty_page", B, B, RWF_NOWAIT, DIRTY },
 	{ "nowait_beside_a_dirty_page", 2 * B, B, RWF_NOWAIT, DIRTY },
 	{ "bad_buffer", B, B, 0, BAD_BUFFER },
+	{ "half_bad_buffer", B, 2 * B, 0, HALF_BAD_BUFFER },
+	{ "priority", B, B, 0, URGENT },
 	{ "bad_buffer_in_a_hole", 6 * B, B, 0, BAD_BUFFER },
 	{ "buffered", END - B, 2 * B, RWF_NOWAIT, BUFFERED },
 	{},
@@ -152,12 +172,20 @@ static long call(FIXTURE_DATA(direct) * self, int way, int fd,
 		 const struct transfer *t)
 {
 	int count = t->twist == IN_PIECES ? PIECES : 1;
+	int priority = t->twist == URGENT ? PRIORITY(4 + way) : 0;
 	struct iovec pieces[PIECES];
+	struct io_uring_sqe *sqe;
+	long result;
 
 	for (int i = 0; i < count; i++)
 		pieces[i] =
 			(struct iovec){ t->twist == BAD_BUFFER ? NULL : data,
 					t->length / count };
+	if (t->twist == HALF_BAD_BUFFER) {
+		pieces[0].iov_len /= 2;
+		pieces[count++] = (struct iovec){ NULL, t->length / 2 };
+	}
+	syscall(SYS_ioprio_set, 1, 0, t->twist == URGENT ? PRIORITY(3) : 0);
 	if (way == PLAIN)
 		return contract_errno((self->writing ? pwritev2 : preadv2)(
 			fd, pieces, count, -1, t->flags));
@@ -172,17 +200,32 @@ static long call(FIXTURE_DATA(direct) * self, int way, int fd,
 					.aio_buf = (uintptr_t)pieces,
 					.aio_nbytes = count,
 					.aio_offset = self->base + t->offset,
+					.aio_flags = priority && self->writing ?
+							     IOCB_FLAG_IOPRIO :
+							     0,
+					.aio_reqprio = priority,
 					.aio_rw_flags = t->flags });
-	ring_prep(&self->ring, 1,
-		  self->writing ? IORING_OP_WRITEV : IORING_OP_READV, fd,
-		  pieces, count, -1)
-		->rw_flags = t->flags;
+	sqe = ring_prep(&self->ring, 1,
+			self->writing ? IORING_OP_WRITEV : IORING_OP_READV, fd,
+			pieces, count, -1);
+	if (way == REGISTERED && count == 1 &&
+	    !io_uring_register_buffers(&self->ring.uring, pieces, 1)) {
+		sqe->opcode = self->writing ? IORING_OP_WRITE_FIXED :
+					      IORING_OP_READ_FIXED;
+		sqe->addr = (uintptr_t)data;
+		sqe->len = t->length;
+	}
+	sqe->rw_flags = t->flags;
+	sqe->ioprio = priority;
 	ring_submit(&self->ring);
-	return ring_result(&self->ring, 1);
+	result = ring_result(&self->ring, 1);
+	if (way == REGISTERED)
+		io_uring_unregister_buffers(&self->ring.uring);
+	return result;
 }
 
 /* Each request for data is its length, and where in a block it starts. */
-static void print_requests(FILE *out, struct fickle_dev *disk)
+static void print_requests(FILE *out, struct fickle_dev *disk, enum twist twist)
 {
 	struct fickle_event event;
 	bool flushed = false;
@@ -199,6 +242,8 @@ static void print_requests(FILE *out, struct fickle_dev *disk)
 			event.length);
 		if (event.offset % BLOCK)
 			fprintf(out, "@%llu", event.offset % BLOCK);
+		if (twist == URGENT)
+			fprintf(out, "-level-%llu", event.detail & 7);
 		fputs(event.io & FICKLE_IO_FUA ? "-fua" : "", out);
 		fputs(event.io & FICKLE_IO_NOWAIT ? "-nowait" : "", out);
 	}
@@ -245,6 +290,13 @@ static void try(struct __test_metadata *_metadata, FIXTURE_DATA(direct) * self,
 	long size, result, moved, charged;
 	struct stat status;
 
+	if (t->twist == SHARED) {
+		int clone = open_for(self, 1000 + number, 0);
+
+		ioctl(clone, FICLONE, cached);
+		close(clone);
+		ASSERT_EQ(0, futimens(fd, (struct timespec[2]){}) ?: fsync(fd));
+	}
 	if (t->twist == DIRTY)
 		ASSERT_EQ(0, put_block(cached, self->base / B + 1, NEW));
 	memset(before, 0, sizeof(before));
@@ -269,20 +321,24 @@ static void try(struct __test_metadata *_metadata, FIXTURE_DATA(direct) * self,
 	charged = sectors_charged();
 	result = call(self, way, fd, t);
 	fputs(contract_result(result), out);
-	print_requests(out, self->fs.disk);
+	print_requests(out, self->fs.disk, t->twist);
 	fickle_remove(self->fs.disk, 0);
 
 	moved = result > 0 ? result : 0;
 	/* A ring moves the position only if the transfer ends as it is submitted. */
 	if ((way == PLAIN ||
-	     (way == RING && !self->base && t->twist != SLOW)) &&
+	     (way >= RING && !self->base && t->twist != SLOW)) &&
 	    lseek(fd, 0, SEEK_CUR) != self->base + t->offset + moved)
 		fputs(" wrong-position", out);
 	if (self->writing && (sectors_charged() - charged) * SECTOR < moved)
 		fputs(" not-charged", out);
 	if (self->writing && moved && !fstat(fd, &status) && !status.st_mtime)
 		fputs(" old-time", out);
-	if (!self->writing && moved && t->twist != BUFFERED && !is_dirty(data))
+	if (!self->writing && moved && self->base && !fstat(fd, &status) &&
+	    !status.st_atime)
+		fputs(" old-time", out);
+	if (!self->writing && moved && t->twist != BUFFERED &&
+	    way != REGISTERED && !is_dirty(data))
 		fputs(" clean-page", out);
 	if (self->writing)
 		memcpy(before + t->offset, data, moved);
@@ -296,10 +352,27 @@ static void try(struct __test_metadata *_metadata, FIXTURE_DATA(direct) * self,
 	close(cached);
 }
 
-/* A value is one text if the three ways agree, and else all three. */
+/* Pages that direct I/O holds in place. */
+static long pages_pinned(void)
+{
+	FILE *counts = fopen("/proc/vmstat", "r");
+	long pinned = 0, count;
+	char name[64];
+
+	while (counts && fscanf(counts, "%63s %ld", name, &count) == 2)
+		pinned += !strcmp(name, "nr_foll_pin_acquired") ? count :
+			  !strcmp(name, "nr_foll_pin_released") ? -count :
+								  0;
+	if (counts)
+		fclose(counts);
+	return pinned;
+}
+
+/* A value is the text of a plain call, and that of each way that differs from the one before. */
 static void try_all(struct __test_metadata *_metadata,
 		    FIXTURE_DATA(direct) * self, const struct transfer *table)
 {
+	long pinned = pages_pinned();
 	int fd = -1;
 
 	for (int i = 0; table[i / NR_WAYS].key; i++) {
@@ -309,21 +382,25 @@ static void try_all(struct __test_metadata *_metadata,
 	}
 	ASSERT_EQ(0, self->base ? 0 : syncfs(fd));
 	for (int i = 0; table[i].key; i++) {
-		char texts[NR_WAYS][160] = {};
+		char texts[NR_WAYS][100] = {}, all[512] = "";
 
+		if (self->base &&
+		    (table[i].twist == SHARED || table[i].twist == FILE_ONLY))
+			continue;
 		for (int way = 0; way < NR_WAYS; way++) {
 			FILE *out = fmemopen(texts[way], sizeof(*texts), "w");
 
 			try(_metadata, self, &table[i], i * NR_WAYS + way, out);
 			fclose(out);
+			if (!way || strcmp(texts[way], texts[way - 1]) != 0)
+				sprintf(strchr(all, '\0'),
+					way ? "; %s %s" : "%s%s",
+					way_names[way], texts[way]);
 		}
-		if (!strcmp(texts[PLAIN], texts[AIO]) &&
-		    !strcmp(texts[PLAIN], texts[RING]))
-			OBSERVE(table[i].key, "%s", texts[PLAIN]);
-		else
-			OBSERVE(table[i].key, "%s; AIO %s; ring %s",
-				texts[PLAIN], texts[AIO], texts[RING]);
+		OBSERVE(table[i].key, "%s", all);
 	}
+	/* A few may be on their way back, but a path that forgets them keeps many. */
+	OBSERVE_BOOL("keeps_pages", pages_pinned() > pinned + 8);
 	/* Each of these waits for ever for a transfer that was not counted out. */
 	if (!self->base) {
 		ASSERT_EQ(0, truncate(fs_path(&self->fs, "1"), 0));
@@ -342,6 +419,57 @@ TEST_F(direct, reads)
 {
 	OBSERVATION();
 	try_all(_metadata, self, reads);
+}
+
+static int write_directly(int fd)
+{
+	return put_block(fd, 1, NEW);
+}
+
+/* A reader brings the old page in while the write is on its way. */
+TEST_F(direct, a_write_drops_the_page_that_was_read_meanwhile)
+{
+	int cached = open_for(self, 0, 0), fd = open_for(self, 0, O_DIRECT);
+	struct fickle_rule hold = HOLD_ONCE;
+	volatile char *page;
+	pid_t writer;
+
+	OBSERVATION();
+	ASSERT_EQ(0, put_block(cached, 1, OLD) ?: fsync(cached));
+	page = mmap(NULL, BLOCK, PROT_READ, MAP_SHARED, cached, BLOCK);
+	hold.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	hold.io_set = FICKLE_IO_DIRECT;
+	ASSERT_LT(0, fickle_inject(self->fs.disk, &hold));
+	writer = aside_start(write_directly, fd);
+	ASSERT_EQ(0, fickle_wait_for(self->fs.disk, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	OBSERVE("meanwhile", "%c", *page);
+	ASSERT_EQ(1, fickle_release_held(self->fs.disk, 0, PREMISE(0, EIO)));
+	OBSERVE_RESULT("write", aside_result(writer));
+	OBSERVE("afterwards", "%c", *page);
+}
+
+SUBJECT_FIXTURE(faulting)
+FILESYSTEM_VARIANTS(faulting);
+
+/* Btrfs transfers what is in memory, faults the rest of the buffer in, and goes on. */
+TEST_F(faulting, a_transfer_is_whole_though_its_buffer_is_partly_absent)
+{
+	struct subject *s = &self->subject;
+	int fd = subject_open(s, O_DIRECT);
+
+	PROMISE("read(2) and write(2)");
+	for (int reads = 0; reads < 2; reads++) {
+		char *buffer = mmap(NULL, 3 * B, PROT_READ | PROT_WRITE,
+				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+		memset(buffer, reads ? OLD : NEW, BLOCK);
+		EXPECT_EQ(3 * B,
+			  reads ? pread(fd, buffer, 3 * B, 0) :
+				  pwrite(fd, buffer, PREMISE(3, 1) * B, 0));
+		EXPECT_EQ(NEW, buffer[0]);
+		EXPECT_EQ(0, buffer[3 * B - 1]);
+	}
 }
 
 TEST_HARNESS_MAIN

@@ -27,6 +27,10 @@ SUBJECT_FIXTURE(found_in_ext4)
 SUBJECT_VARIANT(found_in_ext4, ext4);
 SUBJECT_VARIANT(found_in_ext4, ext4_fast_commit);
 
+SUBJECT_FIXTURE(found_in_inline_data)
+SUBJECT_VARIANT(found_in_inline_data, ext4_fast_commit);
+SUBJECT_VARIANT(found_in_inline_data, ext4_inline_data);
+
 #define AT(name) fs_path(&s->fs, name)
 
 static int sync_name(struct subject *s, const char *name)
@@ -244,6 +248,22 @@ TEST_F(found_in_ext4, a_new_file_on_the_inode_of_one_with_an_attribute)
 	ASSERT_EQ(0, subject_crash(s));
 	OBSERVE("name", "%s", type_of(AT("new")));
 	OBSERVE_BOOL("attribute", getxattr(AT("new"), "user.x", NULL, 0) >= 0);
+}
+
+TEST_F(found_in_inline_data, a_mount_after_a_small_file_has_grown)
+{
+	struct subject *s = &self->subject;
+	int fd = fs_open(&s->fs, "small", O_RDWR | O_CREAT);
+
+	OBSERVATION();
+	ASSERT_EQ(40, dprintf(fd, "%040d", 1));
+	ASSERT_EQ(0, PREMISE(fsync(fd), 0));
+	ASSERT_EQ(0, put_block(fd, 1, NEW));
+	ASSERT_EQ(0, PREMISE(fsync(fd), 0));
+	close(fd);
+	OBSERVE_RESULT("mount", subject_crash(s));
+	OBSERVE("block", "%s",
+		block_content(fs_open(&s->fs, "small", O_RDONLY), 1));
 }
 
 /* The last fsync asks for a checkpoint, which has nothing to do and does not flush. */

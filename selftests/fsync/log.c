@@ -3,42 +3,31 @@
  * Btrfs's log tree and ext4's fast commit save one file without a full commit.
  * When do they do so, and does all that was synced come back after a power cut?
  */
-#include <endian.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <linux/btrfs.h>
-#include <linux/fiemap.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
+#include <limits.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
-#include <sys/xattr.h>
 #include <time.h>
 
-#include "aside.h"
 #include "contract.h"
-#include "module.h"
-#include "subject.h"
+#include "lib/story.h"
 
 SUBJECT_FIXTURE(log)
 SUBJECT_VARIANT(log, btrfs);
 SUBJECT_VARIANT(log, ext4_fast_commit);
 
 /*
- * Each story has a folder of its own, with the durable files a and d/a. A step is a
- * verb, a name, and another name or a range of blocks. A table has one power cut, so
- * the stories that force a full commit come first: they would cover for others.
+ * Each story has a folder of its own. A table has one power cut, so the stories that
+ * force a full commit come first: they would cover for others.
  */
 struct story {
 	const char *key, *steps;
 };
 
-#define START "mkdir d; write a 0 8; write d/a 0 1; fsync a"
-#define LONG "a_name_that_is_too_long_to_be_kept_within_a_dentry"
-
 static const struct story data[] = {
 	{ "failed_log_write", "write a 8 1; fail a; fsync a" },
+	{ "after_a_commit", "write a 8 1; fsync a; commit; write a 9 1; fsync a" },
+	{ "unsynced_commit", "write a 8 1; commit; write a 10 1; fsync a" },
 	{ "overwrite", "write a 1 2; fdatasync a; write a 2 3; fsync a" },
 	{ "append", "write a 8 1; fdatasync a; write a 9 2; fsync a" },
 	{ "both_ends", "write a 12 1; write a 9 1; write a 15 1; fsync a" },
@@ -51,12 +40,19 @@ static const struct story data[] = {
 	{ "allocate", "allocate a 9 3; fsync a; write a 10 1; fsync a" },
 	{ "reserve", "reserve a 9 3; fsync a" },
 	{ "compress", "compress a; write a 8 8; fsync a; write a 9 1; fsync a" },
+	{ "direct", "direct a 8 2; fsync a; direct a 1 1; fdatasync a" },
+	{ "small", "bytes b 40; fsync b; bytes b 50; fsync b" },
+	{ "outgrown", "bytes b 40; fsync b; write b 1 1; fsync b" },
+	{ "shrunk_twice", "size a 6; fsync a; write a 6 1; size a 2; fsync a; fsync a" },
+	{ "reserved_before", "reserve a 9 3; fsync a; size a 8; fsync a" },
+	{ "hole_and_data", "punch a 0 3; write a 1 1; punch a 7 1; size a 9; fsync a" },
 	{ "attributes", "own a; fsync a; fsync a" },
 	{ "new_file", "write b 2 2; own b; fsync b; write b 6 1; fsync b" },
 	{},
 }, names[] = {
 	{ "exchange", "exchange a d/a; fsync a" },
 	{ "reused_name", "rename a b; write a 0 1; fsync a" },
+	{ "link_after_commit", "fsync a; commit; link a b; own d/a; fsync d/a" },
 	{ "link", "link a b; fsync a" },
 	{ "late_link", "write a 8 1; fsync a; link a b; fsync a" },
 	{ "unlink", "link a b; fsync a; unlink a; fsync b" },
@@ -66,17 +62,30 @@ static const struct story data[] = {
 	{ "unsynced_link", "write a 8 1; fsync a; write a 9 1; link a b; own d/a; fsync d/a" },
 	{ "replace", "write b 0 2; fsync b; rename b a; fsync a" },
 	{ "long_name", "write " LONG " 0 1; fsync " LONG },
+	{ "grown_link", "size a 9; fsync a; size a 10; link a b; own d/a; fsync d/a" },
+	{ "link_of_new", "write b 0 2; fsync b; link b c; unlink b; fsync c" },
+	{ "unlinked_since", "write b 0 1; fsync b; unlink b; own d/a; fsync d/a" },
+	{ "old_link_removed", "link a d/b; fsync a; unlink d/b; write a 8 1; fsync a" },
+	{ "evicted_unlogged", "own a; evict a; link a b; rename b c; own d/a; fsync d/a" },
+	{ "evicted_folder", "write b 0 1; fsync .; evict b; rename a c; own d/a; fsync d/a" },
 	{ "evicted", "write a 8 2; fsync a; evict a; size a 9; link a b; fsync a" },
 	{},
 }, folders[] = {
 	{ "moved_out", "rename d/a b; fsync d" },
 	{ "moved_folder", "rename d e; write a 8 1; fsync a" },
+	{ "removed_folder", "unlink d/a; rmdir d; fsync ." },
+	{ "moved_out_of_logged", "create d/b; fsync d; rename d/a b; fsync d" },
+	{ "moved_in", "rename a d/b; fsync d" },
 	{ "new_folder", "mkdir e; write e/a 0 1; fsync e/a" },
 	{ "new_entries", "write b 0 2; symlink e; device c; fsync ." },
 	{ "removed_entry", "unlink a; fsync ." },
 	{ "renamed_entry", "write b 0 1; fsync .; rename b c; fsync ." },
 	{ "renamed_since", "write b 0 1; fsync .; rename b c; own d/a; fsync d/a" },
 	{ "old_entry_renamed_since", "write b 0 1; fsync .; rename a c; own d/a; fsync d/a" },
+	{ "twice", "create b; fsync .; create c; unlink b; xattr . 1; fsync ." },
+	{ "long_symlink", "symlink e long; link e c; fsync ." },
+	{ "deep", "mkdir e; write e/a 0 1; create d/b; fsync .; fsync ." },
+	{ "logged_folder_moves", "mkdir e; create e/a; fsync e; rename e c; own a; fsync a" },
 	{ "xattr_and_link", "xattr a 1; fsync a; link a b; fsync a" },
 	{ "xattr_alone", "xattr b 1; xattr b 2; fsync b" },
 	{ "nested", "mkdir e; write e/a 0 1; fsync .; own e; fsync e" },
@@ -84,244 +93,33 @@ static const struct story data[] = {
 	{ "removed_xattr", "xattr a 1; xattr a 2; fsync a; unxattr a 1; fsync a" },
 	{ "xattr_and_data", "xattr b 1; write b 0 1; fsync b; write b 1 1; fsync b" },
 	{},
+}, large[] = {
+	{ "many_xattrs", "xattrs a 14; fsync a; own a; fsync a" },
+	{ "old_xattrs", "xattrs a 14; commit; evict a; write a 8 1; fsync a" },
+	{ "many_extents", "stripes b 120; fsync b; punch b 9 200; size b 250; fsync b" },
+	{ "many_holes", "stripes a 120; size a 245; fsync a" },
+	{ "many_links", "links a 30; fsync a" },
+	{ "many_entries", "entries d 30; write a 8 1; fsync a; fsync d" },
+	{ "long_extent", "allocate a 8 40000; fsync a" },
+	{ "small", "bytes b 40; fsync b; bytes b 100; fsync b" },
+	{},
+}, subvolumes[] = {
+	{ "new", "subvolume e; write e/a 0 1; fsync e/a" },
+	{ "in_a_new_one", "subvolume e; write a 8 1; fsync a; fsync ." },
+	{ "old", "subvolume e; commit; write e/a 0 1; fsync e/a; write a 8 1; fsync a" },
+	{ "clone", "write a 8 1; fsync a; clone a b; fsync b; write b 1 1; fsync b" },
+	{},
+}, journalled[] = {
+	{ "data", "journal a; commit; write a 8 1; fsync a; own a; fsync a" },
+	{ "afterwards", "write a 8 1; fsync a; xattr a 1; commit; write a 9 1; fsync a" },
+	{},
 };
-
-static const char *const paths[] = { ".", "a",	 "b",	"c",   "d",
-				     "e", "e/a", "d/a", "d/b", LONG };
-
-/* All are compared for the file that was synced last; for others, name, size and data. */
-enum {
-	NAME,
-	MODE,
-	OWNER,
-	LINKS,
-	SIZE,
-	BLOCKS,
-	TIMES,
-	FLAGS,
-	DATA,
-	EXTENTS,
-	XATTRS,
-	NR_FACTS
-};
-
-static const char *const fact_names[] = { "name", "mode",    "owner", "links",
-					  "size", "blocks",  "times", "flags",
-					  "data", "extents", "xattrs" };
-
-struct outcome {
-	char syncs[64], last_synced[64];
-	uint64_t facts[ARRAY_SIZE(paths)][NR_FACTS];
-};
-
-static char buffer[16 * BLOCK];
-
-static uint64_t mix(uint64_t sum, const void *bytes, long length)
-{
-	for (long i = 0; i < length; i++)
-		sum = sum * 1000003 + ((const unsigned char *)bytes)[i];
-	return sum;
-}
-
-/* Where each block lies, and whether it is written. Extents may merge or split. */
-static uint64_t map_of(int fd)
-{
-	struct fiemap *map = memset(buffer, 0, sizeof(*map));
-	uint64_t sum = 0;
-
-	map->fm_length = FIEMAP_MAX_OFFSET;
-	map->fm_extent_count = 32;
-	map->fm_flags = FIEMAP_FLAG_SYNC;
-	ioctl(fd, FS_IOC_FIEMAP, map);
-	for (unsigned int i = 0; i < map->fm_mapped_extents; i++) {
-		struct fiemap_extent *e = &map->fm_extents[i];
-
-		for (uint64_t at = 0; at < e->fe_length; at += BLOCK)
-			sum = mix(
-				sum,
-				(uint64_t[]){ e->fe_logical + at,
-					      e->fe_flags &
-						      FIEMAP_EXTENT_UNWRITTEN },
-				16);
-	}
-	return sum;
-}
-
-static void describe(const char *path, bool fully, uint64_t *facts)
-{
-	struct statx s = {};
-	int fd, flags = 0, generation = 0;
-
-	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_ALL, &s))
-		return;
-	facts[NAME] = mix(s.stx_ino << 32 | s.stx_rdev_minor, buffer,
-			  readlink(path, buffer, BLOCK));
-	if (!fully && !S_ISREG(s.stx_mode))
-		return;
-	fd = open(path, O_RDONLY);
-	facts[SIZE] = s.stx_size;
-	facts[DATA] = mix(0, buffer, read(fd, buffer, sizeof(buffer)));
-	if (!fully) {
-		close(fd);
-		return;
-	}
-	/* This waits for Btrfs's workers, which may yet change the count of blocks. */
-	facts[EXTENTS] = map_of(fd);
-	statx(fd, "", AT_EMPTY_PATH, STATX_ALL, &s);
-	ioctl(fd, FS_IOC_GETFLAGS, &flags);
-	ioctl(fd, FS_IOC_GETVERSION, &generation);
-	facts[MODE] = s.stx_mode;
-	facts[OWNER] = (uint64_t)s.stx_uid << 32 | s.stx_gid;
-	facts[LINKS] = s.stx_nlink;
-	facts[BLOCKS] = s.stx_blocks;
-	facts[TIMES] = mix(0, &s.stx_atime, 4 * sizeof(s.stx_atime));
-	facts[FLAGS] = (uint64_t)flags << 32 ^ generation;
-	for (char name[] = "user.1"; name[5] <= '3'; name[5]++)
-		facts[XATTRS] =
-			7 * facts[XATTRS] + fgetxattr(fd, name, NULL, 0);
-	close(fd);
-}
-
-static void describe_all(struct outcome *outcome)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++)
-		describe(paths[i], !strcmp(paths[i], outcome->last_synced),
-			 outcome->facts[i]);
-}
-
-static uint64_t stored(struct fickle_dev *disk, uint64_t offset)
-{
-	uint64_t word = 0;
-
-	fickle_read_store(disk, FICKLE_VIEW_CURRENT, offset, &word,
-			  sizeof(word));
-	return word;
-}
-
-#define BTRFS_GENERATION_AT 0x10048
-#define JBD2_COMMIT_BLOCK 0xc03b399800000002
-
-/* Adds to @outcome how the sync went, and how many flushes it took. */
-static void sync_and_note(struct subject *s, int fd, int (*call)(int fd),
-			  struct outcome *outcome)
-{
-	uint64_t generation = stored(s->dev, BTRFS_GENERATION_AT), cursor = 0;
-	bool commit = false, wrote = false;
-	struct fickle_event event;
-	int flushes = 0, err;
-
-	fickle_set(s->dev, FICKLE_SET_TRACE_EVENTS, 256);
-	err = contract_errno(PREMISE(call(fd), 0));
-	while (fickle_trace(s->dev, &cursor, &event, 1) == 1) {
-		flushes += event.op == FICKLE_OP_FLUSH;
-		if (event.op != FICKLE_OP_WRITE || !(event.io & FICKLE_IO_FUA))
-			continue;
-		wrote = true;
-		commit |= be64toh(stored(s->dev, event.offset)) ==
-			  JBD2_COMMIT_BLOCK;
-	}
-	if (!strcmp(s->fs.type, "btrfs"))
-		commit = stored(s->dev, BTRFS_GENERATION_AT) != generation;
-	sprintf(strchr(outcome->syncs, '\0'), "%s/%d ",
-		err    ? contract_result(err) :
-		commit ? "commit" :
-		wrote  ? "log" :
-			 "nothing",
-		flushes);
-}
-
-static int evict(int fd)
-{
-	int err = fs_evict(fd);
-
-	close(fd);
-	return err ?: knob_set("/proc/sys/vm/drop_caches", "2");
-}
-
-static int take_step(struct subject *s, const char *step,
-		     struct outcome *outcome)
-{
-	static const struct timespec times[] = { { 11, 12 }, { 13, 14 } };
-	static unsigned char fill;
-	char verb[16], name[64], other[64] = "", key[72];
-	struct fickle_rule rule = FAIL_ONCE(EIO);
-	long count = 0, at, length;
-	int fd, ret = -1;
-
-#define IS(word) (!strcmp(verb, word))
-	sscanf(step, "%15s %63s %63[^ ;] %ld", verb, name, other, &count);
-	at = atol(other) * BLOCK;
-	length = count * BLOCK;
-	snprintf(key, sizeof(key), "user.%s", other);
-	rule.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
-	rule.io_set = FICKLE_IO_META;
-	if (IS("mkdir"))
-		return mkdir(name, 0755);
-	if (IS("symlink"))
-		return symlink("somewhere", name);
-	if (IS("device"))
-		return mknod(name, S_IFCHR, makedev(1, 3));
-	if (IS("link"))
-		return link(name, other);
-	if (IS("unlink"))
-		return unlink(name);
-	if (IS("rename") || IS("exchange"))
-		return renameat2(AT_FDCWD, name, AT_FDCWD, other,
-				 IS("exchange") ? RENAME_EXCHANGE : 0);
-	if (IS("fail"))
-		return fickle_inject(s->dev, &rule);
-
-	fd = open(name, O_RDWR | O_CREAT, 0644);
-	if (fd < 0)
-		fd = open(name, O_RDONLY);
-	if (IS("evict"))
-		return evict(fd);
-	if (IS("write")) {
-		for (long i = 0; i < length; i += BLOCK)
-			memset(buffer + i, ++fill, BLOCK);
-		ret = pwrite(fd, buffer, length, at);
-	} else if (IS("fsync") || IS("fdatasync")) {
-		strcpy(outcome->last_synced, name);
-		sync_and_note(s, fd, IS("fsync") ? fsync : fdatasync, outcome);
-		ret = 0;
-	} else if (IS("flush")) {
-		ret = sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WRITE_AND_WAIT);
-	} else if (IS("size")) {
-		ret = ftruncate(fd, at);
-	} else if (IS("allocate") || IS("reserve")) {
-		ret = fallocate(fd, IS("reserve") ? FALLOC_FL_KEEP_SIZE : 0, at,
-				length);
-	} else if (IS("punch")) {
-		ret = fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-				at, length);
-	} else if (IS("own")) {
-		ret = fchown(fd, 1, 2)	       ?:
-			      fchmod(fd, 0710) ?:
-						 futimens(fd, times);
-	} else if (IS("compress")) {
-		int flags;
-
-		ret = ioctl(fd, FS_IOC_GETFLAGS, &flags);
-		flags |= FS_COMPR_FL;
-		ret = ret ?: ioctl(fd, FS_IOC_SETFLAGS, &flags);
-	} else if (IS("xattr")) {
-		ret = fsetxattr(fd, key, "value", atol(other), 0);
-	} else if (IS("unxattr")) {
-		ret = fremovexattr(fd, key);
-	}
-#undef IS
-	close(fd);
-	return ret;
-}
 
 static void tell(struct __test_metadata *_metadata, struct subject *s,
 		 const char *steps, struct outcome *outcome)
 {
-	char *all = strdupa(steps), *step;
-
-	while ((step = strsep(&all, ";")))
-		ASSERT_LE(0, take_step(s, step, outcome))
-	TH_LOG("%s: %m", step);
+	ASSERT_EQ(0, story_tell(s, steps, outcome))
+	TH_LOG("%s", steps);
 }
 
 /* A time that a replay sets anew must not be the old one by chance. */
@@ -345,7 +143,7 @@ static void observe_fsck(struct __test_metadata *_metadata, struct subject *s)
 	ASSERT_EQ(0, chdir("/") ?: fs_unmount(&s->fs));
 	snprintf(command, sizeof(command),
 		 "PATH=$PATH:/usr/sbin:/sbin exec %s %s >/dev/null 2>&1",
-		 strcmp(s->fs.type, "btrfs") ? "e2fsck -fn" : "btrfs check",
+		 fs_is(&s->fs, "btrfs") ? "btrfs check" : "e2fsck -fn",
 		 fickle_path(s->dev));
 	OBSERVE("fsck", "%d", WEXITSTATUS(system(command)));
 }
@@ -370,43 +168,21 @@ static void observe_counts(struct subject *s)
 	while (fgets(line, sizeof(line), info)) {
 		const char *number = strpbrk(line, "0123456789");
 
-		if (number && !strstr(line, "time"))
-			sprintf(strchr(counts, '\0'), " %ld", atol(number));
+		/* The time is in microseconds: more than none, and less than a minute. */
+		if (number)
+			sprintf(strchr(counts, '\0'), " %ld",
+				strstr(line, "time") ?
+					atol(number) - 1UL < 60000000 :
+					atol(number));
 	}
 	fclose(info);
 	OBSERVE("fc_info", "%s", counts + 1);
 }
 
-static void observe_losses(const char *key, const struct outcome *before)
-{
-	struct outcome after = *before;
-	char lost[1024] = "";
-
-	memset(after.facts, 0, sizeof(after.facts));
-	describe_all(&after);
-	for (size_t path = 0; path < ARRAY_SIZE(paths); path++) {
-		const uint64_t *old = before->facts[path],
-			       *new = after.facts[path];
-
-		for (int fact = 0; fact < NR_FACTS; fact++) {
-			if (old[fact] == new[fact])
-				continue;
-			sprintf(strchr(lost, '\0'), " %.3s:%s", paths[path],
-				fact_names[fact]);
-			if (fact == SIZE)
-				sprintf(strchr(lost, '\0'), "=%" PRIu64,
-					new[fact]);
-			if (fact == NAME)
-				break;
-		}
-	}
-	OBSERVE(key, "%s%s%s", before->syncs, *lost ? "changed" : "kept", lost);
-}
-
 static void tell_all(struct __test_metadata *_metadata, struct subject *s,
 		     const struct story *stories)
 {
-	struct outcome outcomes[20] = {};
+	struct outcome outcomes[32] = {};
 
 #define FOR_EACH_STORY(i) \
 	for (int i = 0;   \
@@ -414,19 +190,24 @@ static void tell_all(struct __test_metadata *_metadata, struct subject *s,
 	for (int i = 0; stories[i].key; i++)
 		ASSERT_EQ(0, mkdir(fs_path(&s->fs, stories[i].key), 0755));
 	FOR_EACH_STORY(i)
-	tell(_metadata, s, START, &(struct outcome){});
+	tell(_metadata, s, STORY_START, &(struct outcome){});
 	ASSERT_EQ(0, syncfs(s->fd));
 	FOR_EACH_STORY(i)
 	{
 		await_tick();
 		tell(_metadata, s, stories[i].steps, &outcomes[i]);
-		describe_all(&outcomes[i]);
+		story_describe(&outcomes[i]);
 	}
 	observe_counts(s);
 	await_tick();
 	ASSERT_EQ(0, chdir("/") ?: subject_crash(s));
 	FOR_EACH_STORY(i)
-	observe_losses(stories[i].key, &outcomes[i]);
+	{
+		const char *lost = story_losses(&outcomes[i]);
+
+		OBSERVE(stories[i].key, "%s%s%s", outcomes[i].syncs,
+			*lost ? "changed" : "kept", lost);
+	}
 	observe_fsck(_metadata, s);
 }
 
@@ -448,51 +229,26 @@ TEST_F(log, of_folders_and_xattrs)
 	tell_all(_metadata, &self->subject, folders);
 }
 
-SUBJECT_FIXTURE(log_tree)
-SUBJECT_VARIANT(log_tree, btrfs);
-
-static int append_and_sync(int fd)
+TEST_F(log, of_what_one_filesystem_has)
 {
-	return put_block(fd, 0, NEW) ?: PREMISE(sync_result(fd), 0);
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	/* Otherwise ext4 does not heed a file's own wish for a journal. */
+	s->fs.options = fs_is(&s->fs, "ext4") ? "nodelalloc" : NULL;
+	ASSERT_EQ(0, subject_remount(s));
+	tell_all(_metadata, s,
+		 fs_is(&s->fs, "btrfs") ? subvolumes : journalled);
 }
 
-/* The first is slow in its flush, and the others come in behind it. Each subvolume has a log. */
-TEST_F(log_tree, fsyncs_that_overlap_are_all_durable)
+SUBJECT_FIXTURE(long_log)
+SUBJECT_VARIANT(long_log, btrfs_small_nodes);
+SUBJECT_VARIANT(long_log, ext4_inline_data);
+
+TEST_F(long_log, of_more_than_a_block_holds)
 {
-	static const char *const files[] = { "a", "b", "c", "1/a", "2/a" };
-	const struct fickle_rule slow = { .ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH),
-					  .action = FICKLE_ACTION_DELAY,
-					  .time_ns = 200000000,
-					  .count = 1 };
-	struct subject *s = &self->subject;
-	pid_t syncers[ARRAY_SIZE(files)];
-
-	PROMISE("fsync(2)");
-	for (struct btrfs_ioctl_vol_args volume = { .name = "1" };
-	     *volume.name <= '2'; ++*volume.name) {
-		int top = fs_open(&s->fs, ".", O_RDONLY);
-
-		ASSERT_EQ(0, ioctl(top, BTRFS_IOC_SUBVOL_CREATE, &volume));
-		close(top);
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		close(fs_open(&s->fs, files[i], O_RDWR | O_CREAT));
-	ASSERT_EQ(0, syncfs(s->fd));
-	ASSERT_LT(0, fickle_inject(s->dev, &slow));
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		int fd = fs_open(&s->fs, files[i], O_RDWR);
-
-		syncers[i] = aside_start(append_and_sync, fd);
-		close(fd);
-		EXPECT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HITS, 1, 1,
-					     contract_timeout_ms()));
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		EXPECT_EQ(0, aside_result(syncers[i]));
-	ASSERT_EQ(0, subject_crash(s));
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		EXPECT_EQ(NEW,
-			  get_block(fs_open(&s->fs, files[i], O_RDONLY), 0));
+	OBSERVATION();
+	tell_all(_metadata, &self->subject, large);
 }
 
 TEST_HARNESS_MAIN

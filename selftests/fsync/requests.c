@@ -21,6 +21,7 @@ SUBJECT_VARIANT(requests, xfs);
 
 SUBJECT_FIXTURE(whole)
 FILESYSTEM_VARIANTS(whole);
+SUBJECT_VARIANT(whole, ext4_no_journal);
 
 /* Or the clock would decide whether the next write changes the inode. */
 static const struct timespec long_ago[2];
@@ -398,6 +399,60 @@ TEST_F(requests, syncs_when_read_only_or_shut_down)
 			     0));
 	OBSERVE_RESULT("fsync", sync_result(s->fd));
 	OBSERVE_RESULT("syncfs", sync_filesystem(s->fd));
+}
+
+TEST_F(requests, of_syncs_without_barriers)
+{
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	/* XFS has no such option. */
+	s->fs.options = fs_is(&s->fs, "ext4") ? "nobarrier" : NULL;
+	ASSERT_EQ(0, subject_remount(s));
+	observe_cases(_metadata, s, fdatasync);
+	ASSERT_EQ(0, syncfs(s->fd));
+	observe(s, "syncfs", syncfs);
+}
+
+/* More pages than the kernel looks up at once, of which the last is slow. */
+TEST_F(requests, a_wait_covers_many_pages_and_keeps_none)
+{
+	struct subject *s = &self->subject;
+	const int last = 80;
+	pid_t waiter;
+
+	PROMISE("sync_file_range(2) and posix_fadvise(2)");
+	for (int byte = OLD; byte <= NEW; byte++) {
+		ASSERT_EQ(0, fsync(s->fd) ?: subject_evict(s));
+		for (int block = 0; block <= last; block += 2)
+			ASSERT_EQ(0, put_block(s->fd, block, byte));
+	}
+	ASSERT_LT(0, subject_inject_write(s, last, HOLD_ONCE));
+	ASSERT_LT(0, subject_inject_write(s, 0, HOLD_ONCE));
+	ASSERT_EQ(0, sync_file_range(s->fd, 0, 0, SYNC_FILE_RANGE_WRITE));
+	waiter = aside_start(PREMISE(wait_before, close), s->fd);
+	for (int left = 2; left; left--) {
+		struct fickle_held oldest;
+
+		ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, left,
+					     left, contract_timeout_ms()));
+		EXPECT_TRUE(await_disk_sleep(waiter));
+		ASSERT_EQ(1, fickle_held_ops(s->dev, &(uint64_t){ 0 }, &oldest,
+					     1));
+		fickle_release_held(s->dev, oldest.id, 0);
+	}
+	EXPECT_EQ(0, aside_result(waiter));
+	EXPECT_EQ(0, fsync(s->fd) ?: subject_evict(s));
+}
+
+TEST(ranges_that_sync_file_range_refuses)
+{
+	int fd = fileno(tmpfile());
+
+	PROMISE("sync_file_range(2)");
+	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(fd, PREMISE(2, 0),
+							  INT64_MAX, 0)));
+	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(fd, 2, -1, 0)));
 }
 
 TEST_HARNESS_MAIN

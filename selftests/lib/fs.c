@@ -45,10 +45,20 @@ static const struct fs_type {
 	  { "mkfs.ext4", "-q", "-F", "-b4096", "-N1024", "-Ofast_commit",
 	    "-Elazy_itable_init=0,lazy_journal_init=0,nodiscard" },
 	  "noinit_itable,nodiscard,commit=600" },
+	{ "ext4_inline_data",
+	  "ext4",
+	  { "mkfs.ext4", "-q", "-F", "-b4096", "-N1024",
+	    "-Ofast_commit,inline_data",
+	    "-Elazy_itable_init=0,lazy_journal_init=0,nodiscard" },
+	  "noinit_itable,nodiscard,commit=600" },
 	{ "xfs", "xfs", { "mkfs.xfs", "-q", "-f", "-K" }, "nouuid" },
 	{ "btrfs",
 	  "btrfs",
 	  { "mkfs.btrfs", "-q", "-f", "-K", "-msingle" },
+	  "nodiscard,commit=600" },
+	{ "btrfs_small_nodes",
+	  "btrfs",
+	  { "mkfs.btrfs", "-q", "-f", "-K", "-msingle", "-n4096" },
 	  "nodiscard,commit=600" },
 	{ "f2fs",
 	  "f2fs",
@@ -250,6 +260,11 @@ void fs_free(struct test_fs *fs)
 	*fs = (struct test_fs){};
 }
 
+bool fs_is(const struct test_fs *fs, const char *driver)
+{
+	return !strcmp(find_type(fs->type)->driver, driver);
+}
+
 const char *fs_path(const struct test_fs *fs, const char *name)
 {
 	static __thread char paths[4][256];
@@ -327,7 +342,7 @@ static int reserve_dirty_share(const struct test_fs *fs)
 	return err ? complain(err, "setting min_ratio for", fs->type) : 0;
 }
 
-int fs_mount(struct test_fs *fs)
+int fs_try_mount(struct test_fs *fs)
 {
 	char options[256];
 	int err = quiet_timers();
@@ -336,13 +351,21 @@ int fs_mount(struct test_fs *fs)
 		return err;
 	snprintf(options, sizeof(options), "%s,%s",
 		 find_type(fs->type)->options, fs->options ?: "");
-	if (!strcmp(fs->type, "btrfs"))
+	if (fs_is(fs, "btrfs"))
 		btrfs_forget_disks();
 	if (mount(fickle_path(fs->disk), fs->dir, find_type(fs->type)->driver,
 		  MS_NOATIME, options))
-		return complain(errno == ENODEV ? -ENOPKG : -errno, "mounting",
-				fs->type);
+		return errno == ENODEV ? -ENOPKG : -errno;
 	fs->mounted = true;
+	return 0;
+}
+
+int fs_mount(struct test_fs *fs)
+{
+	int err = fs_try_mount(fs);
+
+	if (err)
+		return complain(err, "mounting", fs->type);
 	/* Again, for a driver that the mount has loaded. */
 	return quiet_timers() ?: reserve_dirty_share(fs);
 }
@@ -362,7 +385,7 @@ int fs_remount(struct test_fs *fs)
 
 int fs_recover(struct test_fs *fs)
 {
-	int err = fs_unmount(fs);
+	int err = fs->mounted ? fs_unmount(fs) : 0;
 
 	if (err)
 		return err;

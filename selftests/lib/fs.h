@@ -11,7 +11,8 @@
 /**
  * struct test_fs - a filesystem, mounted in the calling process's own namespace
  * @disk: under it; it dies with the process
- * @type: "ext4", "ext4_no_journal", "ext4_fast_commit", "xfs", "btrfs" or "f2fs"
+ * @type: "ext4", "xfs", "btrfs" or "f2fs"; or "ext4_no_journal", "ext4_fast_commit",
+ *	"ext4_inline_data", which has fast commits too, or "btrfs_small_nodes"
  * @dir: where it is mounted
  * @options: added to the quiet ones at each mount; may be changed, or NULL
  * @mounted: it is mounted now
@@ -38,6 +39,8 @@ int fs_make(struct test_fs *fs, const char *type);
 /* Also for a zeroed struct, and after fs_make() failed. */
 void fs_free(struct test_fs *fs);
 
+bool fs_is(const struct test_fs *fs, const char *driver);
+
 /* The path of @name in it. Lasts for the calling thread's next three calls. */
 const char *fs_path(const struct test_fs *fs, const char *name);
 
@@ -48,6 +51,9 @@ int fs_open(const struct test_fs *fs, const char *name, int flags);
 int fs_mount(struct test_fs *fs);
 int fs_unmount(struct test_fs *fs);
 int fs_remount(struct test_fs *fs);
+
+/* For a mount that may fail: it says nothing, and does not keep the flusher quiet. */
+int fs_try_mount(struct test_fs *fs);
 
 /* After a power cut: unmounts, removes the rules, restores power, mounts. */
 int fs_recover(struct test_fs *fs);

@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The steps of a story. */
+#include <fcntl.h>
+#include <glib.h>
+#include <linux/btrfs.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/sysmacros.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "contract_output.h"
+#include "module.h"
+#include "story.h"
+
+struct step {
+	struct subject *s;
+	struct outcome *outcome;
+	char verb[16], name[64], other[64];
+	long number, count; /* @other as a number, and the one after it */
+	bool in_danger;
+	int fd;
+};
+
+#define IS(word) (!strcmp(step->verb, word))
+
+static void endanger(const struct step *step, bool begins)
+{
+	int error = errno;
+
+	if (step->in_danger && step->outcome->endanger)
+		step->outcome->endanger(step->s, begins);
+	errno = error;
+}
+
+#define IN_DANGER(step, call)          \
+	({                             \
+		endanger(step, true);  \
+		int result = call;     \
+		endanger(step, false); \
+		result;                \
+	})
+
+static int sync_and_note(const struct step *step)
+{
+	struct outcome *outcome = step->outcome;
+	uint64_t inodes[NR_PATHS] = {};
+	const char *logged;
+	int err;
+
+	for (int i = 0; i < NR_PATHS; i++) {
+		struct stat found;
+
+		if (!lstat(story_paths[i], &found))
+			inodes[i] = found.st_ino;
+	}
+	logged_begin(step->s);
+	err = contract_break_premise() ?
+		      0 :
+		      (int)contract_errno(IN_DANGER(
+			      step,
+			      (IS("fsync") ? fsync : fdatasync)(step->fd)));
+	logged = logged_end(step->s, inodes);
+	g_strlcat(outcome->syncs, err ? contract_result(err) : logged,
+		  sizeof(outcome->syncs));
+	g_strlcat(outcome->syncs, " ", sizeof(outcome->syncs));
+	strcpy(outcome->last_synced, step->name);
+	outcome->sync_error = outcome->sync_error ?: err;
+	outcome->committed = *logged == 'c';
+	return 0;
+}
+
+static int fill(int fd, long offset, long length)
+{
+	static char bytes[16 * BLOCK] __attribute__((aligned(BLOCK)));
+	static unsigned char byte;
+
+	for (long i = 0; i < length; i += BLOCK)
+		memset(bytes + i, ++byte, BLOCK);
+	return (int)pwrite(fd, bytes, length, offset);
+}
+
+static int add_flag(int fd, int flag)
+{
+	int flags;
+
+	return ioctl(fd, FS_IOC_GETFLAGS, &flags) ?:
+		       ioctl(fd, FS_IOC_SETFLAGS, &(int){ flags | flag });
+}
+
+/* Enough of them fill more than one block of a tree or of a log. */
+static int add_many(const struct step *step)
+{
+	char name[256];
+	int ret = 0;
+
+	for (long i = 0; i < step->number && ret >= 0; i++) {
+		snprintf(name, sizeof(name), "user.%ld-%0200d", i, 0);
+		if (IS("xattrs"))
+			ret = fsetxattr(step->fd, name, "value", 5, 0);
+		else if (IS("links"))
+			ret = link(step->name, name);
+		else if (IS("entries"))
+			ret = mknodat(step->fd, name, S_IFREG | 0600, 0);
+		else
+			ret = fill(step->fd, 2 * i * BLOCK, BLOCK);
+	}
+	return ret;
+}
+
+static int clone_into(const struct step *step)
+{
+	int fd = open(step->other, O_RDWR | O_CREAT, 0644);
+	int ret = ioctl(fd, FICLONE, step->fd);
+
+	close(fd);
+	return ret;
+}
+
+static int change_file(const struct step *step)
+{
+	static const struct timespec times[] = { { 11, 12 }, { 13, 14 } };
+	long at = step->number * BLOCK, length = step->count * BLOCK;
+	g_autofree char *key = g_strconcat("user.", step->other, NULL);
+	int fd = step->fd;
+
+	if (IS("fsync") || IS("fdatasync"))
+		return sync_and_note(step);
+	if (IS("write") || IS("direct"))
+		return fcntl(fd, F_SETFL, IS("direct") ? O_DIRECT : 0) ?:
+			       fill(fd, at, length);
+	if (IS("bytes"))
+		return fill(fd, 0, step->number);
+	if (IS("flush"))
+		return sync_file_range(fd, 0, 0,
+				       SYNC_FILE_RANGE_WRITE_AND_WAIT);
+	if (IS("size"))
+		return ftruncate(fd, at);
+	if (IS("allocate") || IS("reserve"))
+		return fallocate(fd, IS("reserve") ? FALLOC_FL_KEEP_SIZE : 0,
+				 at, length);
+	if (IS("punch"))
+		return fallocate(fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+				 at, length);
+	if (IS("clone"))
+		return clone_into(step);
+	if (IS("own"))
+		return fchown(fd, 1, 2)		?:
+			       fchmod(fd, 0710) ?:
+						  futimens(fd, times);
+	if (IS("compress") || IS("journal"))
+		return add_flag(fd, IS("journal") ? FS_JOURNAL_DATA_FL :
+						    FS_COMPR_FL);
+	if (IS("xattr"))
+		return fsetxattr(fd, key, "value", step->number, 0);
+	if (IS("unxattr"))
+		return fremovexattr(fd, key);
+	if (IS("evict"))
+		return fs_evict(fd);
+	if (IS("xattrs") || IS("links") || IS("entries") || IS("stripes"))
+		return add_many(step);
+	abort();
+}
+
+static int change_subvolume(const struct step *step)
+{
+	struct btrfs_ioctl_vol_args volume = {};
+	int here = open(".", O_RDONLY), ret;
+
+	strcpy(volume.name, step->name);
+	ret = ioctl(here, BTRFS_IOC_SUBVOL_CREATE, &volume);
+	close(here);
+	return ret;
+}
+
+static int take_step(struct step *step)
+{
+	struct fickle_rule rule = FAIL_ONCE(EIO);
+	const char *name = step->name, *other = step->other;
+	int ret;
+
+	rule.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	rule.io_set = FICKLE_IO_META;
+	if (IS("mkdir") || IS("rmdir"))
+		return IS("mkdir") ? mkdir(name, 0755) : rmdir(name);
+	if (IS("symlink"))
+		return symlink(*other ? LONG LONG : "somewhere", name);
+	if (IS("device") || IS("create"))
+		return IN_DANGER(step,
+				 mknod(name,
+				       IS("create") ? S_IFREG | 0644 : S_IFCHR,
+				       makedev(1, 3)));
+	if (IS("link"))
+		return IN_DANGER(step, link(name, other));
+	if (IS("unlink"))
+		return IN_DANGER(step, unlink(name));
+	if (IS("rename") || IS("exchange"))
+		return IN_DANGER(
+			step, renameat2(AT_FDCWD, name, AT_FDCWD, other,
+					IS("exchange") ? RENAME_EXCHANGE : 0));
+	if (IS("subvolume"))
+		return change_subvolume(step);
+	/* The first call may tell of a fault in an earlier story. */
+	if (IS("commit"))
+		return syncfs(step->s->fd) ? syncfs(step->s->fd) : 0;
+	if (IS("fail"))
+		return fickle_inject(step->s->dev, &rule);
+
+	step->fd = open(name, O_RDWR | O_CREAT, 0644);
+	if (step->fd < 0)
+		step->fd = open(name, O_RDONLY);
+	ret = change_file(step);
+	close(step->fd);
+	return !ret && IS("evict") ? knob_set("/proc/sys/vm/drop_caches", "2") :
+				     ret;
+}
+
+int story_tell(struct subject *s, const char *steps, struct outcome *outcome)
+{
+	char *all = strdupa(steps), *text;
+
+	while ((text = strsep(&all, ";"))) {
+		struct step step = { s, outcome,
+				     .in_danger = strchr(text, '!') };
+
+		sscanf(text + strspn(text, " !"), "%15s %63s %63s %ld",
+		       step.verb, step.name, step.other, &step.count);
+		step.number = atol(step.other);
+		if (take_step(&step) < 0)
+			return -errno;
+	}
+	return 0;
+}

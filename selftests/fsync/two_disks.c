@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* With the journal on a disk of its own, a sync has two caches to flush. */
+#include <fcntl.h>
+#include <glib.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+
+#include "aside.h"
+#include "contract.h"
+#include "subject.h"
+
+FIXTURE(two_disks)
+{
+	struct fickle_dev *disks[2];
+	char *options;
+	int fd;
+};
+
+FIXTURE_VARIANT(two_disks)
+{
+	const char *driver, *mkfs, *option;
+};
+
+#define EXT4(features)                                                       \
+	"mkfs.ext4 -qF -b4096 -Ojournal_dev $2 16m && mkfs.ext4 -qF -b4096 " \
+	"-N1024 -Elazy_itable_init=0,nodiscard -Jdevice=$2 " features " $1"
+
+FIXTURE_VARIANT_ADD(two_disks, ext4){ "ext4", EXT4(""), "journal_path" };
+FIXTURE_VARIANT_ADD(two_disks, ext4_fast_commit){ "ext4", EXT4("-Ofast_commit"),
+						  "journal_path" };
+FIXTURE_VARIANT_ADD(two_disks, xfs){ "xfs",
+				     "mkfs.xfs -qfK -llogdev=$2,size=64m $1",
+				     "logdev" };
+
+/* The mount is in the test's own namespace. */
+#define TOP "/mnt"
+
+static int mount_both(FIXTURE_DATA(two_disks) * self, const char *driver)
+{
+	if (mount(fickle_path(self->disks[0]), TOP, driver, 0, self->options))
+		return errno == ENODEV ? -ENOPKG : -errno;
+	self->fd = open(TOP "/a", O_RDWR | O_CREAT, 0600);
+	return 0;
+}
+
+static int crash_both(FIXTURE_DATA(two_disks) * self, const char *driver)
+{
+	int err;
+
+	for (int i = 0; i < 2; i++)
+		fickle_cut_power(self->disks[i], FICKLE_KEEP_NONE, 0);
+	close(self->fd);
+	err = umount(TOP);
+	for (int i = 0; i < 2 && !err; i++)
+		err = fickle_wait_for(self->disks[i], FICKLE_STAT_OPEN, 0, 0, contract_timeout_ms()) ?:
+			      fickle_restore_power(self->disks[i]);
+	return err ?: mount_both(self, driver);
+}
+
+FIXTURE_SETUP(two_disks)
+{
+	g_autofree char *command = NULL;
+	int status;
+
+	for (int i = 0; i < 2; i++)
+		ASSERT_EQ(0, fickle_create(&self->disks[i], FICKLE_DISK, NULL,
+					   NULL, 0));
+	command = g_strdup_printf(
+		"PATH=$PATH:/usr/sbin:/sbin; set -- %s %s; { %s; } >/dev/null",
+		fickle_path(self->disks[0]), fickle_path(self->disks[1]),
+		variant->mkfs);
+	status = system(command);
+	ASSERT_MADE(WEXITSTATUS(status) == 127 ? -ENOPKG : status);
+	self->options = g_strconcat(variant->option, "=",
+				    fickle_path(self->disks[1]), NULL);
+	ASSERT_EQ(0,
+		  unshare(CLONE_NEWNS) ?:
+			  mount("none", "/", NULL, MS_REC | MS_PRIVATE, NULL));
+	ASSERT_MADE(mount_both(self, variant->driver));
+}
+
+FIXTURE_TEARDOWN(two_disks)
+{
+	close(self->fd);
+	umount2(TOP, MNT_DETACH);
+	g_free(self->options);
+}
+
+TEST_F(two_disks, what_fdatasync_saves_and_reports)
+{
+	struct fickle_rule rule = FAIL_ALWAYS(EIO);
+
+	OBSERVATION();
+	for (int byte = OLD; byte <= NEW; byte++) {
+		/* The first commit after a mount is never a fast one. */
+		ASSERT_EQ(0,
+			  fchmod(self->fd, 0600 + byte % 2) ?: fsync(self->fd));
+		ASSERT_EQ(0, put_block(self->fd, 0, byte));
+		ASSERT_EQ(0, PREMISE(fdatasync(self->fd), 0));
+		ASSERT_EQ(0, crash_both(self, variant->driver));
+		OBSERVE(byte == OLD ? "append" : "overwrite", "%s",
+			get_block(self->fd, 0) == byte ? "kept" : "lost");
+	}
+	rule.ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH);
+	ASSERT_EQ(0, put_block(self->fd, 1, NEW) ?: fsync(self->fd));
+	ASSERT_EQ(0, put_block(self->fd, 2, NEW));
+	ASSERT_LT(0, fickle_inject(self->disks[0], &rule));
+	OBSERVE_RESULT("failed_flush", sync_result(self->fd));
+	OBSERVE_BOOL("fired", fickle_stat(self->disks[0], FICKLE_STAT_HITS));
+}
+
+TEST_HARNESS_MAIN
