@@ -6,7 +6,7 @@
 #	call(x);    becomes  ({ if (!mutant(8)) call(x); });
 #	a |= FLAG   becomes  a |= (mutant(9) ? 0 : FLAG)
 #	a = b;      becomes  ({ if (!mutant(10)) a = b; });
-#	call(p, n)  becomes  call(p, (mutant(11) ? 0 : n))
+#	call(p, n)  becomes  call(p, ((n) != 0 && mutant(11) ? 0 : n))
 
 BEGIN {
 	split(functions, names)
@@ -73,7 +73,7 @@ function zero_arguments(code,    done, c, start, argument)
 			done = done substr(argument, 1, RLENGTH)
 			argument = substr(argument, RLENGTH + 1)
 			if (is_number(argument))
-				argument = "(" switch_for("zero") " ? 0 : " argument ")"
+				argument = "((" argument ") != 0 && " switch_for("zero") " ? 0 : " argument ")"
 		}
 		level -= c == ")"
 		start = c != ")"
