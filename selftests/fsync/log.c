@@ -25,7 +25,7 @@ struct story {
 };
 
 static const struct story data[] = {
-	{ "failed_log_write", "write a 8 1; fail a; fsync a" },
+	{ "failed_log_write", "write a 8 1; fail meta 1; fsync a" },
 	{ "after_a_commit", "write a 8 1; fsync a; commit; write a 9 1; fsync a" },
 	{ "unsynced_commit", "write a 8 1; commit; write a 10 1; fsync a" },
 	{ "overwrite", "write a 1 2; fdatasync a; write a 2 3; fsync a" },

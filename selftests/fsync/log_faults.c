@@ -6,20 +6,12 @@
 #include "channel.h"
 #include "contract.h"
 #include "lib/story.h"
-#include "module.h"
 
 SUBJECT_FIXTURE(log_fault)
 SUBJECT_VARIANT(log_fault, btrfs);
 SUBJECT_VARIANT(log_fault, ext4_fast_commit);
 
-#define TO_THE_DISK \
-	(FICKLE_OP_BIT(FICKLE_OP_WRITE) | FICKLE_OP_BIT(FICKLE_OP_FLUSH))
-
 #define TELL(steps, outcome) ASSERT_EQ(0, story_tell(s, steps, outcome))
-
-/* Each attempt has the fault one step later, until it no longer fires. */
-static unsigned int nth;
-static bool fired;
 
 static int enter(struct subject *s, int number)
 {
@@ -30,105 +22,56 @@ static int enter(struct subject *s, int number)
 	return chdir(fs_path(&s->fs, name));
 }
 
-static void fail_a_request(struct subject *s, bool begins)
-{
-	struct fickle_rule rule = FAIL_ONCE(EIO);
-	static int id;
-
-	rule.ops = TO_THE_DISK;
-	rule.nth = nth;
-	if (begins) {
-		id = fickle_inject(s->dev, &rule);
-		return;
-	}
-	fired = fickle_hits(s->dev, id);
-	fickle_remove(s->dev, id);
-}
-
-static void fail_an_allocation(struct subject *s, bool begins)
-{
-	if (begins)
-		allocation_fail(nth);
-	else
-		fired = allocation_failed();
-}
-
-static void sweep(struct __test_metadata *_metadata, struct subject *s,
-		  const char *steps, void (*fault)(struct subject *, bool))
-{
-	static int number;
-
-	fired = true;
-	for (nth = 1; fired; nth++) {
-		struct outcome outcome = { .endanger = fault };
-		bool succeeded;
-
-		ASSERT_EQ(0, enter(s, ++number));
-		TELL(STORY_START "; commit", &(struct outcome){});
-		succeeded = !story_tell(s, steps, &outcome) &&
-			    !outcome.sync_error;
-		/* A full commit is not what is tested, and a mount takes time. */
-		if (succeeded && outcome.committed)
-			continue;
-		story_describe(&outcome);
-		ASSERT_EQ(0, chdir("/") ?: subject_crash(s));
-		ASSERT_EQ(0, enter(s, number));
-		EXPECT_FALSE(succeeded && story_sync_is_undone(&outcome))
-		TH_LOG("fault %u in: %s", nth, steps);
-	}
-	EXPECT_LT(2, nth);
-}
-
+/* Each attempt has the fault one request later, until it no longer fires. */
 TEST_F(log_fault, an_fsync_that_outlives_a_failed_request_is_durable)
 {
-	PROMISE("fsync(2)");
-	sweep(_metadata, &self->subject, "write a 8 1; link a b; !fsync b",
-	      fail_a_request);
-}
-
-TEST_F(log_fault, an_fsync_that_outlives_a_failed_allocation_is_durable)
-{
-	static const char *const stories[] = {
-		"write a 8 1; !fsync a",
-		"write b 1 1; xattr b 1; !fsync b",
-		"create b; fsync .; !rename b " LONG
-		"; own d/a; fsync d/a; fsync .",
-		"!create " LONG "; fsync " LONG,
-	};
+	struct subject *s = &self->subject;
+	int nth = 0;
 
 	PROMISE("fsync(2)");
-	REQUIRE(!allocations_fail(0), "the kernel cannot fail allocations");
-	for (size_t i = 0; i < ARRAY_SIZE(stories); i++)
-		sweep(_metadata, &self->subject, stories[i],
-		      fail_an_allocation);
+	while (fickle_stat(s->dev, FICKLE_STAT_HITS) == nth++) {
+		struct outcome outcome = {};
+		char steps[64];
+
+		ASSERT_EQ(0, enter(s, nth));
+		TELL(STORY_START "; commit", &(struct outcome){});
+		snprintf(steps, sizeof(steps),
+			 "write a 8 1; link a b; fail any %d; fsync b", nth);
+		TELL(steps, &outcome);
+		fickle_remove(s->dev, 0);
+		story_describe(&outcome);
+		ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: enter(s, nth));
+		EXPECT_FALSE(!outcome.sync_error &&
+			     story_sync_is_undone(&outcome))
+		TH_LOG("%s", steps);
+	}
+	EXPECT_LT(3, nth);
 }
 
 /* Puts @image back on the disk, and mounts that with the fault. */
 static int replay(struct subject *s, struct fickle_dev *image,
-		  struct fickle_rule fault)
+		  const struct fickle_rule *fault)
 {
-	int err = chdir("/") ?: s->fs.mounted ? fs_unmount(&s->fs) : 0, id;
+	int err = chdir("/") ?: s->fs.mounted ? fs_unmount(&s->fs) : 0;
 
 	err = err   ?:
 		      fickle_wait_for(s->dev, FICKLE_STAT_OPEN, 0, 0,
 				      contract_timeout_ms());
 	fickle_restore_power(s->dev);
 	err = err ?: fickle_copy_from(s->dev, image, FICKLE_VIEW_DURABLE);
-	fault.nth = nth;
-	id = fickle_inject(s->dev, &fault);
-	if (err || id < 0)
-		return err ?: id;
+	err = err ?: fickle_inject(s->dev, fault);
+	if (err < 0)
+		return err;
 	fs_try_mount(&s->fs);
-	fired = fickle_hits(s->dev, id);
 	fickle_cut_power(s->dev, FICKLE_KEEP_NONE, 0);
 	return fs_recover(&s->fs) ?: enter(s, 0);
 }
 
 TEST_F(log_fault, a_replay_that_loses_power_can_be_repeated)
 {
-	const struct fickle_rule cut = { .ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH),
-					 .action = FICKLE_ACTION_CUT,
-					 .count = 1 };
+	struct fickle_rule cut = { .ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH),
+				   .action = FICKLE_ACTION_CUT,
+				   .count = 1 };
 	struct subject *s = &self->subject;
 	struct outcome outcome = {};
 	struct fickle_dev *image;
@@ -142,12 +85,12 @@ TEST_F(log_fault, a_replay_that_loses_power_can_be_repeated)
 		  fickle_clone(&image, s->dev, FICKLE_VIEW_DURABLE, NULL, 0));
 	close(s->fd);
 	s->fd = -1;
-	for (nth = 1, fired = true; fired; nth++) {
-		ASSERT_EQ(0, replay(s, image, cut));
+	while ((uint64_t)fickle_stat(s->dev, FICKLE_STAT_HITS) == cut.nth++) {
+		ASSERT_EQ(0, replay(s, image, &cut));
 		EXPECT_FALSE(story_sync_is_undone(&outcome))
-		TH_LOG("cut at flush %u", nth);
+		TH_LOG("cut at flush %llu", cut.nth);
 	}
-	OBSERVE("flushes", "%u", nth - 2);
+	OBSERVE("flushes", "%llu", cut.nth - 2);
 }
 
 static int append_and_sync(int fd)

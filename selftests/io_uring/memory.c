@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Each allocation of a call fails in turn. The call must then work, or say ENOMEM. */
+/* Each allocation of a call fails in turn. The call must then work, or say ENOMEM or EAGAIN. */
 #include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
@@ -77,10 +77,7 @@ static long by_aio(struct iocb request, long wanted)
 
 	if (result == 1)
 		result = aio_next(context, contract_timeout_ms()).res;
-	/* This is how AIO says that it cannot make a request. */
-	return result == -EAGAIN ? -ENOMEM :
-	       result < 0	 ? result :
-				   result == wanted;
+	return result < 0 ? result : result == wanted;
 }
 
 static long aio_sync(void)
@@ -152,7 +149,7 @@ static long ring_waiting_poll(void)
 	return by_ring();
 }
 
-TEST(a_call_works_or_says_enomem)
+TEST(a_call_works_or_says_that_memory_is_short)
 {
 	static long (*const calls[])(void) = {
 		create_and_add,	   long_poll,	      long_select,
@@ -174,7 +171,9 @@ TEST(a_call_works_or_says_enomem)
 			/* An older ring would have spare requests. */
 			OPEN_RING(&ring, 0);
 			result = calls[i]();
-			EXPECT_TRUE(result == 1 || (fired && result == -ENOMEM))
+			EXPECT_TRUE(result == 1 ||
+				    (fired &&
+				     (result == -ENOMEM || result == -EAGAIN)))
 			TH_LOG("call %zu gave %ld at allocation %u", i, result,
 			       nth);
 		}

@@ -21,35 +21,16 @@ struct step {
 	struct outcome *outcome;
 	char verb[16], name[64], other[64];
 	long number, count; /* @other as a number, and the one after it */
-	bool in_danger;
 	int fd;
 };
 
 #define IS(word) (!strcmp(step->verb, word))
 
-static void endanger(const struct step *step, bool begins)
-{
-	int error = errno;
-
-	if (step->in_danger && step->outcome->endanger)
-		step->outcome->endanger(step->s, begins);
-	errno = error;
-}
-
-#define IN_DANGER(step, call)          \
-	({                             \
-		endanger(step, true);  \
-		int result = call;     \
-		endanger(step, false); \
-		result;                \
-	})
-
 static int sync_and_note(const struct step *step)
 {
 	struct outcome *outcome = step->outcome;
 	uint64_t inodes[NR_PATHS] = {};
-	const char *logged;
-	int err;
+	int err = 0;
 
 	for (int i = 0; i < NR_PATHS; i++) {
 		struct stat found;
@@ -58,18 +39,15 @@ static int sync_and_note(const struct step *step)
 			inodes[i] = found.st_ino;
 	}
 	logged_begin(step->s);
-	err = contract_break_premise() ?
-		      0 :
-		      (int)contract_errno(IN_DANGER(
-			      step,
-			      (IS("fsync") ? fsync : fdatasync)(step->fd)));
-	logged = logged_end(step->s, inodes);
-	g_strlcat(outcome->syncs, err ? contract_result(err) : logged,
+	if (!contract_break_premise())
+		err = (int)contract_errno(
+			(IS("fsync") ? fsync : fdatasync)(step->fd));
+	g_strlcat(outcome->syncs,
+		  err ? contract_result(err) : logged_end(step->s, inodes),
 		  sizeof(outcome->syncs));
 	g_strlcat(outcome->syncs, " ", sizeof(outcome->syncs));
 	strcpy(outcome->last_synced, step->name);
 	outcome->sync_error = outcome->sync_error ?: err;
-	outcome->committed = *logged == 'c';
 	return 0;
 }
 
@@ -165,7 +143,7 @@ static int change_file(const struct step *step)
 	abort();
 }
 
-static int change_subvolume(const struct step *step)
+static int make_subvolume(const struct step *step)
 {
 	struct btrfs_ioctl_vol_args volume = {};
 	int here = open(".", O_RDONLY), ret;
@@ -176,38 +154,47 @@ static int change_subvolume(const struct step *step)
 	return ret;
 }
 
-static int take_step(struct step *step)
+/* "fail meta 1" fails the first write of metadata, and "fail any 3" the third write or flush. */
+static int fail_request(const struct step *step)
 {
 	struct fickle_rule rule = FAIL_ONCE(EIO);
+
+	rule.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	rule.nth = step->number;
+	if (!strcmp(step->name, "meta"))
+		rule.io_set = FICKLE_IO_META;
+	else
+		rule.ops |= FICKLE_OP_BIT(FICKLE_OP_FLUSH);
+	return fickle_inject(step->s->dev, &rule);
+}
+
+static int take_step(struct step *step)
+{
 	const char *name = step->name, *other = step->other;
 	int ret;
 
-	rule.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
-	rule.io_set = FICKLE_IO_META;
 	if (IS("mkdir") || IS("rmdir"))
 		return IS("mkdir") ? mkdir(name, 0755) : rmdir(name);
 	if (IS("symlink"))
 		return symlink(*other ? LONG LONG : "somewhere", name);
-	if (IS("device") || IS("create"))
-		return IN_DANGER(step,
-				 mknod(name,
-				       IS("create") ? S_IFREG | 0644 : S_IFCHR,
-				       makedev(1, 3)));
+	if (IS("device"))
+		return mknod(name, S_IFCHR, makedev(1, 3));
+	if (IS("create"))
+		return mknod(name, S_IFREG | 0644, 0);
 	if (IS("link"))
-		return IN_DANGER(step, link(name, other));
+		return link(name, other);
 	if (IS("unlink"))
-		return IN_DANGER(step, unlink(name));
+		return unlink(name);
 	if (IS("rename") || IS("exchange"))
-		return IN_DANGER(
-			step, renameat2(AT_FDCWD, name, AT_FDCWD, other,
-					IS("exchange") ? RENAME_EXCHANGE : 0));
+		return renameat2(AT_FDCWD, name, AT_FDCWD, other,
+				 IS("exchange") ? RENAME_EXCHANGE : 0);
 	if (IS("subvolume"))
-		return change_subvolume(step);
+		return make_subvolume(step);
 	/* The first call may tell of a fault in an earlier story. */
 	if (IS("commit"))
 		return syncfs(step->s->fd) ? syncfs(step->s->fd) : 0;
 	if (IS("fail"))
-		return fickle_inject(step->s->dev, &rule);
+		return fail_request(step);
 
 	step->fd = open(name, O_RDWR | O_CREAT, 0644);
 	if (step->fd < 0)
@@ -223,11 +210,10 @@ int story_tell(struct subject *s, const char *steps, struct outcome *outcome)
 	char *all = strdupa(steps), *text;
 
 	while ((text = strsep(&all, ";"))) {
-		struct step step = { s, outcome,
-				     .in_danger = strchr(text, '!') };
+		struct step step = { .s = s, .outcome = outcome };
 
-		sscanf(text + strspn(text, " !"), "%15s %63s %63s %ld",
-		       step.verb, step.name, step.other, &step.count);
+		sscanf(text, "%15s %63s %63s %ld", step.verb, step.name,
+		       step.other, &step.count);
 		step.number = atol(step.other);
 		if (take_step(&step) < 0)
 			return -errno;

@@ -23,13 +23,9 @@ extern const char *const story_paths[NR_PATHS];
 
 /* Starts zeroed. */
 struct outcome {
-	/* If set, it is called just before and after a step that starts with '!'. */
-	void (*endanger)(struct subject *s, bool begins);
-
 	char syncs[320]; /* how each went, and what it logged */
 	char last_synced[64];
 	int sync_error;
-	bool committed; /* by the last sync */
 	uint64_t facts[NR_PATHS][NR_FACTS];
 };
 
