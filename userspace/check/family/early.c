@@ -18,12 +18,12 @@ static const struct call *call_of(const struct search *search,
 	return &search->trace->calls[change->origin];
 }
 
-/* The first cut that sees @change. */
-static size_t cut_after(const struct search *search,
-			const struct change *change)
+/* The last cut that does not see @change. With --after there may be none. */
+static bool cut_before(const struct crash_plan *plan,
+		       const struct change *change, size_t *cut)
 {
-	return COUNT_WHILE(i, search->plan->nr_cuts,
-			   search->plan->cuts[i].time <= change->visible);
+	*cut = cut_after(plan, change->visible) - 1;
+	return *cut != SIZE_MAX;
 }
 
 static void add(struct search *search, enum first_shape shape,
@@ -50,7 +50,7 @@ static void find_names(struct search *search)
 		const char *gone = call->kind == CALL_RENAME ? call->old_path :
 							       call->path;
 		const struct change *giver = NULL;
-		size_t acks, last = cut_after(search, &plan->changes[i]) - 1;
+		size_t acks, last;
 
 		if (!call->path || !call_changes_name(call))
 			continue;
@@ -59,8 +59,7 @@ static void find_names(struct search *search)
 			giver = g_hash_table_lookup(names, gone);
 		g_hash_table_insert(names, (char *)call->path,
 				    &plan->changes[i]);
-		/* With --after, there may be no cut before it. */
-		if (!giver || last == SIZE_MAX)
+		if (!giver || !cut_before(plan, &plan->changes[i], &last))
 			continue;
 		add(search, FIRST_LOSE_REPLACED, giver, last);
 		acks = trace_acks_before(search->trace, giver->origin);
@@ -94,7 +93,8 @@ static void find_switches(struct search *search)
 		while (burst + 1 < end &&
 		       call_of(search, burst + 1)->file == call->file)
 			burst++;
-		add(search, FIRST_LOSE_REPLACED, old, cut_after(search, burst));
+		add(search, FIRST_LOSE_REPLACED, old,
+		    cut_after(plan, burst->visible));
 	}
 }
 
@@ -109,12 +109,12 @@ static void find_overtaken(struct search *search)
 
 		if (next && call_of(search, next)->file != call->file) {
 			add(search, FIRST_LOSE_OVERTAKEN, change,
-			    cut_after(search, next));
+			    cut_after(search->plan, next->visible));
 			if (call->kind == CALL_WRITE)
 				other = next;
 		} else if (other) {
 			add(search, FIRST_LOSE_OVERTAKEN, change,
-			    cut_after(search, other));
+			    cut_after(search->plan, other->visible));
 		}
 		if (call->kind == CALL_WRITE)
 			next = change;
@@ -133,11 +133,11 @@ static void find_gaps(struct search *search)
 
 	for_each(change, plan->changes, plan->nr_changes) {
 		const struct call *call = call_of(search, change);
-		size_t cut = cut_after(search, change) - 1;
+		size_t cut;
 
 		if (last && last->kind == CALL_UNLINK &&
 		    call->kind == CALL_RENAME && call->path == last->path &&
-		    cut != SIZE_MAX)
+		    cut_before(plan, change, &cut))
 			g_array_append_val(gaps, cut);
 		last = call_changes_name(call) ? call : last;
 	}

@@ -18,8 +18,7 @@ uint64_t units_signature(size_t change, uint64_t first, uint64_t count)
 	       boundary_hash(change, first);
 }
 
-/* The first cut that is later than @time, or the number of cuts. */
-static size_t cut_after(const struct crash_plan *plan, uint64_t time)
+size_t cut_after(const struct crash_plan *plan, uint64_t time)
 {
 	return COUNT_WHILE(i, plan->nr_cuts, plan->cuts[i].time <= time);
 }

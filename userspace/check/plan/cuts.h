@@ -60,6 +60,9 @@ void crash_plan_complete(struct crash_plan *plan);
 struct crash_plan crash_plan_copy(const struct crash_plan *plan);
 void crash_plan_free(struct crash_plan *plan);
 
+/* The first cut that is later than @time, or the number of cuts. */
+size_t cut_after(const struct crash_plan *plan, uint64_t time);
+
 /* Counts @change in, or with a @sign of -1 out. */
 void pending_count(struct pending_counts *counts, const struct change *change,
 		   uint64_t sign);
