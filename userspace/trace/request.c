@@ -22,7 +22,7 @@ bool request_begin(struct tracer *tracer, struct request *request)
 	request->call.kind = row->kind;
 	request->call.flags |= row->call_flags;
 	request->call.name = request->call.name ?: row->name;
-	if (row->handler->begin(tracer, request))
+	if (!row->handler->begin || row->handler->begin(tracer, request))
 		return true;
 	request_drop(request);
 	return false;

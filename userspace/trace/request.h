@@ -6,7 +6,7 @@
 #include "trace/internal.h"
 
 struct syscall_handler {
-	/* Returns whether the request is of interest. */
+	/* Returns whether the request is of interest. Without it, each is. */
 	bool (*begin)(struct tracer *tracer, struct request *request);
 	void (*end)(struct tracer *tracer, struct request *request,
 		    int64_t result);
@@ -24,6 +24,7 @@ struct syscall_row {
 	unsigned int call_flags;
 	int number; /* if libseccomp may be too old to know the name */
 	unsigned int extra; /* the TRACE_* that it takes */
+	enum look look; /* what it finds out, if more than its kind implies */
 	bool awaits; /* it sleeps until asynchronous requests end */
 	bool no_follow; /* of a symlink at the end of its path */
 	bool files_only; /* it copies only between regular files */

@@ -12,52 +12,45 @@ static bool begin_lookup(struct tracer *tracer, struct request *request)
 	return false;
 }
 
-#define LOOKUP                            \
-	{                                 \
-		begin_lookup, .end = NULL \
-	}
-static const struct syscall_handler finds = LOOKUP, looks = LOOKUP;
-static const struct syscall_handler runs = LOOKUP, lists = LOOKUP;
-static const struct syscall_handler hides = LOOKUP;
+static const struct syscall_handler lookup = { .begin = begin_lookup };
 
-#define PATH CALL_READ, .extra = TRACE_LOOKUPS, .path = ARG(0)
-#define AT CALL_READ, .extra = TRACE_LOOKUPS, .folder = ARG(0), .path = ARG(1)
-#define FD CALL_READ, .extra = TRACE_LOOKUPS, .folder = ARG(0)
-#define HIDES &hides, CALL_READ, .extra = TRACE_LOOKUPS
+#define FINDS(what) \
+	&lookup, CALL_READ, .extra = TRACE_LOOKUPS, .look = LOOK_##what
+#define PATH .path = ARG(0)
+#define AT .folder = ARG(0), .path = ARG(1)
 
 const struct syscall_row lookup_syscalls[] = {
-	{ "access", &finds, PATH },
-	{ "faccessat", &finds, AT },
-	{ "faccessat2", &finds, AT },
-	{ "readlink", &finds, PATH },
-	{ "readlinkat", &finds, AT },
-	{ "statfs", &finds, PATH },
-	{ "getxattr", &finds, PATH },
-	{ "lgetxattr", &finds, PATH },
-	{ "getxattrat", &finds, AT, .number = 464 },
-	{ "listxattr", &finds, PATH },
-	{ "llistxattr", &finds, PATH },
-	{ "listxattrat", &finds, AT, .number = 465 },
-	{ "file_getattr", &finds, AT, .number = 468 },
-	{ "file_setattr", &finds, AT, .number = 469 },
-	{ "inotify_add_watch", &finds, CALL_READ, .extra = TRACE_LOOKUPS,
-	  .path = ARG(1) },
-	{ "stat", &looks, PATH },
-	{ "lstat", &looks, PATH },
-	{ "newfstatat", &looks, AT },
-	{ "statx", &looks, AT },
-	{ "execve", &runs, PATH },
-	{ "execveat", &runs, AT },
-	{ "getdents", &lists, FD },
-	{ "getdents64", &lists, FD },
+	{ "access", FINDS(NAME), PATH },
+	{ "faccessat", FINDS(NAME), AT },
+	{ "faccessat2", FINDS(NAME), AT },
+	{ "readlink", FINDS(NAME), PATH },
+	{ "readlinkat", FINDS(NAME), AT },
+	{ "statfs", FINDS(NAME), PATH },
+	{ "getxattr", FINDS(NAME), PATH },
+	{ "lgetxattr", FINDS(NAME), PATH },
+	{ "getxattrat", FINDS(NAME), AT, .number = 464 },
+	{ "listxattr", FINDS(NAME), PATH },
+	{ "llistxattr", FINDS(NAME), PATH },
+	{ "listxattrat", FINDS(NAME), AT, .number = 465 },
+	{ "file_getattr", FINDS(NAME), AT, .number = 468 },
+	{ "file_setattr", FINDS(NAME), AT, .number = 469 },
+	{ "inotify_add_watch", FINDS(NAME), .path = ARG(1) },
+	{ "stat", FINDS(STATUS), PATH },
+	{ "lstat", FINDS(STATUS), PATH },
+	{ "newfstatat", FINDS(STATUS), AT },
+	{ "statx", FINDS(STATUS), AT },
+	{ "execve", FINDS(CONTENT), PATH },
+	{ "execveat", FINDS(CONTENT), AT },
+	{ "getdents", FINDS(LIST), .folder = ARG(0) },
+	{ "getdents64", FINDS(LIST), .folder = ARG(0) },
 	/* These reach files in other ways; the last fails for being traced. */
-	{ "mount", HIDES },
-	{ "open_tree", HIDES },
-	{ "open_tree_attr", HIDES, .number = 467 },
-	{ "fsconfig", HIDES },
-	{ "name_to_handle_at", HIDES },
-	{ "fanotify_mark", HIDES },
-	{ "ptrace", HIDES },
+	{ "mount", FINDS(UNKNOWN) },
+	{ "open_tree", FINDS(UNKNOWN) },
+	{ "open_tree_attr", FINDS(UNKNOWN), .number = 467 },
+	{ "fsconfig", FINDS(UNKNOWN) },
+	{ "name_to_handle_at", FINDS(UNKNOWN) },
+	{ "fanotify_mark", FINDS(UNKNOWN) },
+	{ "ptrace", FINDS(UNKNOWN) },
 	{},
 };
 
@@ -101,8 +94,8 @@ static void tell(struct tracer *tracer, const struct request *request)
 	bool moves = row->kind == CALL_RENAME || row->kind == CALL_LINK;
 	bool names = moves || row->kind == CALL_UNLINK;
 	struct sight sight = { .kind = row->kind,
-			       .lists = row->handler == &lists,
-			       .reads = row->handler == &runs ||
+			       .lists = row->look == LOOK_LIST,
+			       .reads = row->look == LOOK_CONTENT ||
 					row->kind == CALL_OPEN };
 	g_autofree char *path = NULL, *old_path = NULL;
 
@@ -133,11 +126,10 @@ static enum look look_of(const struct request *request)
 	const struct syscall_row *row = request->row;
 	struct open_how how;
 
-	if (row->handler == &lists || row->kind == CALL_UNLINK ||
-	    row->kind == CALL_RENAME)
+	if (row->look)
+		return row->look;
+	if (row->kind == CALL_UNLINK || row->kind == CALL_RENAME)
 		return LOOK_LIST;
-	if (row->handler == &looks || row->handler == &runs)
-		return row->handler == &runs ? LOOK_CONTENT : LOOK_STATUS;
 	if (!row->path)
 		return LOOK_UNKNOWN;
 	if (row->kind != CALL_OPEN)
@@ -192,8 +184,7 @@ static void tell_looks(look_fn *tell, const struct request *request)
 /* A row without a name stands for a call that is not known. */
 bool sights_want(const struct syscall_row *row)
 {
-	return row->path || row->handler == &lists || row->handler == &hides ||
-	       !*row->name || !strcmp(row->name, "io_uring_setup");
+	return row->path || row->look || !*row->name;
 }
 
 void sights_tell(struct tracer *tracer, const struct request *request)

@@ -7,11 +7,6 @@
 
 #include "trace/handlers.h"
 
-static bool begin_always(struct tracer *tracer, struct request *request)
-{
-	return true;
-}
-
 static void end_unfollowed(struct tracer *tracer, struct request *request,
 			   int64_t result)
 {
@@ -25,8 +20,7 @@ static void end_unfollowed(struct tracer *tracer, struct request *request,
 				      request->row->name);
 }
 
-static const struct syscall_handler unfollowed = { begin_always,
-						   .end = end_unfollowed };
+static const struct syscall_handler unfollowed = { .end = end_unfollowed };
 
 const struct syscall_row newer_syscall = { "", &unfollowed,
 					   .kind = NR_CALL_KINDS };

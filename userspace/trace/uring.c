@@ -195,11 +195,6 @@ static struct ring *only_ring(const struct tracer *tracer,
 	return only;
 }
 
-static bool begin_always(struct tracer *tracer, struct request *request)
-{
-	return true;
-}
-
 static void end_setup(struct tracer *tracer, struct request *request,
 		      int64_t result)
 {
@@ -518,15 +513,14 @@ static void end_enter(struct tracer *tracer, struct request *request,
 	record_stray_output(tracer);
 }
 
-static const struct syscall_handler sets_up = { begin_always,
-						.end = end_setup };
-static const struct syscall_handler registers = { begin_always,
-						  .end = end_register };
+static const struct syscall_handler sets_up = { .end = end_setup };
+static const struct syscall_handler registers = { .end = end_register };
 static const struct syscall_handler enters = { begin_enter, .end = end_enter };
-static const struct syscall_handler exits = { begin_always, .end = NULL };
+static const struct syscall_handler exits = {};
 
 const struct syscall_row uring_syscalls[] = {
-	{ "io_uring_setup", &sets_up, .kind = NR_CALL_KINDS },
+	{ "io_uring_setup", &sets_up, .kind = NR_CALL_KINDS,
+	  .look = LOOK_UNKNOWN },
 	{ "io_uring_register", &registers, .kind = NR_CALL_KINDS },
 	{ "io_uring_enter", &enters, .kind = NR_CALL_KINDS, .awaits = true },
 	/* Each pause reads the rings, and this is the last chance. */
