@@ -219,7 +219,7 @@ static void find_or_add(struct session *session, struct rejection *rejection)
 	if (!outcome_is_harm(judgement->decision.outcome))
 		return;
 	/* Its group was found before this, and may hold true losses too. */
-	if (rejection_blames_filesystem(rejection)) {
+	if (rejection_find_damage(rejection)) {
 		findings_add(session, rejection);
 		return;
 	}

@@ -100,7 +100,7 @@ static bool blames_rename(struct rejection *rejection)
 	return false;
 }
 
-bool rejection_blames_filesystem(struct rejection *rejection)
+bool rejection_find_damage(struct rejection *rejection)
 {
 	if (!rejection->unkept || rejection_is_inconclusive(rejection))
 		return blames_rename(rejection);

@@ -25,8 +25,8 @@ struct rejection {
 
 /* Looks at the state, again if it has changed, and diagnoses it. */
 void rejection_examine(struct rejection *rejection);
-/* If what was synced is missing, that becomes the outcome. After examining. */
-bool rejection_blames_filesystem(struct rejection *rejection);
+/* After examining: if what was synced is missing, makes that the outcome, and says so. */
+bool rejection_find_damage(struct rejection *rejection);
 void rejection_free(struct rejection *rejection);
 
 /* Whether no mistake of the program's is behind it. */

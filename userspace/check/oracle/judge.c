@@ -2,8 +2,6 @@
 /* Every look gets a state of its own, so that none mends it for the next. */
 #include "check/oracle/judge.h"
 
-#include <xxhash.h>
-
 #include "check/model/digest.h"
 #include "check/oracle/footprints.h"
 #include "check/source/recording.h"
@@ -19,14 +17,6 @@
 /* A key in the shared table. */
 #define HANG_CONFIRMED 1
 
-/* What equal states share, in any job. Their causes may still differ. */
-struct memo {
-	enum outcome outcome;
-	int status;
-	const char *doubt;
-	char path[];
-};
-
 struct evaluation {
 	struct judge *judge;
 	struct source *source;
@@ -34,6 +24,7 @@ struct evaluation {
 	GVariant *expectation;
 	struct judgement *judgement;
 	uint64_t short_limit; /* of the oracle's time; 0 to wait for all of it */
+	uint64_t context; /* for its memos */
 };
 
 const struct oracle_ops *oracle_of(const struct scenario *scenario)
@@ -64,23 +55,6 @@ static const char *damage_of(const struct source *source)
 	return source->ops->damage ? source->ops->damage(source) : NULL;
 }
 
-/* The same files are another state after another fault, or a new boot. */
-static uint64_t key_for(const struct evaluation *evaluation, uint64_t files)
-{
-	const struct state *state = evaluation->state;
-	size_t size;
-	const char *acks = state_output(state, &size);
-	uint64_t key = XXH3_64bits_withSeed(
-		acks, size,
-		files + 2 * state->recording->fault.family + state->cut);
-
-	if (evaluation->expectation)
-		key = XXH3_64bits_withSeed(
-			g_variant_get_data(evaluation->expectation),
-			g_variant_get_size(evaluation->expectation), key);
-	return key;
-}
-
 /* Gives 0 for none: comparing pays only while it is quicker than the oracle. */
 static uint64_t hash_folder(const struct evaluation *evaluation)
 {
@@ -104,42 +78,18 @@ static uint64_t hash_folder(const struct evaluation *evaluation)
 	return digest;
 }
 
-/* @files is a hash, or 0. A hasty hang is kept apart, to be passed over if in doubt. */
 static bool recall(const struct evaluation *evaluation, uint64_t files)
 {
 	struct judgement *judgement = evaluation->judgement;
-	uint64_t key = key_for(evaluation, files);
-	const struct memo *memo = files ? shared_get(key, NULL) : NULL;
 
-	if (files && !memo && evaluation->short_limit) {
-		memo = shared_get(~key, NULL);
-		judgement->hasty = memo;
-	}
-	if (!memo)
-		return false;
-	judgement->equal = true;
-	judgement->decision.outcome = memo->outcome;
-	judgement->decision.result.status = memo->status;
-	judgement->decision.doubt = memo->doubt;
-	judgement->decision.path = *memo->path ? g_intern_string(memo->path) :
-						 NULL;
-	return true;
+	return memo_recall(evaluation->context, files, false, judgement) ||
+	       (evaluation->short_limit &&
+		memo_recall(evaluation->context, files, true, judgement));
 }
 
 static void remember(const struct evaluation *evaluation, uint64_t files)
 {
-	const struct decision *decision = &evaluation->judgement->decision;
-	size_t size = sizeof(struct memo) + strlen(decision->path ?: "") + 1;
-	g_autofree struct memo *memo = g_malloc0(size);
-	uint64_t key = key_for(evaluation, files);
-
-	memo->outcome = decision->outcome;
-	memo->status = decision->result.status;
-	memo->doubt = decision->doubt;
-	g_stpcpy(memo->path, decision->path ?: "");
-	if (files)
-		shared_put(evaluation->judgement->hasty ? ~key : key, memo,
-			   size);
+	memo_keep(evaluation->context, files, evaluation->judgement);
 }
 
 static void test(const struct evaluation *evaluation, struct decision *decision)
@@ -347,8 +297,14 @@ static void evaluate(struct judge *judge, const struct state *state,
 {
 	g_autoptr(GVariant) expectation = judge_expectation(judge, state);
 	struct source *source = judge->oracle.source;
-	const struct evaluation evaluation = { judge,	    source,    state,
-					       expectation, judgement, limit };
+	const struct evaluation evaluation = { judge,
+					       source,
+					       state,
+					       expectation,
+					       judgement,
+					       limit,
+					       memo_context(state,
+							    expectation) };
 	struct aspects aspects;
 	struct tree tree;
 

@@ -54,4 +54,14 @@ void judge_confirm(struct judge *judge, const struct state *state,
 
 void judge_free(struct judge *judge);
 
+/*
+ * memo.c: verdicts by @files, which is a hash of them, or 0 for none. The same files
+ * are another state after other promises, another fault, or a new boot: its context.
+ */
+uint64_t memo_context(const struct state *state, GVariant *expectation);
+bool memo_recall(uint64_t context, uint64_t files, bool hasty,
+		 struct judgement *judgement);
+void memo_keep(uint64_t context, uint64_t files,
+	       const struct judgement *judgement);
+
 #endif
