@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 
 #include "aside.h"
+#include "channel.h"
 #include "contract.h"
 #include "linux_aio.h"
 #include "subject.h"
@@ -443,6 +444,7 @@ TEST_F(direct, a_write_drops_the_page_that_was_read_meanwhile)
 	writer = aside_start(write_directly, fd);
 	ASSERT_EQ(0, fickle_wait_for(self->fs.disk, FICKLE_STAT_HELD, 1, 1,
 				     contract_timeout_ms()));
+	OBSERVE_BOOL("sleeps", await_disk_sleep(writer));
 	OBSERVE("meanwhile", "%c", *page);
 	ASSERT_EQ(1, fickle_release_held(self->fs.disk, 0, PREMISE(0, EIO)));
 	OBSERVE_RESULT("write", aside_result(writer));

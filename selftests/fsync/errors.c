@@ -267,4 +267,20 @@ TEST_F(fs_error, a_direct_read_behind_a_failed_write)
 	}
 }
 
+TEST_F(error, a_later_opener_is_told_of_each_new_failure)
+{
+	struct subject *s = &self->subject;
+
+	PROMISE("the kernel's errseq_sample()");
+	for (int round = 0; round < 3; round++) {
+		FAIL_WRITEBACK(1);
+		ASSERT_EQ(0, subject_write_back(s));
+		if (PREMISE(false, true))
+			sync_result(s->fd);
+		EXPECT_EQ(-EIO, sync_result(subject_open(s, 0)));
+		AFTER_FAULT();
+		EXPECT_EQ(-EIO, sync_result(s->fd));
+	}
+}
+
 TEST_HARNESS_MAIN

@@ -7,10 +7,10 @@
 #include <limits.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
-#include <time.h>
 
 #include "contract.h"
 #include "lib/story.h"
+#include "util/clock.h"
 
 SUBJECT_FIXTURE(log)
 SUBJECT_VARIANT(log, btrfs);
@@ -27,6 +27,7 @@ struct story {
 static const struct story data[] = {
 	{ "failed_log_write", "write a 8 1; fail meta 1; fsync a" },
 	{ "after_a_commit", "write a 8 1; fsync a; commit; write a 9 1; fsync a" },
+	{ "old_fragments", "stripes a 9; commit; punch a 0 12; write a 3 1; fsync a" },
 	{ "unsynced_commit", "write a 8 1; commit; write a 10 1; fsync a" },
 	{ "overwrite", "write a 1 2; fdatasync a; write a 2 3; fsync a" },
 	{ "append", "write a 8 1; fdatasync a; write a 9 2; fsync a" },
@@ -47,6 +48,7 @@ static const struct story data[] = {
 	{ "reserved_before", "reserve a 9 3; fsync a; size a 8; fsync a" },
 	{ "hole_and_data", "punch a 0 3; write a 1 1; punch a 7 1; size a 9; fsync a" },
 	{ "attributes", "own a; fsync a; fsync a" },
+	{ "new_fragments", "stripes b 6; fsync b; punch b 2 3; size b 7; fsync b" },
 	{ "new_file", "write b 2 2; own b; fsync b; write b 6 1; fsync b" },
 	{},
 }, names[] = {
@@ -110,6 +112,8 @@ static const struct story data[] = {
 	{ "clone", "write a 8 1; fsync a; clone a b; fsync b; write b 1 1; fsync b" },
 	{},
 }, journalled[] = {
+	{ "log_full_of_syncs", "fsyncs a 80; write a 8 1; fsync a" },
+	{ "log_full_of_names", "entries d 500; write a 8 1; fsync a" },
 	{ "data", "journal a; commit; write a 8 1; fsync a; own a; fsync a" },
 	{ "afterwards", "write a 8 1; fsync a; xattr a 1; commit; write a 9 1; fsync a" },
 	{},
@@ -120,18 +124,6 @@ static void tell(struct __test_metadata *_metadata, struct subject *s,
 {
 	ASSERT_EQ(0, story_tell(s, steps, outcome))
 	TH_LOG("%s", steps);
-}
-
-/* A time that a replay sets anew must not be the old one by chance. */
-static void await_tick(void)
-{
-	struct timespec start, now;
-
-	clock_gettime(CLOCK_REALTIME, &start);
-	do
-		clock_gettime(CLOCK_REALTIME_COARSE, &now);
-	while (now.tv_sec == start.tv_sec ? now.tv_nsec <= start.tv_nsec :
-					    now.tv_sec < start.tv_sec);
 }
 
 static void observe_fsck(struct __test_metadata *_metadata, struct subject *s)
@@ -149,7 +141,7 @@ static void observe_fsck(struct __test_metadata *_metadata, struct subject *s)
 }
 
 /* ext4's own counts: of commits, of blocks, and of each reason for a full commit. */
-static void observe_counts(struct subject *s)
+static void observe_counts(struct subject *s, uint64_t start)
 {
 	char path[PATH_MAX], line[64], counts[128] = "", *disk;
 	struct stat status;
@@ -168,12 +160,13 @@ static void observe_counts(struct subject *s)
 	while (fgets(line, sizeof(line), info)) {
 		const char *number = strpbrk(line, "0123456789");
 
-		/* The time is in microseconds: more than none, and less than a minute. */
+		long value = number ? atol(number) : 0;
+
+		/* Of the average time, in microseconds, only whether it is possible. */
+		if (strstr(line, "time"))
+			value = value && value < (clock_now() - start) / 1000;
 		if (number)
-			sprintf(strchr(counts, '\0'), " %ld",
-				strstr(line, "time") ?
-					atol(number) - 1UL < 60000000 :
-					atol(number));
+			sprintf(strchr(counts, '\0'), " %ld", value);
 	}
 	fclose(info);
 	OBSERVE("fc_info", "%s", counts + 1);
@@ -183,6 +176,7 @@ static void tell_all(struct __test_metadata *_metadata, struct subject *s,
 		     const struct story *stories)
 {
 	struct outcome outcomes[32] = {};
+	uint64_t start = clock_now();
 
 #define FOR_EACH_STORY(i) \
 	for (int i = 0;   \
@@ -194,20 +188,14 @@ static void tell_all(struct __test_metadata *_metadata, struct subject *s,
 	ASSERT_EQ(0, syncfs(s->fd));
 	FOR_EACH_STORY(i)
 	{
-		await_tick();
 		tell(_metadata, s, stories[i].steps, &outcomes[i]);
 		story_describe(&outcomes[i]);
 	}
-	observe_counts(s);
+	observe_counts(s, start);
 	await_tick();
 	ASSERT_EQ(0, chdir("/") ?: subject_crash(s));
 	FOR_EACH_STORY(i)
-	{
-		const char *lost = story_losses(&outcomes[i]);
-
-		OBSERVE(stories[i].key, "%s%s%s", outcomes[i].syncs,
-			*lost ? "changed" : "kept", lost);
-	}
+	OBSERVE(stories[i].key, "%s", story_ending(&outcomes[i]));
 	observe_fsck(_metadata, s);
 }
 

@@ -170,6 +170,31 @@ TEST_F(whole, syncfs_covers_what_is_dirty_or_in_flight)
 	expect_to_cover(_metadata, &self->subject, sync_filesystem);
 }
 
+/* The first write after a change of metadata is held, and then the first flush. */
+TEST_F(whole, a_sync_waits_for_its_writes_and_its_flush)
+{
+	static int (*const calls[])(int fd) = { sync_filesystem, sync_all,
+						sync_result };
+	struct subject *s = &self->subject;
+
+	PROMISE("sync(2) and fsync(2)");
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(calls); i++) {
+		struct fickle_rule hold = HOLD_ONCE;
+		pid_t caller;
+
+		hold.ops = FICKLE_OP_BIT(i % 2 ? FICKLE_OP_FLUSH :
+						 FICKLE_OP_WRITE);
+		ASSERT_EQ(0, fchmod(s->fd, 0600 + i));
+		ASSERT_LT(0, fickle_inject(s->dev, &hold));
+		caller = aside_start(PREMISE(calls[i / 2], close), s->fd);
+		EXPECT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
+					     contract_timeout_ms()));
+		EXPECT_TRUE(await_disk_sleep(caller));
+		fickle_release_held(s->dev, 0, 0);
+		EXPECT_EQ(0, aside_result(caller));
+	}
+}
+
 TEST_F(whole, fsync_makes_a_lazy_time_durable)
 {
 	struct subject *s = &self->subject;

@@ -22,13 +22,14 @@ FIXTURE_VARIANT(two_disks)
 	const char *driver, *mkfs, *option;
 };
 
+#define QUIET "noinit_itable,commit=600,"
 #define EXT4(features)                                                       \
 	"mkfs.ext4 -qF -b4096 -Ojournal_dev $2 16m && mkfs.ext4 -qF -b4096 " \
 	"-N1024 -Elazy_itable_init=0,nodiscard -Jdevice=$2 " features " $1"
 
-FIXTURE_VARIANT_ADD(two_disks, ext4){ "ext4", EXT4(""), "journal_path" };
+FIXTURE_VARIANT_ADD(two_disks, ext4){ "ext4", EXT4(""), QUIET "journal_path" };
 FIXTURE_VARIANT_ADD(two_disks, ext4_fast_commit){ "ext4", EXT4("-Ofast_commit"),
-						  "journal_path" };
+						  QUIET "journal_path" };
 FIXTURE_VARIANT_ADD(two_disks, xfs){ "xfs",
 				     "mkfs.xfs -qfK -llogdev=$2,size=64m $1",
 				     "logdev" };
@@ -41,6 +42,10 @@ static int mount_both(FIXTURE_DATA(two_disks) * self, const char *driver)
 	if (mount(fickle_path(self->disks[0]), TOP, driver, 0, self->options))
 		return errno == ENODEV ? -ENOPKG : -errno;
 	self->fd = open(TOP "/a", O_RDWR | O_CREAT, 0600);
+	/* ext4 makes no fast commit until it has counted a full one, which it does late. */
+	for (int i = 0; i < 2; i++)
+		if (fchmod(self->fd, 0600 + i) || syncfs(self->fd))
+			return -errno;
 	return 0;
 }
 
@@ -93,9 +98,6 @@ TEST_F(two_disks, what_fdatasync_saves_and_reports)
 
 	OBSERVATION();
 	for (int byte = OLD; byte <= NEW; byte++) {
-		/* The first commit after a mount is never a fast one. */
-		ASSERT_EQ(0,
-			  fchmod(self->fd, 0600 + byte % 2) ?: fsync(self->fd));
 		ASSERT_EQ(0, put_block(self->fd, 0, byte));
 		ASSERT_EQ(0, PREMISE(fdatasync(self->fd), 0));
 		ASSERT_EQ(0, crash_both(self, variant->driver));
@@ -103,8 +105,7 @@ TEST_F(two_disks, what_fdatasync_saves_and_reports)
 			get_block(self->fd, 0) == byte ? "kept" : "lost");
 	}
 	rule.ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH);
-	ASSERT_EQ(0, put_block(self->fd, 1, NEW) ?: fsync(self->fd));
-	ASSERT_EQ(0, put_block(self->fd, 2, NEW));
+	ASSERT_EQ(0, put_block(self->fd, 1, NEW));
 	ASSERT_LT(0, fickle_inject(self->disks[0], &rule));
 	OBSERVE_RESULT("failed_flush", sync_result(self->fd));
 	OBSERVE_BOOL("fired", fickle_stat(self->disks[0], FICKLE_STAT_HITS));

@@ -107,6 +107,26 @@ TEST_F(command, ends_when_its_ring_is_closed)
 	OBSERVE_BOOL("file_released", !source_wait_closed(&self->source));
 }
 
+TEST_F(command, reaches_the_second_of_two_registered_buffers)
+{
+	char buffers[2][8] = {};
+	struct iovec both[] = { { buffers[0], 8 }, { buffers[1], 8 } };
+	struct fickle_io io = { .buf = (uintptr_t)buffers[1], .length = 2 };
+	struct io_uring_sqe *sqe = nop(self, 1);
+
+	PROMISE("io_uring_setup(2)");
+	ASSERT_EQ(0, io_uring_register_buffers(&self->ring.uring, both, 2));
+	ASSERT_EQ(0, source_feed(&self->source, "ab"));
+	ASSERT_EQ(0, fickle_prep_sqe128(sqe, self->source.fd, FICKLE_CMD_READ,
+					&io, sizeof(io)));
+	fickle_sqe_use_buffer(sqe, PREMISE(1, 0));
+	sqe->user_data = 1;
+	sqe->flags = IOSQE_ASYNC;
+	ASSERT_EQ(1, ring_submit(&self->ring));
+	EXPECT_EQ(2, ring_result(&self->ring, 1));
+	EXPECT_STREQ("ab", buffers[1]);
+}
+
 TEST_F(command, without_a_driver_or_with_an_unknown_flag)
 {
 	OBSERVATION();

@@ -288,4 +288,19 @@ TEST(what_a_cancel_counts_and_refuses)
 	kill(child, SIGKILL);
 }
 
+TEST(a_registered_descriptor_is_found_by_its_index)
+{
+	int fds[] = { eventfd(0, 0), eventfd(0, 0) };
+	struct ring ring = {};
+
+	PROMISE("io_uring_prep_cancel(3)");
+	OPEN_RING(&ring, 0);
+	ASSERT_EQ(0, io_uring_register_files(&ring.uring, fds, 2));
+	ring_poll(&ring, 1, fds[1], POLLIN);
+	EXPECT_EQ(0,
+		  cancel(&ring, 0,
+			 IORING_ASYNC_CANCEL_FD | IORING_ASYNC_CANCEL_FD_FIXED,
+			 PREMISE(1, 0), 0));
+}
+
 TEST_HARNESS_MAIN

@@ -287,4 +287,30 @@ TEST_F(driver, wake_ups_that_have_a_waiting_read_tried_again)
 	}
 }
 
+TEST_F(spurious_wake, leaves_a_poll_ready_for_the_real_one)
+{
+	struct fickle_event asked;
+	uint64_t cursor = 0;
+
+	OBSERVATION();
+	ring_read(&self->ring, 2, self->source.fd, &self->byte, 1, 0);
+	ASSERT_EQ(1, ring_submit(&self->ring));
+	while (fickle_trace(self->source.dev, &cursor, &asked, 1) == 1 &&
+	       asked.op != FICKLE_OP_POLL)
+		continue;
+	OBSERVE("a_read_asks_for", "%#llx", asked.detail);
+	ring_poll(&self->ring, 1, self->source.fd, POLLRDHUP);
+	ASSERT_EQ(1, ring_submit(&self->ring));
+	ASSERT_EQ(0,
+		  fickle_set(self->source.dev, FICKLE_SET_DUPLICATE_WAKES, 1));
+	ASSERT_EQ(0, fickle_wake_up(self->source.dev, POLLRDHUP));
+	ring_ready(&self->ring);
+	ASSERT_EQ(0, fickle_take_step(self->source.dev,
+				      &(struct fickle_step){
+					      .flags = FICKLE_STEP_MASK,
+					      .raise = PREMISE(POLLRDHUP, 0),
+					      .wake = POLLRDHUP }));
+	OBSERVE_RESULT("poll", ring_result(&self->ring, 1));
+}
+
 TEST_HARNESS_MAIN

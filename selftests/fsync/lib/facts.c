@@ -134,12 +134,12 @@ void story_describe(struct outcome *outcome)
 			 outcome->facts[i]);
 }
 
-const char *story_losses(const struct outcome *before)
+const char *story_ending(const struct outcome *before)
 {
 	struct outcome after = *before;
-	static char lost[1024];
+	static char ending[2048];
+	char lost[1024] = "";
 
-	*lost = '\0';
 	story_describe(&after);
 	for (size_t path = 0; path < NR_PATHS; path++) {
 		const uint64_t *old = before->facts[path],
@@ -157,7 +157,9 @@ const char *story_losses(const struct outcome *before)
 				break;
 		}
 	}
-	return lost;
+	snprintf(ending, sizeof(ending), "%s%s%s", before->syncs,
+		 *lost ? "changed" : "kept", lost);
+	return ending;
 }
 
 bool story_sync_is_undone(const struct outcome *before)

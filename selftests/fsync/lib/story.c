@@ -10,6 +10,7 @@
 #include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <sys/xattr.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "contract_output.h"
@@ -51,6 +52,17 @@ static int sync_and_note(const struct step *step)
 	return 0;
 }
 
+void await_tick(void)
+{
+	struct timespec start, now;
+
+	clock_gettime(CLOCK_REALTIME, &start);
+	do
+		clock_gettime(CLOCK_REALTIME_COARSE, &now);
+	while (now.tv_sec == start.tv_sec ? now.tv_nsec <= start.tv_nsec :
+					    now.tv_sec < start.tv_sec);
+}
+
 static int fill(int fd, long offset, long length)
 {
 	static char bytes[16 * BLOCK] __attribute__((aligned(BLOCK)));
@@ -69,7 +81,7 @@ static int add_flag(int fd, int flag)
 		       ioctl(fd, FS_IOC_SETFLAGS, &(int){ flags | flag });
 }
 
-/* Enough of them fill more than one block of a tree or of a log. */
+/* Enough of them fill more than a block of a tree, or a whole log. */
 static int add_many(const struct step *step)
 {
 	char name[256];
@@ -83,6 +95,8 @@ static int add_many(const struct step *step)
 			ret = link(step->name, name);
 		else if (IS("entries"))
 			ret = mknodat(step->fd, name, S_IFREG | 0600, 0);
+		else if (IS("fsyncs"))
+			ret = fchmod(step->fd, 0600 + i % 2) ?: fsync(step->fd);
 		else
 			ret = fill(step->fd, 2 * i * BLOCK, BLOCK);
 	}
@@ -138,7 +152,8 @@ static int change_file(const struct step *step)
 		return fremovexattr(fd, key);
 	if (IS("evict"))
 		return fs_evict(fd);
-	if (IS("xattrs") || IS("links") || IS("entries") || IS("stripes"))
+	if (IS("xattrs") || IS("links") || IS("entries") || IS("stripes") ||
+	    IS("fsyncs"))
 		return add_many(step);
 	abort();
 }
@@ -215,6 +230,7 @@ int story_tell(struct subject *s, const char *steps, struct outcome *outcome)
 		sscanf(text, "%15s %63s %63s %ld", step.verb, step.name,
 		       step.other, &step.count);
 		step.number = atol(step.other);
+		await_tick();
 		if (take_step(&step) < 0)
 			return -errno;
 	}

@@ -32,11 +32,17 @@ struct outcome {
 /* Stops at a step that fails, unless that is a sync. Returns 0 or a negative errno. */
 int story_tell(struct subject *s, const char *steps, struct outcome *outcome);
 
+/* Each step does this first, so that chance does not decide whether a time changes. */
+void await_tick(void);
+
 /* facts.c: notes all about the file that was synced last; of others, name, size and data. */
 void story_describe(struct outcome *outcome);
 
-/* What differs from that now, as " a:size=0 d/a:name". The text lasts until the next call. */
-const char *story_losses(const struct outcome *before);
+/*
+ * Its syncs, and then "kept", or what differs from that now: "changed a:size=0 d/a:name".
+ * The text lasts until the next call.
+ */
+const char *story_ending(const struct outcome *before);
 
 /* Whether the name, data or attributes of the file that was synced last differ. */
 bool story_sync_is_undone(const struct outcome *before);
