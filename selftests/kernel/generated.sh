@@ -42,6 +42,12 @@ a_reproducer_loses_only_what_was_not_flushed()
 	expect_contains "$out" '0000000 41'
 }
 
+# The overwrite goes to a block that the disk still has at 4096.
+a_write_behind_an_unsaved_collapse_is_no_finding()
+{
+	check 0 --workload 'rmdir d; collapse a 0 4096; write-sync a 0 4096' ext4
+}
+
 a_failed_write_fires()
 {
 	check 0 --workload 'write a 0 4096; fail 1; fsync a' ext4
@@ -72,6 +78,7 @@ transcripts_repeat_and_a_change_is_found()
 tap_test passes ext4 8
 tap_test a_missing_flush_is_found_shrunk_and_replayed
 tap_test a_failed_write_fires
+tap_test a_write_behind_an_unsaved_collapse_is_no_finding
 tap_test transcripts_repeat_and_a_change_is_found
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
 	tap_test damage_that_fsck_reports_is_a_finding_and_the_reproducer_runs

@@ -140,6 +140,7 @@ long fs_shift(const struct op *op)
 	size = inserts ? step.call.size + length : step.call.size - length;
 	old = expected_content(step.call.size);
 	length = step.call.size - from;
+	step.call.name = SHIFT;
 	moved = note_write(offset, size - offset);
 	memcpy(moved + (size - offset - length), old + from, length);
 	note_resize(size);

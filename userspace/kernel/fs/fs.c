@@ -170,11 +170,11 @@ static size_t find_undone(const struct trial *trial, const struct tree *tree)
 	return 0;
 }
 
-/* The operation that promised to save the one at @victim; or NULL. */
-static const char *find_promise(const struct trial *trial, size_t victim)
+/* The index of the operation that promised to save the one at @victim; or the last. */
+static size_t find_promise(const struct trial *trial, size_t victim)
 {
 	const GArray *saved = trial->moment.saved;
-	size_t by = NO_CALL;
+	size_t by = NO_CALL, op = 0;
 
 	for (size_t i = 0; i < saved->len; i++) {
 		const struct saved_steps *steps =
@@ -184,10 +184,9 @@ static const char *find_promise(const struct trial *trial, size_t victim)
 		    steps->call < trial->run.calls[victim])
 			by = MIN(by, steps->saving.by);
 	}
-	for (size_t i = 0; i < trial->run.done; i++)
-		if (by < trial->run.calls[i + 1])
-			return trial->workload->ops[i].type->name;
-	return NULL;
+	while (op + 1 < trial->run.begun && by >= trial->run.calls[op + 1])
+		op++;
+	return op;
 }
 
 static char *list_files(const struct tree *tree)
@@ -206,11 +205,35 @@ static char *list_files(const struct tree *tree)
 	return g_string_free(text, false);
 }
 
+static void reject_loss(struct trial *trial,
+			const struct difference *difference)
+{
+	struct outcome *outcome = trial->outcome;
+	size_t promise = find_promise(trial, outcome->victim);
+	const struct op_type *sync = trial->workload->ops[promise].type;
+	bool after_error = trial->failed &&
+			   (size_t)(trial->failed - trial->entries) <
+				   trial->run.entries[promise + 1];
+	g_autofree char *op =
+		op_text(&trial->workload->ops[outcome->victim - 1]);
+
+	/*
+	 * Whether an error is noticed may be a race, which shrinks badly. And if a plain
+	 * sync cannot take this one's place, what else is left only sets the timing.
+	 */
+	if (after_error || (sync->observes && !sync->plain))
+		outcome->cause = sync->name;
+	reject(trial, "data-loss",
+	       g_strdup(after_error ? "lost-after-error" : "lost"),
+	       g_strdup_printf("a power cut undoes \"%s\", which was synced: %s",
+			       op, difference->text),
+	       difference->command);
+}
+
 static void judge(struct trial *trial, const struct tree *tree)
 {
 	size_t ended = ops_ended(trial);
 	struct difference difference;
-	g_autofree char *op = NULL;
 
 	trial->moment.ended = trial->run.calls[ended];
 	trial->moment.begun =
@@ -220,7 +243,9 @@ static void judge(struct trial *trial, const struct tree *tree)
 	trial->outcome->said = list_files(tree);
 	trial->outcome->speaker = "stat";
 	trial->outcome->victim = find_undone(trial, tree);
-	if (!trial->outcome->victim) {
+	if (trial->outcome->victim)
+		reject_loss(trial, &difference);
+	else
 		reject(trial, "corruption",
 		       g_strconcat(trial->is_live ? "read-" : "wrong-",
 				   difference.what, NULL),
@@ -229,18 +254,6 @@ static void judge(struct trial *trial, const struct tree *tree)
 							"after a power cut",
 				       difference.text),
 		       difference.command);
-		return;
-	}
-	/* Whether an error is noticed may be a race, which shrinks badly. */
-	if (trial->failed)
-		trial->outcome->cause =
-			find_promise(trial, trial->outcome->victim);
-	op = op_text(&trial->workload->ops[trial->outcome->victim - 1]);
-	reject(trial, "data-loss",
-	       g_strdup(trial->failed ? "lost-after-error" : "lost"),
-	       g_strdup_printf("a power cut undoes \"%s\", which was synced: %s",
-			       op, difference.text),
-	       difference.command);
 }
 
 static void read_tree(struct trial *trial, struct tree *tree)

@@ -45,6 +45,30 @@ static const struct tree *version(struct judge *judge, size_t kept)
 	return tree;
 }
 
+/* Until a shift is saved, a later write goes to blocks that the disk has at other offsets. */
+static bool may_be_misplaced(const struct judge *judge, uint32_t node,
+			     char byte)
+{
+	const struct moment *moment = judge->moment;
+	const struct call *calls = moment->trace->calls;
+	size_t shift = moment->begun;
+
+	for (size_t i = judge->pending->len; i--;) {
+		const struct call *call = &calls[step_at(judge, i)->call];
+
+		if (!g_strcmp0(call->name, SHIFT) &&
+		    model_node(moment->model, call->file) == node)
+			shift = call - calls;
+	}
+	for (size_t i = shift; i < moment->begun; i++)
+		if (calls[i].kind == CALL_WRITE && !calls[i].name &&
+		    calls[i].file == calls[shift].file &&
+		    memchr(moment->trace->bytes + calls[i].bytes, byte,
+			   calls[i].length))
+			return true;
+	return false;
+}
+
 /* Returns the offset of the first byte that no version has, or the size. */
 static uint64_t first_wrong_byte(struct judge *judge, const struct node *found,
 				 uint32_t node, const char *bytes)
@@ -64,22 +88,23 @@ static uint64_t first_wrong_byte(struct judge *judge, const struct node *found,
 		while (right[first])
 			first++;
 	}
+	while (first < found->size &&
+	       (right[first] || may_be_misplaced(judge, node, bytes[first])))
+		first++;
 	return first;
 }
 
 /*
- * While the size that a write gives is unsaved, ext4 and XFS move the saved size to
+ * While a larger size is unsaved, ext4 and XFS move the saved size to
  * the end of whatever else they save of the file, which may be anywhere on the way.
  */
 static bool allows_size(struct judge *judge, size_t kept, uint32_t node,
 			uint64_t size)
 {
-	const struct call *calls = judge->moment->trace->calls;
 	uint64_t end = version(judge, kept)->nodes[node].size;
 
 	return size == end ||
 	       (kept && size < end &&
-		calls[step_at(judge, kept - 1)->call].kind == CALL_WRITE &&
 		size > version(judge, kept - 1)->nodes[node].size);
 }
 

@@ -10,6 +10,9 @@
 #include "check/model/model.h"
 #include "check/model/syncs.h"
 
+/* The name of the calls by which a collapse or an insert moves a file's bytes. */
+#define SHIFT "shift"
+
 /* A moment of a trace. Positions are in its calls. */
 struct moment {
 	const struct model *model;
