@@ -229,6 +229,20 @@ TEST_F(log, of_what_one_filesystem_has)
 		 fs_is(&s->fs, "btrfs") ? subvolumes : journalled);
 }
 
+TEST_F(log, of_a_mount_without_barriers_or_without_a_log)
+{
+	struct subject *s = &self->subject;
+	struct outcome outcome = {};
+
+	OBSERVATION();
+	s->fs.options = fs_is(&s->fs, "ext4") ? "nobarrier" : "notreelog";
+	ASSERT_EQ(0, subject_remount(s) ?: chdir(s->fs.dir));
+	tell(_metadata, s, STORY_START "; own a; commit; own d/a; commit",
+	     &(struct outcome){});
+	tell(_metadata, s, "write a 8 1; fsync a", &outcome);
+	OBSERVE("append", "%s", outcome.syncs);
+}
+
 SUBJECT_FIXTURE(long_log)
 SUBJECT_VARIANT(long_log, btrfs_small_nodes);
 SUBJECT_VARIANT(long_log, ext4_inline_data);

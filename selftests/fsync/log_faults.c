@@ -164,7 +164,8 @@ static int sync_everything(int fd)
 }
 
 static void change_during_a_commit(struct __test_metadata *_metadata,
-				   struct subject *s, const char *committed)
+				   struct subject *s, const char *committed,
+				   const char *meanwhile)
 {
 	struct fickle_rule hold = HOLD_ONCE;
 	struct outcome outcome = {};
@@ -179,6 +180,7 @@ static void change_during_a_commit(struct __test_metadata *_metadata,
 	ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
 				     contract_timeout_ms()));
 	TELL("allocate a 8 1; create b; link a c; allocate b 0 1", &outcome);
+	TELL(meanwhile, &outcome);
 	ASSERT_EQ(1, fickle_release_held(s->dev, 0, 0));
 	ASSERT_EQ(0, aside_result(committer));
 	TELL("fsync b; fsync c", &outcome);
@@ -190,14 +192,22 @@ static void change_during_a_commit(struct __test_metadata *_metadata,
 TEST_F(log_fault, changes_during_a_full_commit)
 {
 	OBSERVATION();
-	change_during_a_commit(_metadata, &self->subject, "own a");
+	change_during_a_commit(_metadata, &self->subject, "own a", "own b");
 }
 
 /* A fast commit cannot hold an extended attribute. */
 TEST_F(log_fault, changes_during_a_commit_that_had_to_be_full)
 {
 	OBSERVATION();
-	change_during_a_commit(_metadata, &self->subject, "xattr d/a 1");
+	change_during_a_commit(_metadata, &self->subject, "xattr d/a 1",
+			       "own b");
+}
+
+TEST_F(log_fault, changes_between_two_commits_that_have_to_be_full)
+{
+	OBSERVATION();
+	change_during_a_commit(_metadata, &self->subject, "xattr d/a 1",
+			       "xattr b 1");
 }
 
 TEST_HARNESS_MAIN

@@ -287,12 +287,14 @@ TEST_F(driver, wake_ups_that_have_a_waiting_read_tried_again)
 	}
 }
 
-TEST_F(spurious_wake, leaves_a_poll_ready_for_the_real_one)
+TEST_F(driver, a_poll_that_is_woken_for_nothing_waits_for_the_real_event)
 {
 	struct fickle_event asked;
 	uint64_t cursor = 0;
 
 	OBSERVATION();
+	ASSERT_EQ(0,
+		  source_open_stream(&self->source, FICKLE_SET_KEYED_WAKE, 0));
 	ring_read(&self->ring, 2, self->source.fd, &self->byte, 1, 0);
 	ASSERT_EQ(1, ring_submit(&self->ring));
 	while (fickle_trace(self->source.dev, &cursor, &asked, 1) == 1 &&
@@ -301,8 +303,6 @@ TEST_F(spurious_wake, leaves_a_poll_ready_for_the_real_one)
 	OBSERVE("a_read_asks_for", "%#llx", asked.detail);
 	ring_poll(&self->ring, 1, self->source.fd, POLLRDHUP);
 	ASSERT_EQ(1, ring_submit(&self->ring));
-	ASSERT_EQ(0,
-		  fickle_set(self->source.dev, FICKLE_SET_DUPLICATE_WAKES, 1));
 	ASSERT_EQ(0, fickle_wake_up(self->source.dev, POLLRDHUP));
 	ring_ready(&self->ring);
 	ASSERT_EQ(0, fickle_take_step(self->source.dev,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Provided buffers, and running out of them. */
+#include <sys/mman.h>
+
 #include "contract.h"
 #include "lib/pool.h"
 #include "lib/source.h"
@@ -88,6 +90,40 @@ TEST_F(provided, one_buffer_for_a_waiting_and_a_ready_read)
 
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
 	OBSERVE_RESULT("waiting_read", ring_result(&self->ring, 2));
+}
+
+/* Newer than liburing 2.3, in which the flags of a registration have no name. */
+#define IN_PARTS 2
+#define FLAGS_AT 14
+
+TEST(a_buffer_that_is_used_in_parts_advances_by_each_count)
+{
+	static const int opcodes[] = { IORING_OP_READ, RING_OP_READ_MULTISHOT };
+	struct io_uring_buf_reg reg = { .ring_entries = 1, .bgid = POOL_GROUP };
+	struct ring ring = {};
+	struct pool pool = { .ring = &ring };
+	struct source source;
+	char text[16] = "";
+
+	PROMISE("io_uring_register(2)");
+	OPEN_RING(&ring, 0);
+	ASSERT_EQ(0, source_open(&source, SOURCE_STREAM));
+	pool.mapped = mmap(NULL, 1, PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	reg.ring_addr = (uintptr_t)pool.mapped;
+	memcpy((char *)&reg + FLAGS_AT, &(uint16_t){ PREMISE(IN_PARTS, 0) }, 2);
+	REQUIRE(!io_uring_register_buf_ring(&ring.uring, &reg, 0),
+		"no IOU_PBUF_RING_INC");
+	io_uring_buf_ring_add(pool.mapped, text, sizeof(text), 0, 0, 0);
+	io_uring_buf_ring_advance(pool.mapped, 1);
+	for (size_t i = 0; i < 3; i++) {
+		if (i < ARRAY_SIZE(opcodes))
+			pool_read(&pool, 1, opcodes[i], source.fd);
+		ring_submit(&ring);
+		ASSERT_EQ(0, source_feed(&source, &"abc"[i]));
+		EXPECT_EQ(3 - i, ring_result(&ring, 1));
+	}
+	EXPECT_STREQ("abcbcc", text);
 }
 
 TEST_HARNESS_MAIN

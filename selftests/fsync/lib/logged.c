@@ -157,7 +157,7 @@ const char *logged_end(struct subject *s, const uint64_t *inodes)
 		flushes += event.op == FICKLE_OP_FLUSH;
 		if (event.op != FICKLE_OP_WRITE || event.io & FICKLE_IO_FILE)
 			continue;
-		wrote |= event.io & FICKLE_IO_FUA;
+		wrote = true;
 		commit |= stored(event.offset, 8) ==
 			  __builtin_bswap64(JBD2_COMMIT_BLOCK);
 		if (!is_btrfs)
