@@ -111,7 +111,7 @@ static bool precedes(const struct call *call, size_t index,
 	return index < sync->begun && call->known <= sync->begun;
 }
 
-/* A range needs the size only as far as it has data to save. */
+/* A range needs the size only as far as it has data to save, that is not cut off since. */
 static uint64_t end_of_data(const struct search *search, const GQueue *list,
 			    const struct call *sync)
 {
@@ -125,6 +125,8 @@ static uint64_t end_of_data(const struct search *search, const GQueue *list,
 		    part->from < until && part->until > sync->offset &&
 		    precedes(call, part->call, sync))
 			end = MAX(end, MIN(part->until, until));
+		if (call->kind == CALL_RESIZE && call->size < end)
+			end = call->size > sync->offset ? call->size : 0;
 	}
 	return end;
 }
@@ -146,7 +148,9 @@ static void apply(struct search *search, GQueue *list, size_t position)
 		next = link->next;
 		if (!covered)
 			continue;
-		g_queue_delete_link(list, link);
+		/* A later range must still know what it has cut off the writes before it. */
+		if (call->kind != CALL_RESIZE || !link->prev)
+			g_queue_delete_link(list, link);
 		(sync->error ? drop : save)(search, part, position);
 	}
 }
