@@ -164,6 +164,23 @@ TEST_F(found, the_fsync_of_a_file_that_has_left_a_renamed_folder)
 	OBSERVE("new", "%s", type_of(AT("b")));
 }
 
+/* Some file has the name "a" at every moment. */
+TEST_F(found, a_name_that_is_given_to_one_file_after_another)
+{
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	ASSERT_EQ(0, mkdir(AT("d"), 0700) ?: make_file(s, "a"));
+	ASSERT_EQ(0, make_file(s, "d/a") ?: subject_remount(s));
+	ASSERT_EQ(0, make_file(s, "b") ?: rename(AT("b"), AT("a")));
+	ASSERT_EQ(0, sync_name(s, "."));
+	ASSERT_EQ(0, symlink("nowhere", AT("d/b")));
+	ASSERT_EQ(0, rename(AT("d/b"), AT("a")));
+	ASSERT_EQ(0, truncate(AT("d/a"), 1) ?: PREMISE(sync_name(s, "d/a"), 0));
+	ASSERT_EQ(0, subject_crash(s));
+	OBSERVE("name", "%s", type_of(AT("a")));
+}
+
 TEST_F(found, an_exchange_that_the_fsync_of_another_file_saves)
 {
 	struct subject *s = &self->subject;
