@@ -19,9 +19,9 @@ static int stop_blocking(int fd)
 	return set_blocking(fd, false);
 }
 
-static bool blocks(int fd)
+static int take_unless_it_blocks(int fd)
 {
-	return !(fcntl(fd, F_GETFL) & O_NONBLOCK);
+	return fcntl(fd, F_GETFL) & O_NONBLOCK ? take(fd, 1) : 0;
 }
 
 TEST_F(ready, blocking_read_waits_and_returns_what_arrives)
@@ -81,8 +81,7 @@ TEST_F(ready, o_nonblock_is_shared_by_dup)
 	PROMISE("dup(2)");
 	set_blocking(self->c.in, true);
 	ASSERT_EQ(0, stop_blocking(copy));
-	EXPECT_FALSE(blocks(self->c.in));
-	EXPECT_EQ(-EAGAIN, take(self->c.in, 1));
+	EXPECT_EQ(-EAGAIN, take_unless_it_blocks(self->c.in));
 }
 
 TEST_F(ready, o_nonblock_is_shared_by_fork)
@@ -92,8 +91,7 @@ TEST_F(ready, o_nonblock_is_shared_by_fork)
 	PROMISE("fork(2)");
 	set_blocking(self->c.in, true);
 	ASSERT_EQ(0, aside_result(aside_start(stop_blocking, fd)));
-	EXPECT_FALSE(blocks(self->c.in));
-	EXPECT_EQ(-EAGAIN, take(self->c.in, 1));
+	EXPECT_EQ(-EAGAIN, take_unless_it_blocks(self->c.in));
 }
 
 static int take_without_waiting(int fd)

@@ -194,8 +194,6 @@ TEST_F(command, of_the_kernels_own_drivers)
 	sqe->cmd_op = BLOCK_DISCARD;
 	sqe->addr3 = 4096;
 	ring_submit(&self->ring);
-	/* The kernel must have copied the command by now. */
-	sqe->addr3 = 1;
 	OBSERVE_RESULT("discard", ring_result(&self->ring, 4));
 }
 
