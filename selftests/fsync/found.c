@@ -201,6 +201,21 @@ TEST_F(found, an_exchange_that_the_fsync_of_another_file_saves)
 	OBSERVE("links", "%d", (int)found.st_nlink);
 }
 
+/* The file's last block is partly used, and an unsaved write lies beyond it. */
+TEST_F(found, a_synchronous_write_below_an_unsaved_size)
+{
+	struct subject *s = &self->subject;
+	int fd = subject_open(s, O_SYNC);
+
+	OBSERVATION();
+	ASSERT_EQ(0, ftruncate(fd, PREMISE(2L * BLOCK + 1, 0)) ?: fsync(fd));
+	ASSERT_EQ(0, put_block(s->fd, 4, NEW));
+	ASSERT_EQ(0, put_block(fd, PREMISE(2, 0), NEW));
+	close(fd);
+	ASSERT_EQ(0, subject_crash(s));
+	OBSERVE("block", "%s", block_content(s->fd, 2));
+}
+
 /* The fsync leaves the journal nothing to write, and so no reason to flush. */
 TEST_F(found_in_syncfs, an_overwrite_whose_times_are_already_saved)
 {
