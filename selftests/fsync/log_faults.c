@@ -168,6 +168,7 @@ static void change_during_a_commit(struct __test_metadata *_metadata,
 				   const char *meanwhile)
 {
 	struct fickle_rule hold = HOLD_ONCE;
+	int folder = fs_open(&s->fs, ".", O_RDONLY);
 	struct outcome outcome = {};
 	pid_t committer;
 
@@ -176,7 +177,10 @@ static void change_during_a_commit(struct __test_metadata *_metadata,
 	TELL(STORY_START "; commit", &(struct outcome){});
 	TELL(committed, &(struct outcome){});
 	ASSERT_LT(0, fickle_inject(s->dev, &hold));
-	committer = aside_start(sync_everything, s->fd);
+	/* On ext4 a syncfs may go on to commit the later changes, but a folder's fsync not. */
+	committer = aside_start(
+		fs_is(&s->fs, "ext4") ? sync_result : sync_everything, folder);
+	close(folder);
 	ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
 				     contract_timeout_ms()));
 	TELL("allocate a 8 1; create b; link a c; allocate b 0 1", &outcome);
