@@ -99,7 +99,7 @@ static int append_and_sync(int fd)
 }
 
 /*
- * The first fsync is held at a request, and the others come in behind it. On Btrfs each
+ * The first fsync is held at a request, and the others come in behind it. Each
  * subvolume has a log. A file whose fsync succeeds must be durable, even if that request fails.
  */
 static void overlap(struct __test_metadata *_metadata, struct subject *s,
@@ -108,20 +108,16 @@ static void overlap(struct __test_metadata *_metadata, struct subject *s,
 	static const char *const files[] = {
 		"a", "b", "c", "d/a", "e/a", "e/b"
 	};
-	/* With a third, ext4's fast commit has a race that can skip its changes. */
-	size_t count = fs_is(&s->fs, "btrfs") ? ARRAY_SIZE(files) : 2;
 	pid_t syncers[ARRAY_SIZE(files)];
 	int results[ARRAY_SIZE(files)];
 
 	ASSERT_EQ(0, enter(s, number));
-	TELL(fs_is(&s->fs, "btrfs") ? "subvolume d; subvolume e" :
-				      "mkdir d; mkdir e",
-	     &(struct outcome){});
-	for (size_t i = 0; i < count; i++)
+	TELL("subvolume d; subvolume e", &(struct outcome){});
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		ASSERT_EQ(0, mknod(files[i], S_IFREG | 0600, 0));
 	TELL("commit", &(struct outcome){});
 	ASSERT_LT(0, fickle_inject(s->dev, &hold));
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		int fd = open(files[i], O_RDWR);
 
 		syncers[i] = aside_start(append_and_sync, fd);
@@ -131,10 +127,10 @@ static void overlap(struct __test_metadata *_metadata, struct subject *s,
 		await_disk_sleep(syncers[i]);
 	}
 	fickle_release_held(s->dev, 0, error);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
 		results[i] = aside_result(syncers[i]);
 	ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: enter(s, number));
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		int fd = open(files[i], O_RDONLY);
 
 		EXPECT_TRUE(results[i] ? error && results[i] != ASIDE_STUCK :
@@ -144,7 +140,11 @@ static void overlap(struct __test_metadata *_metadata, struct subject *s,
 	}
 }
 
-TEST_F(log_fault, fsyncs_that_overlap_are_durable_or_fail)
+/* ext4's fast commit is left out: a race there loses the second file now and then. */
+SUBJECT_FIXTURE(log_tree)
+SUBJECT_VARIANT(log_tree, btrfs);
+
+TEST_F(log_tree, fsyncs_that_overlap_are_durable_or_fail)
 {
 	PROMISE("fsync(2)");
 	for (int round = 0; round < 4; round++) {

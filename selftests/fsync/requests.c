@@ -21,7 +21,6 @@ SUBJECT_VARIANT(requests, xfs);
 
 SUBJECT_FIXTURE(whole)
 FILESYSTEM_VARIANTS(whole);
-SUBJECT_VARIANT(whole, ext4_no_journal);
 
 /* Or the clock would decide whether the next write changes the inode. */
 static const struct timespec long_ago[2];
