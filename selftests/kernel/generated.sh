@@ -15,8 +15,14 @@ query()
 	jq -r "$1" "$scratch/out/report.json"
 }
 
-# This is also the test of the model, which must allow all that they leave. Current kernels have
-# a fault in the syncfs of each, which a finding may show.
+# This is also the test of the model, which must allow all that they leave.
+passes()
+{
+	check 0 --max-workloads "$2" "$1"
+	expect_equal "$(query "[.tried, .extra.states >= $2] | join(\" \")")" "$2 true"
+}
+
+# A longer run meets the fault that current kernels have in the syncfs of each.
 has_no_fault_but_in_syncfs()
 {
 	fickle check-kernel --budget 1h --out "$scratch/out" --max-workloads "$2" "$1" || [ $? != 2 ]
@@ -77,7 +83,7 @@ transcripts_repeat_and_a_change_is_found()
 	expect_status 1 fickle replay "$scratch/out/epoll-changed-feed.workload"
 }
 
-tap_test has_no_fault_but_in_syncfs ext4 8
+tap_test passes ext4 8
 tap_test a_missing_flush_is_found_shrunk_and_replayed
 tap_test a_failed_write_fires
 tap_test a_write_behind_an_unsaved_collapse_is_no_finding
