@@ -158,11 +158,6 @@ TEST_F(log_tree, fsyncs_that_overlap_are_durable_or_fail)
 	}
 }
 
-static int sync_everything(int fd)
-{
-	return contract_errno(syncfs(fd));
-}
-
 static void change_during_a_commit(struct __test_metadata *_metadata,
 				   struct subject *s, const char *committed,
 				   const char *meanwhile)
@@ -179,7 +174,7 @@ static void change_during_a_commit(struct __test_metadata *_metadata,
 	ASSERT_LT(0, fickle_inject(s->dev, &hold));
 	/* On ext4 a syncfs may go on to commit the later changes, but a folder's fsync not. */
 	committer = aside_start(
-		fs_is(&s->fs, "ext4") ? sync_result : sync_everything, folder);
+		fs_is(&s->fs, "ext4") ? sync_result : syncfs_result, folder);
 	close(folder);
 	ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
 				     contract_timeout_ms()));

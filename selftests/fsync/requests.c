@@ -132,11 +132,6 @@ static int sync_all(int fd)
 	return 0;
 }
 
-static int sync_filesystem(int fd)
-{
-	return contract_errno(syncfs(fd));
-}
-
 /* A slow write is under way before @call begins, so only a wait can cover it. */
 static void expect_to_cover(struct __test_metadata *_metadata,
 			    struct subject *s, int (*call)(int fd))
@@ -166,13 +161,13 @@ TEST_F(whole, sync_covers_what_is_dirty_or_in_flight)
 TEST_F(whole, syncfs_covers_what_is_dirty_or_in_flight)
 {
 	PROMISE("sync(2)");
-	expect_to_cover(_metadata, &self->subject, sync_filesystem);
+	expect_to_cover(_metadata, &self->subject, syncfs_result);
 }
 
 /* The first write after a change of metadata is held, and then the first flush. */
 TEST_F(whole, a_sync_waits_for_its_writes_and_its_flush)
 {
-	static int (*const calls[])(int fd) = { sync_filesystem, sync_all,
+	static int (*const calls[])(int fd) = { syncfs_result, sync_all,
 						sync_result };
 	struct subject *s = &self->subject;
 
@@ -262,7 +257,7 @@ TEST(sync_calls_refuse_what_they_cannot_sync)
 	ASSERT_EQ(0, pipe(ends));
 	EXPECT_EQ(-EINVAL, sync_result(PREMISE(ends[1], file)));
 	EXPECT_EQ(-EBADF, sync_result(-1));
-	EXPECT_EQ(-EBADF, sync_filesystem(-1));
+	EXPECT_EQ(-EBADF, syncfs_result(-1));
 	EXPECT_EQ(-ESPIPE, wait_before(ends[1]));
 	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, -1, 0, 0)));
 	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, 0, 0, ~0U)));
@@ -422,7 +417,7 @@ TEST_F(requests, syncs_when_read_only_or_shut_down)
 	ASSERT_EQ(0, PREMISE(ioctl(s->fd, FS_SHUT_DOWN, &(uint32_t){ AT_ONCE }),
 			     0));
 	OBSERVE_RESULT("fsync", sync_result(s->fd));
-	OBSERVE_RESULT("syncfs", sync_filesystem(s->fd));
+	OBSERVE_RESULT("syncfs", syncfs_result(s->fd));
 }
 
 TEST_F(requests, of_syncs_without_barriers)

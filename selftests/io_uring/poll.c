@@ -207,22 +207,29 @@ TEST(what_poll_requests_refuse)
 	OBSERVE_RESULT("silent_multishot", ring_result(&ring, 6));
 }
 
-/* Each of its CQEs would wake it again. */
+/* Each CQE of @ring makes @fd ready, and so would wake the poll again. */
+static void observe_own_wake_up(struct __test_metadata *_metadata,
+				struct ring *ring, int fd)
+{
+	struct ring_cqe cqe;
+
+	ring_poll(ring, 1, fd, POLLIN)->len = IORING_POLL_ADD_MULTI;
+	ASSERT_EQ(1, ring_submit(ring));
+	ring_nop(ring, 2);
+	ASSERT_EQ(1, ring_submit(ring));
+	cqe = ring_await(ring, 1);
+	OBSERVE_RESULT("poll", cqe.res);
+	OBSERVE_BOOL("more", cqe.flags & IORING_CQE_F_MORE);
+}
+
 TEST(multishot_poll_of_its_own_ring)
 {
 	struct ring ring = {};
-	struct ring_cqe cqe;
 
 	OBSERVATION();
 	OPEN_RING(&ring, 0);
-	ring_poll(&ring, 1, PREMISE(ring.uring.ring_fd, eventfd(1, 0)), POLLIN)
-		->len = IORING_POLL_ADD_MULTI;
-	ASSERT_EQ(1, ring_submit(&ring));
-	ring_nop(&ring, 2);
-	ASSERT_EQ(1, ring_submit(&ring));
-	cqe = ring_await(&ring, 1);
-	OBSERVE_RESULT("poll", cqe.res);
-	OBSERVE_BOOL("more", cqe.flags & IORING_CQE_F_MORE);
+	observe_own_wake_up(_metadata, &ring,
+			    PREMISE(ring.uring.ring_fd, eventfd(1, 0)));
 }
 
 TEST(requests_that_exclusive_wakes)
@@ -298,20 +305,12 @@ TEST_F(poll, an_update_replaces_the_events_but_not_the_rest)
 TEST(multishot_poll_of_an_instance_that_watches_its_ring)
 {
 	struct ring ring = {};
-	struct ring_cqe cqe;
 
 	OBSERVATION();
 	OPEN_RING(&ring, 0);
-	ring_poll(&ring, 1,
-		  epoll_on(PREMISE(ring.uring.ring_fd, eventfd(1, 0)), EPOLLIN),
-		  POLLIN)
-		->len = IORING_POLL_ADD_MULTI;
-	ASSERT_EQ(1, ring_submit(&ring));
-	ring_nop(&ring, 2);
-	ASSERT_EQ(1, ring_submit(&ring));
-	cqe = ring_await(&ring, 1);
-	OBSERVE_RESULT("poll", cqe.res);
-	OBSERVE_BOOL("more", cqe.flags & IORING_CQE_F_MORE);
+	observe_own_wake_up(_metadata, &ring,
+			    epoll_on(PREMISE(ring.uring.ring_fd, eventfd(1, 0)),
+				     EPOLLIN));
 }
 
 static void observe_questions(const char *key, struct ring *ring,

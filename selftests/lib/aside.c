@@ -26,6 +26,11 @@ int sync_result(int fd)
 	return (int)contract_errno(fsync(fd));
 }
 
+int syncfs_result(int fd)
+{
+	return (int)contract_errno(syncfs(fd));
+}
+
 static bool ends_within(pid_t child, int timeout_ms)
 {
 	struct pollfd ended = { .events = POLLIN };

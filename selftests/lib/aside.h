@@ -13,8 +13,9 @@
 /* @call returns 0 to 127, or a negative errno down to -128. */
 pid_t aside_start(int (*call)(int fd), int fd);
 
-/* fsync(2), as such a call. */
+/* fsync(2) and syncfs(2), as such calls. */
 int sync_result(int fd);
+int syncfs_result(int fd);
 
 bool aside_running(pid_t child);
 
