@@ -4,7 +4,9 @@
  * observations for as long as current kernels have them.
  */
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
@@ -18,6 +20,10 @@ SUBJECT_VARIANT(found, btrfs);
 SUBJECT_FIXTURE(found_in_syncfs)
 SUBJECT_VARIANT(found_in_syncfs, ext4);
 SUBJECT_VARIANT(found_in_syncfs, xfs);
+
+SUBJECT_FIXTURE(found_in_clones)
+SUBJECT_VARIANT(found_in_clones, btrfs);
+SUBJECT_VARIANT(found_in_clones, xfs);
 
 SUBJECT_FIXTURE(found_in_f2fs)
 SUBJECT_VARIANT(found_in_f2fs, ext4);
@@ -246,6 +252,28 @@ TEST_F(found_in_syncfs, a_commit_that_has_failed_unseen)
 	ASSERT_EQ(1, fickle_stat(s->dev, FICKLE_STAT_HITS));
 	ASSERT_EQ(0, subject_crash(s));
 	OBSERVE("name", "%s", type_of(AT("other")));
+}
+
+/* Only in memory has the clone let go of the block, which is then overwritten in place. */
+TEST_F(found_in_clones, an_overwrite_of_a_block_that_was_shared)
+{
+	struct subject *s = &self->subject;
+	int clone = fs_open(&s->fs, "clone", O_RDWR | O_CREAT | O_DIRECT);
+	int source = subject_open(s, O_DIRECT);
+
+	OBSERVATION();
+	ASSERT_EQ(0, PREMISE(ioctl(clone, FICLONE, source), 0));
+	ASSERT_EQ(0, syncfs(clone));
+	ASSERT_EQ(0, put_block(clone, 0, 0));
+	ASSERT_EQ(0, put_block(source, 0, NEW));
+	ASSERT_EQ(0, fickle_cut_power(s->dev, FICKLE_KEEP_ALL, 0));
+	close(clone);
+	close(source);
+	close(s->fd);
+	s->fd = -1;
+	ASSERT_EQ(0, fs_recover(&s->fs));
+	OBSERVE("clone", "%s",
+		block_content(fs_open(&s->fs, "clone", O_RDONLY), 0));
 }
 
 TEST_F(found_in_ext4, a_mount_after_the_fsync_of_a_tmpfile)
