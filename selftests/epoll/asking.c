@@ -24,13 +24,8 @@ FIXTURE_TEARDOWN(asked)
 /* Records @result, and the bits of each question since the last time. */
 static void observe(struct channel *c, const char *key, long result)
 {
-	struct fickle_event event;
-	uint64_t cursor = 0;
-	char all[400] = "";
+	const char *all = polls_traced(c->dev);
 
-	while (fickle_trace(c->dev, &cursor, &event, 1) == 1)
-		if (event.op == FICKLE_OP_POLL)
-			sprintf(strchr(all, '\0'), " %llx", event.detail);
 	OBSERVE(key, "%s after%s", contract_result(result),
 		*all ? all : " none");
 	fickle_set(c->dev, FICKLE_SET_TRACE_EVENTS, 64);

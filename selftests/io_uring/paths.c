@@ -2,6 +2,7 @@
 /* Whether a read is done inline, after a poll, or by a worker. */
 #include <fcntl.h>
 
+#include "channel.h"
 #include "contract.h"
 #include "lib/source.h"
 
@@ -289,18 +290,13 @@ TEST_F(driver, wake_ups_that_have_a_waiting_read_tried_again)
 
 TEST_F(driver, a_poll_that_is_woken_for_nothing_waits_for_the_real_event)
 {
-	struct fickle_event asked;
-	uint64_t cursor = 0;
-
 	OBSERVATION();
 	ASSERT_EQ(0,
 		  source_open_stream(&self->source, FICKLE_SET_KEYED_WAKE, 0));
 	ring_read(&self->ring, 2, self->source.fd, &self->byte, 1, 0);
 	ASSERT_EQ(1, ring_submit(&self->ring));
-	while (fickle_trace(self->source.dev, &cursor, &asked, 1) == 1 &&
-	       asked.op != FICKLE_OP_POLL)
-		continue;
-	OBSERVE("a_read_asks_for", "%#llx", asked.detail);
+	OBSERVE("a_read_asks_for", "%#lx",
+		strtoul(polls_traced(self->source.dev), NULL, 16));
 	ring_poll(&self->ring, 1, self->source.fd, POLLRDHUP);
 	ASSERT_EQ(1, ring_submit(&self->ring));
 	ASSERT_EQ(0, fickle_wake_up(self->source.dev, POLLRDHUP));

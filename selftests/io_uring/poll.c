@@ -316,19 +316,14 @@ TEST(multishot_poll_of_an_instance_that_watches_its_ring)
 static void observe_questions(const char *key, struct ring *ring,
 			      struct channel *c)
 {
-	struct fickle_event event;
-	uint64_t cursor = 0;
-	char all[200] = "";
 	unsigned int ready;
 
 	ring_submit(ring);
 	workers_settle();
 	ready = ring_ready(ring);
-	while (fickle_trace(c->dev, &cursor, &event, 1) == 1)
-		if (event.op == FICKLE_OP_POLL)
-			sprintf(strchr(all, '\0'), " %llx", event.detail);
 	OBSERVE(key, "%u CQEs, %d pollers, asked%s", ready,
-		(int)fickle_stat(c->dev, FICKLE_STAT_POLLERS), all);
+		(int)fickle_stat(c->dev, FICKLE_STAT_POLLERS),
+		polls_traced(c->dev));
 	while (ready--)
 		ring_next(ring);
 	fickle_set(c->dev, FICKLE_SET_TRACE_EVENTS, 16);

@@ -184,6 +184,21 @@ void channel_hang_up(struct channel *channel)
 		close_pair(&channel->far_in, &channel->far_out);
 }
 
+const char *polls_traced(struct fickle_dev *dev)
+{
+	static char all[1024];
+	struct fickle_event event;
+	uint64_t cursor = 0;
+	size_t used = 0;
+
+	*all = '\0';
+	while (used < sizeof(all) && fickle_trace(dev, &cursor, &event, 1) == 1)
+		if (event.op == FICKLE_OP_POLL)
+			used += snprintf(all + used, sizeof(all) - used,
+					 " %llx", event.detail);
+	return all;
+}
+
 int take(int fd, size_t size)
 {
 	return (int)contract_errno(read(fd, filler, size));

@@ -40,6 +40,9 @@ void channel_end(struct channel *channel);
 void channel_stop_reading(struct channel *channel);
 void channel_hang_up(struct channel *channel);
 
+/* The bits of each poll in a stream's trace, as " 1 19". Lasts until the next call. */
+const char *polls_traced(struct fickle_dev *dev);
+
 /* Calls on any descriptor. They return a negative errno on failure. */
 
 /* Move up to 64 KiB whose values do not matter. */
