@@ -30,9 +30,14 @@ static void run_on_host(const struct workload *workload, struct tree *start,
 		     NULL, NULL, NULL, NULL, NULL, NULL);
 }
 
-/* How the files that @other leaves differ from all that @workload may leave. */
+enum ending { LIVE, CUT, CUT_AFTER_SHIFT };
+
+/*
+ * How the files that @other leaves differ from all that @workload may leave. A tmpfs
+ * cannot collapse a range, so for a shift the first write stands in.
+ */
 static struct difference judge(const struct workload *workload,
-			       const struct workload *other, bool cut)
+			       const struct workload *other, enum ending ending)
 {
 	struct tree start, other_start, end, state;
 	struct difference difference = {};
@@ -43,11 +48,13 @@ static struct difference judge(const struct workload *workload,
 
 	run_on_host(workload, &start, &run, &end);
 	run_on_host(other, &other_start, &other_run, &state);
+	if (ending == CUT_AFTER_SHIFT)
+		run.trace.calls[0].name = SHIFT;
 	model = model_new(&start, &run.trace, 4096, 0);
 	saved = find_saved_steps(model, &run.trace);
 	moment = (struct moment){ model,
 				  &run.trace,
-				  cut ? saved : NULL,
+				  ending == LIVE ? NULL : saved,
 				  run.trace.nr_calls,
 				  run.trace.nr_calls,
 				  NO_CALL };
@@ -70,10 +77,20 @@ TEST(the_trace_of_a_workload_gives_the_files_that_it_leaves)
 		struct workload workload;
 
 		workload_generate(&workload, &fs_language, 1, number);
-		difference = judge(&workload, &workload, false);
+		difference = judge(&workload, &workload, LIVE);
 		ASSERT_STREQ(difference.text, "allowed")
 		TH_LOG("%s", workload_text(&workload));
 	}
+}
+
+static const char *verdict(const char *text, const char *other_text,
+			   enum ending ending)
+{
+	struct workload workload, other;
+
+	g_assert(!workload_parse(&workload, fs_language.types, text));
+	g_assert(!workload_parse(&other, fs_language.types, other_text));
+	return g_intern_string(judge(&workload, &other, ending).text);
 }
 
 /* Without a disk, "evict" does nothing. */
@@ -152,19 +169,23 @@ TEST(a_cut_may_undo_only_what_was_not_synced)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct workload workload, other;
-		struct difference difference;
-
-		ASSERT_EQ(workload_parse(&workload, fs_language.types,
-					 cases[i][0]),
-			  NULL);
-		ASSERT_EQ(workload_parse(&other, fs_language.types,
-					 cases[i][1]),
-			  NULL);
-		difference = judge(&workload, &other, true);
-		EXPECT_STREQ(difference.text, cases[i][2])
+		EXPECT_STREQ(verdict(cases[i][0], cases[i][1], CUT),
+			     cases[i][2])
 		TH_LOG("%s", cases[i][0]);
 	}
+}
+
+TEST(a_write_may_be_misplaced_only_until_the_shift_is_saved)
+{
+	const char *unsaved = "write a 8192 1000; evict; write a 0 1000",
+		   *saved = "write a 8192 1000; fsync a; write a 0 1000",
+		   *misplaced = "write a 8192 1000; evict; write a 4096 1000";
+
+	EXPECT_STREQ(verdict(unsaved, misplaced, CUT_AFTER_SHIFT), "allowed");
+	EXPECT_STREQ(verdict(saved, misplaced, CUT_AFTER_SHIFT),
+		     "a has 43 at byte 4096, not 42");
+	EXPECT_STREQ(verdict(unsaved, misplaced, CUT),
+		     "a has 43 at byte 4096, not 42");
 }
 
 #define ENTRY(number, from, until, ...)                                 \
