@@ -39,12 +39,12 @@ a_missing_flush_is_found_shrunk_and_replayed()
 	expect_contains "$out" 'which was synced'
 }
 
-# The script ends with the first byte of the file: 42 before the write, and 41 after.
+# The script ends with the first byte of the file: 72 before the write, and 41 after.
 a_reproducer_loses_only_what_was_not_flushed()
 {
 	check 1 --workload 'write a 0 4096; fdatasync a' -o barrier=0 ext4
 	expect_status 0 unshare -m bash "$scratch/out/ext4-lost-fdatasync.sh"
-	expect_contains "$out" '0000000 42'
+	expect_contains "$out" '0000000 72'
 	sed -i s/,barrier=0// "$scratch/out/ext4-lost-fdatasync.sh"
 	expect_status 0 unshare -m bash "$scratch/out/ext4-lost-fdatasync.sh"
 	expect_contains "$out" '0000000 41'

@@ -13,7 +13,7 @@ static void run_on_host(const struct workload *workload, struct tree *start,
 			struct fs_run *run, struct tree *end)
 {
 	char folder[] = "/dev/shm/fickle-test-XXXXXX";
-	struct fs_run first = { .start = start };
+	struct fs_run first = { .start = start, .position = FS_SETUP_POSITION };
 	struct workload setup;
 
 	umask(022);
@@ -106,11 +106,11 @@ TEST(a_cut_may_undo_only_what_was_not_synced)
 		  "a has 1000 bytes, not 9192" },
 		{ "write a 0 8192", "write a 4096 4096", "allowed" },
 		{ "write a 0 8192; fsync a", "write a 0 4096",
-		  "a has 42 at byte 4096, not 41" },
+		  "a has 72 at byte 4096, not 41" },
 		{ "write-dsync a 0 1000", "evict",
-		  "a has 42 at byte 0, not 41" },
+		  "a has 72 at byte 0, not 41" },
 		{ "write a 0 4096", "punch a 0 4096",
-		  "a has 00 at byte 0, not 42" },
+		  "a has 00 at byte 0, not 72" },
 		{ "append d/a 8192", "append d/a 4096", "allowed" },
 		{ "write a 16384 4096", "allocate a 16384 1000", "allowed" },
 		{ "write a 16384 4096; fsync a", "write a 16384 1000",
@@ -161,7 +161,7 @@ TEST(a_cut_may_undo_only_what_was_not_synced)
 		{ "write a 0 8192; msync a 0 4096", "write a 0 4096",
 		  "allowed" },
 		{ "write a 0 8192; msync a 4096 4096", "write a 0 4096",
-		  "a has 42 at byte 4096, not 41" },
+		  "a has 72 at byte 4096, not 41" },
 		{ "create b; fsync .; rename b a; write a 0 1000; fsync a",
 		  "create b", "a has 9192 bytes, not 1000" },
 		{ "create b; link b d/b; syncfs", "create b; create d/b",
@@ -175,6 +175,22 @@ TEST(a_cut_may_undo_only_what_was_not_synced)
 	}
 }
 
+TEST(a_lost_overwrite_shows_wherever_it_stands_in_a_workload)
+{
+	g_autoptr(GString) first = g_string_new("write a 0 4096; fsync a"),
+			   last = g_string_new("write a 8192 1000; fsync a"),
+			   other = g_string_new("write d/a 0 4096; fsync d/a");
+
+	for (int ops = 2; ops <= MAX_OPS; ops++)
+		for (GString **text = (GString *[]){ first, last, other, NULL };
+		     *text; text++) {
+			EXPECT_STRNE(verdict((*text)->str, "evict", CUT),
+				     "allowed")
+			TH_LOG("%s", (*text)->str);
+			g_string_prepend(*text, "evict; ");
+		}
+}
+
 TEST(a_write_may_be_misplaced_only_until_the_shift_is_saved)
 {
 	const char *unsaved = "write a 8192 1000; evict; write a 0 1000",
@@ -183,9 +199,9 @@ TEST(a_write_may_be_misplaced_only_until_the_shift_is_saved)
 
 	EXPECT_STREQ(verdict(unsaved, misplaced, CUT_AFTER_SHIFT), "allowed");
 	EXPECT_STREQ(verdict(saved, misplaced, CUT_AFTER_SHIFT),
-		     "a has 43 at byte 4096, not 42");
+		     "a has 43 at byte 4096, not 72");
 	EXPECT_STREQ(verdict(unsaved, misplaced, CUT),
-		     "a has 43 at byte 4096, not 42");
+		     "a has 43 at byte 4096, not 72");
 }
 
 #define ENTRY(number, from, until, ...)                                 \

@@ -11,6 +11,11 @@
 
 #define MAX_LENGTH (2 * PAGE)
 
+static int byte_to_write(void)
+{
+	return op_byte(step.run->position + step.run->done);
+}
+
 static void note_resize(uint64_t size)
 {
 	step_note(CALL_RESIZE)->size = size;
@@ -61,7 +66,7 @@ long fs_write(const struct op *op)
 		step.call.flags =
 			CALL_DURABLE |
 			((flags & O_SYNC) == O_SYNC ? 0 : CALL_DATA_ONLY);
-	memset(bytes, op_byte(step.run->done), length);
+	memset(bytes, byte_to_write(), length);
 	memcpy(note_write(offset, length), bytes, length);
 	done = pwrite(step.fd, bytes, length, (off_t)offset);
 	return done >= 0 && (uint64_t)done < length ? refuse(EIO) : done;
@@ -81,12 +86,12 @@ long fs_write_mapped(const struct op *op)
 		      step.fd, 0);
 	if (memory == MAP_FAILED)
 		return -1;
-	memset(note_write(offset, length), op_byte(step.run->done), length);
+	memset(note_write(offset, length), byte_to_write(), length);
 	/* This fails where a store would raise SIGBUS. */
 	result = madvise(memory + offset / PAGE * PAGE, offset % PAGE + length,
 			 MADV_POPULATE_WRITE);
 	if (!result)
-		memset(memory + offset, op_byte(step.run->done), length);
+		memset(memory + offset, byte_to_write(), length);
 	munmap(memory, offset + length);
 	return result;
 }

@@ -69,7 +69,7 @@ static void open_fs(const struct subject *new_subject)
 {
 	g_autofree char *path = g_strconcat(getenv("PATH") ?: "/usr/bin",
 					    ":/usr/sbin:/sbin", NULL);
-	struct fs_run run = { .start = &start };
+	struct fs_run run = { .start = &start, .position = FS_SETUP_POSITION };
 	struct workload setup;
 	struct statfs found;
 

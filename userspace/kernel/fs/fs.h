@@ -15,6 +15,8 @@
 
 /* What every workload starts from, synced. */
 #define FS_SETUP "mkdir d; write a 0 8192; write a 8192 1000; write d/a 0 4096"
+/* Its position for op_byte(). An overwrite with the same bytes could be lost unseen. */
+#define FS_SETUP_POSITION MAX_OPS
 /* The operand for the file that is held open. It may have no name. */
 #define FS_HELD "/dev/fd/9"
 
@@ -25,6 +27,7 @@ extern const struct language fs_language;
 struct fs_run {
 	const struct tree *start;
 	struct fickle_dev *disk; /* NULL: no write can be made to fail */
+	size_t position; /* of the first operation */
 
 	/* Set by fs_run(). It stops at the first error of the disk or the kernel. */
 	struct trace trace;

@@ -92,7 +92,7 @@ char *fs_script(const struct subject *subject, const struct workload *workload,
 		" disk &&\n\tmount -o \"$options\" disk m && mkdir m/work && cd m/work || exit\n");
 	g_free(workload_parse(&setup, fs_language.types, FS_SETUP));
 	for (size_t i = 0; i < setup.count; i++)
-		op_put_source(&setup.ops[i], i, script);
+		op_put_source(&setup.ops[i], FS_SETUP_POSITION + i, script);
 	g_string_append(script, "cd ../.. && umount m && ");
 	if (failed || cut == CUT_LOSING) {
 		g_string_append(
