@@ -22,12 +22,13 @@ passes()
 	expect_equal "$(query "[.tried, .extra.states >= $2] | join(\" \")")" "$2 true"
 }
 
-# A longer run meets the fault that current kernels have in the syncfs of each.
-has_no_fault_but_in_syncfs()
+# has_one_known_fault SUBJECT COUNT PATTERN: a longer run may meet the fault that current kernels
+# have in its syncfs. PATTERN is for the workload, a colon and the title.
+has_one_known_fault()
 {
 	fickle check-kernel --budget 1h --out "$scratch/out" --max-workloads "$2" "$1" || [ $? != 2 ]
 	expect_equal "$(query "[.tried, .extra.states >= $2] | join(\" \")")" "$2 true"
-	expect_equal "$(query '.findings[] | select(.extra.workload | contains("syncfs") | not) | .key')" ""
+	expect_equal "$(query '.findings[] | "\(.extra.workload): \(.title)"' | grep -Ev "$3")" ""
 }
 
 a_missing_flush_is_found_shrunk_and_replayed()
@@ -91,7 +92,7 @@ tap_test transcripts_repeat_and_a_change_is_found
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
 	tap_test damage_that_fsck_reports_is_a_finding_and_the_reproducer_runs
 	tap_test a_reproducer_loses_only_what_was_not_flushed
-	tap_test has_no_fault_but_in_syncfs ext4 200
-	tap_test has_no_fault_but_in_syncfs xfs 100
+	tap_test has_one_known_fault ext4 200 'fail .*syncfs.*: a power cut undoes'
+	tap_test has_one_known_fault xfs 100 'syncfs.*: a power cut undoes "write.* at byte'
 fi
 tap_done
