@@ -91,17 +91,17 @@ leak_fails()
 {
 	enter_checkout
 	add_guest_test leaks.sh "insmod $debug_provoke leak=1"
-	FICKLE_KERNEL=7.3-debug expect_totals 1 "1 passed, 1 failed, 0 skipped" sample
+	FICKLE_KERNEL=$debug_kernel expect_totals 1 "1 passed, 1 failed, 0 skipped" sample
 	expect_contains "$out" "provoke"
 }
 
-every_kernel_gets_every_test_under_all()
+every_kernel_but_a_debug_one_gets_every_test_under_all()
 {
 	needs_kernel 6.1
 	enter_checkout
 	add_guest_test one.sh $'# test-tags\072 default-kernel\nexit 0'
 	expect_totals 0 "2 passed, 0 failed, 0 skipped" --kernel 6.1 sample
-	expect_totals 0 "4 passed, 0 failed, 0 skipped" --kernel 6.1 --all sample
+	expect_totals 0 "4 passed, 0 failed, 0 skipped" --kernel 6.1 --kernel "$debug_kernel" --all sample
 }
 
 # host_test_fails PASSED TEXT
@@ -134,8 +134,9 @@ tap_test host_test_fails 0 'echo 1..0'
 tap_test host_test_fails 0 '\043 test-tags\072 timeout=1\nexec sleep 1000'
 tap_test nothing_run_is_no_success
 if [ -n "${FICKLE_TEST_ALL-}" ]; then
-	debug_provoke=$(build_provoke 7.3-debug)
+	debug_kernel=$(scripts/kernel --name debug)
+	debug_provoke=$(build_provoke "$debug_kernel")
 	tap_test leak_fails
-	FICKLE_KERNEL=6.12 tap_test every_kernel_gets_every_test_under_all
+	FICKLE_KERNEL=6.12 tap_test every_kernel_but_a_debug_one_gets_every_test_under_all
 fi
 tap_done
