@@ -63,11 +63,23 @@ packages_install_and_a_program_builds_against_them()
 		/tmp/unit-test"
 }
 
-# with_dkms KERNEL COMMANDS: in a VM, COMMANDS install the module; it must then load and go again.
+# with_dkms KERNEL SOURCES COMMANDS: in a VM, COMMANDS add the module to DKMS; it must then load and
+# go again. An emulated compiler takes a quarter of an hour, so DKMS builds SOURCES on the host.
 with_dkms()
 {
-	fickle vm --kernel "$1" --no-module --cpus "$(nproc)" --timeout 50m -- sh -exc "
-		$2
+	local kernel release
+
+	kernel=$(scripts/kernel "$1")
+	release=$(cat "$kernel/release")
+	PATH=$PATH:/usr/sbin unshare --map-root-user --mount sh -exc "
+		mount --bind $scratch /var/lib/dkms
+		mount --bind $tap_scratch/$2 /usr/src
+		dkms build fickle/$version -k $release --kernelsourcedir $kernel/build"
+	fickle vm --kernel "$1" --no-module --timeout 10m -- sh -exc "
+		rm /lib/modules/$release/build
+		$3
+		cp -a $scratch/fickle/$version/$release /var/lib/dkms/fickle/$version
+		dkms install fickle/$version
 		modprobe fickle
 		fickle list | grep disk0
 		rmmod fickle
@@ -77,14 +89,15 @@ with_dkms()
 
 dkms_by_hand_on_6_12()
 {
-	with_dkms 6.12 "dkms add $tap_scratch/installed/usr/src/fickle-$version
-		dkms build fickle/$version
-		dkms install fickle/$version"
+	with_dkms 6.12 installed/usr/src "dkms add $tap_scratch/installed/usr/src/fickle-$version"
 }
 
 dkms_from_the_package_on_6_1()
 {
-	with_dkms 6.1 "dpkg -i $debs/fickle-dkms_${version}_all.deb"
+	local package=$debs/fickle-dkms_${version}_all.deb
+
+	dpkg-deb -x "$package" "$tap_scratch/unpacked"
+	with_dkms 6.1 unpacked/usr/src "dpkg -i $package"
 }
 
 tap_test builds_and_installs_from_a_clone
