@@ -149,6 +149,14 @@ static long ring_waiting_poll(void)
 	return by_ring();
 }
 
+/* A kernel that can fail copies from and to the caller counts them among the allocations. */
+static bool tells_of_the_fault(long result)
+{
+	return result == -ENOMEM || result == -EAGAIN ||
+	       (result == -EFAULT &&
+		!access("/sys/kernel/debug/fail_usercopy", F_OK));
+}
+
 TEST(a_call_works_or_says_that_memory_is_short)
 {
 	static long (*const calls[])(void) = {
@@ -172,8 +180,7 @@ TEST(a_call_works_or_says_that_memory_is_short)
 			OPEN_RING(&ring, 0);
 			result = calls[i]();
 			EXPECT_TRUE(result == 1 ||
-				    (fired &&
-				     (result == -ENOMEM || result == -EAGAIN)))
+				    (fired && tells_of_the_fault(result)))
 			TH_LOG("call %zu gave %ld at allocation %u", i, result,
 			       nth);
 		}
