@@ -25,7 +25,6 @@ struct story {
 };
 
 static const struct story data[] = {
-	{ "failed_log_write", "write a 8 1; fail meta 1; fsync a" },
 	{ "after_a_commit", "write a 8 1; fsync a; commit; write a 9 1; fsync a" },
 	{ "old_fragments", "stripes a 9; commit; punch a 0 12; write a 3 1; fsync a" },
 	{ "unsynced_commit", "write a 8 1; commit; write a 10 1; fsync a" },
@@ -50,6 +49,10 @@ static const struct story data[] = {
 	{ "attributes", "own a; fsync a; fsync a" },
 	{ "new_fragments", "stripes b 6; fsync b; punch b 2 3; size b 7; fsync b" },
 	{ "new_file", "write b 2 2; own b; fsync b; write b 6 1; fsync b" },
+	{},
+}, failure[] = {
+	/* It stands alone, since the filesystem may turn read-only. */
+	{ "failed_log_write", "write a 8 1; fail meta 1; fsync a" },
 	{},
 }, names[] = {
 	{ "exchange", "exchange a d/a; fsync a" },
@@ -157,7 +160,8 @@ static void observe_counts(struct subject *s, uint64_t start)
 	info = fopen(path, "r");
 	if (!info)
 		return;
-	while (fgets(line, sizeof(line), info)) {
+	/* Newer kernels go on with the times of their snapshots. */
+	while (fgets(line, sizeof(line), info) && !strstr(line, "Snapshot")) {
 		const char *number = strpbrk(line, "0123456789");
 
 		long value = number ? atol(number) : 0;
@@ -203,6 +207,12 @@ TEST_F(log, of_data)
 {
 	OBSERVATION();
 	tell_all(_metadata, &self->subject, data);
+}
+
+TEST_F(log, of_which_a_write_fails)
+{
+	OBSERVATION();
+	tell_all(_metadata, &self->subject, failure);
 }
 
 TEST_F(log, of_names)
