@@ -416,13 +416,16 @@ static char *advice(const struct scenario *scenario, enum phase_kind kind,
 void phase_broken(const struct scenario *scenario, enum phase_kind kind,
 		  const char *when, const struct phase_result *result)
 {
-	g_autofree char *said = output_text(&result->output);
-	g_autofree char *ending = phase_ending(result);
-	g_autofree char *remedy = advice(scenario, kind, result);
+	char *said = output_text(&result->output);
+	char *ending = phase_ending(result);
+	char *remedy = advice(scenario, kind, result);
 
 	message("%s %s%s; %s", phase_name(scenario, kind), ending, when,
 		remedy);
 	for (char *line = strtok(said, "\n"); line; line = strtok(NULL, "\n"))
 		fprintf(stderr, "  | %s\n", line);
+	g_free(said);
+	g_free(ending);
+	g_free(remedy);
 	exit(STATUS_USAGE);
 }
