@@ -96,7 +96,7 @@ tap_test a_file_that_few_states_lead_to_gets_its_states_back 3
 tap_test each_way_to_look_counts "$damage" 'grep "#" d/f'
 tap_test each_way_to_look_counts "$damage" 'cd d && grep "#" /proc/self/cwd/../link'
 tap_test each_way_to_look_counts "$damage" 'mv d e && ln e/f h && grep "#" h'
-tap_test each_way_to_look_counts "$damage" 'touch /tmp/f && mount --bind d/f /tmp/f && grep "#" /tmp/f'
+tap_test each_way_to_look_counts "$damage" 'f=$(mktemp) && mount --bind d/f $f && grep "#" $f'
 tap_test each_way_to_look_counts 'truncate -s 0 d/f; sync; echo x >d/f' 'test -s d/f'
 tap_test each_way_to_look_counts "$move" 'test -r d/f'
 tap_test each_way_to_look_counts "$move" 'test "$(echo d/*)" = d/f'
