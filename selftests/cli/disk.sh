@@ -130,6 +130,8 @@ without_room_for_a_clone_only_a_device_that_changes_is_refused()
 {
 	local limit=/sys/module/fickle/parameters/max_memory_mb before exporter status=0
 
+	# Without it, nothing would open the pipe.
+	command -v strace
 	device disk d --size 4m
 	dd if=/dev/urandom of="$dev" bs=2M count=1 oflag=direct status=none
 	mkfifo "$scratch/calls"
