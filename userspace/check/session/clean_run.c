@@ -173,6 +173,21 @@ static bool can_be_checked(struct session *session)
 	return !obstacle;
 }
 
+/* A second run shows which names are random. A big one may not fit beside the first. */
+static bool needs_run_for_names(struct session *session)
+{
+	const struct source_ops *ops = session->source.ops;
+
+	if (!names_may_vary(&session->clean.trace))
+		return false;
+	if (!ops->room || session->clean.size < ops->room() / 8 * 7)
+		return true;
+	report_note(
+		session->report,
+		"memory was too short for a second run, so random file names count as fixed; raise --memory");
+	return false;
+}
+
 bool clean_run_compare(struct session *session, const struct state *state)
 {
 	struct source *source = &session->source;
@@ -186,8 +201,7 @@ bool clean_run_compare(struct session *session, const struct state *state)
 	uint64_t start = clock_now();
 	bool news;
 
-	if (!ops->compare &&
-	    (state || !names_may_vary(&session->clean.trace))) {
+	if (!ops->compare && (state || !needs_run_for_names(session))) {
 		if (!state)
 			names_learn(&session->clean.trace, NULL, set_up);
 		return false;
