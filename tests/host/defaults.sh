@@ -103,6 +103,12 @@ a_run_that_cannot_start_twice_gets_no_restart()
 	expect_contains "$out" 'INCONCLUSIVE: run cannot start twice'
 }
 
+a_run_that_fits_only_once_is_not_said_to_fail()
+{
+	check 0 --run 'head -c 40k /dev/urandom >file' --verify true --log-limit 64k
+	expect_contains "$out" 'restart was not tried: it writes more than --log-limit'
+}
+
 # Its second run counts from 1 again, and so takes back the 2 with no fault at all.
 a_run_that_starts_over_gets_no_restart()
 {
@@ -162,6 +168,7 @@ tap_test a_file_with_the_same_content_is_no_backup
 tap_test a_scenario_gets_every_family
 tap_test a_lock_that_outlasts_a_kill_is_a_finding
 tap_test a_run_that_cannot_start_twice_gets_no_restart
+tap_test a_run_that_fits_only_once_is_not_said_to_fail
 tap_test a_run_that_starts_over_gets_no_restart
 tap_test without_a_vm_the_verdict_is_the_models
 tap_test the_models_findings_do_not_wait_for_a_vm

@@ -27,6 +27,8 @@ static const char *try_twice(struct session *session, enum second_run how)
 	size_t lines;
 
 	recording_make(&twice);
+	if (twice.overflowed)
+		why = "it writes more than --log-limit or --memory allows";
 	if (!twice.spoiled &&
 	    (phase_succeeded(&twice.run) ||
 	     (how == SECOND_RUN_BEGUN && twice.run.end == PHASE_STOPPED))) {
