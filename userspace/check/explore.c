@@ -27,7 +27,7 @@ static void show_progress(const struct exploration *all)
 		left += queue_left(&all->queues[i]);
 	if (used < session->share)
 		left = MIN(left, (session->share - used) /
-					 (used / (session->tried + 1) + 1));
+					 (used / MAX(session->tried, 1) + 1));
 	progress_show(session->source.spec.name, tried, tried + left,
 		      session->report->nr_findings);
 	worker_publish(session->report);
@@ -39,9 +39,12 @@ static void close_queue(struct exploration *all, struct queue *queue)
 		all->unfinished |= 1U << queue->row->family;
 }
 
-/* Works on @count queues from @first on, until @share of the budget has gone. */
+/*
+ * Works on @count queues from @first on, until @share of the budget has gone.
+ * Past the first round it also stops once @states have been tried.
+ */
 static void take_turns(struct exploration *all, struct queue *first,
-		       size_t count, uint64_t share)
+		       size_t count, uint64_t share, uint64_t states)
 {
 	struct session *session = all->session;
 	const struct deadlines deadlines = {
@@ -61,7 +64,8 @@ static void take_turns(struct exploration *all, struct queue *first,
 				owners[offered++] = queue;
 		best = schedule_pick(offers, offered, &deadlines,
 				     session_used(session));
-		if (!best)
+		if (!best ||
+		    (best->stage == STAGE_REST && session->tried >= states))
 			break;
 		session->deadline = schedule_deadline(&deadlines, best);
 		if (session->config->has_budget)
@@ -72,6 +76,14 @@ static void take_turns(struct exploration *all, struct queue *first,
 	}
 	for (size_t i = 0; i < count; i++)
 		close_queue(all, &first[i]);
+}
+
+/* Gives @weight parts in @weights of what is left of @all. Returns where they end. */
+static uint64_t end_of_part(uint64_t used, uint64_t all, uint64_t weight,
+			    uint64_t weights)
+{
+	used = MIN(used, all);
+	return weight == weights ? all : used + (all - used) / weights * weight;
 }
 
 /* For recordings too big to be held together. The clean run's is let go first. */
@@ -89,13 +101,17 @@ static void take_in_sequence(struct exploration *all)
 	}
 	for (struct queue *queue = all->queues; weights;
 	     weights -= queue++->row->weight) {
-		uint64_t used = MIN(session_used(session), session->share);
+		uint64_t weight = queue->row->weight;
 
 		if (queue->row != queue_rows)
 			session->source.ops->release(&session->clean);
 		take_turns(all, queue, 1,
-			   used + (session->share - used) / weights *
-					   queue->row->weight);
+			   end_of_part(session_used(session), session->share,
+				       weight, weights),
+			   end_of_part(session->tried,
+				       session->config->max_states ?:
+								     UINT64_MAX,
+				       weight, weights));
 	}
 }
 
@@ -200,7 +216,8 @@ static void spend_budget(struct exploration *all)
 	divide(all);
 	stagger_timings(all);
 	if (!ops->room || (all->count + 2) * session->clean.size < ops->room())
-		take_turns(all, all->queues, all->count, session->share);
+		take_turns(all, all->queues, all->count, session->share,
+			   UINT64_MAX);
 	else
 		take_in_sequence(all);
 	clean_run_warn_of_acks(session);
