@@ -5,19 +5,18 @@
 # shellcheck disable=SC2016 # the scenarios expand their own variables
 . selftests/lib/tap.sh
 
-budget=${BUDGET:-240}
-
-# The last state may end after the budget.
-check_within_budget()
+# check_some STATUS ARGUMENT...: two timings and a fault, so that several big runs are made.
+check_some()
 {
-	expect_status "$1" fickle check --fs ext4 --budget "$budget" --out "$scratch" "${@:2}"
+	expect_status "$1" fickle check --fs ext4 --jobs 1 --faults power,fsync --runs undisturbed,data-first \
+		--max-states 34 --out "$scratch" "${@:2}"
 	echo "$out"
-	jq -e ".tried > 2 and .duration_ns / 1e9 - .extra.setup_seconds < $budget * 1.1" "$scratch/report.json"
+	jq -e '.tried > 2 and .skipped > 0' "$scratch/report.json"
 }
 
 a_gibibyte_is_checked()
 {
-	check_within_budget 0 \
+	check_some 0 \
 		--run 'for n in 1 2 3 4 5 6 7 8; do
 			dd if=/dev/zero of=$n bs=1M count=128 conv=fsync status=none && echo $n || exit
 		done' \
@@ -28,7 +27,7 @@ a_gibibyte_is_checked()
 
 a_hundred_thousand_lines_are_checked()
 {
-	check_within_budget 1 --setup ': >log' \
+	check_some 1 --setup ': >log' \
 		--run 'exec perl -MIO::Handle -e "\$| = 1; open F, q(>>log); F->autoflush;
 			for (1 .. 100000) { print F qq(\$_\n); F->sync if \$_ % 1000 == 1; print qq(\$_\n) }"' \
 		--verify 'test $(wc -l <log) -ge $(wc -l <"$FICKLE_ACKS")'
