@@ -64,7 +64,7 @@ packages_install_and_a_program_builds_against_them()
 }
 
 # with_dkms KERNEL SOURCES COMMANDS: in a VM, COMMANDS add the module to DKMS; it must then load and
-# go again. An emulated compiler takes a quarter of an hour, so DKMS builds SOURCES on the host.
+# go again. An emulated compiler takes over ten minutes, so DKMS builds SOURCES on the host.
 with_dkms()
 {
 	local kernel release
