@@ -235,7 +235,12 @@ TEST(pty_gives_short_reads_after_the_hang_up)
 		if (side == REAL)
 			ASSERT_TRUE(arrives(pty.in, PTY_READ));
 		EXPECT_EQ(POLLIN | POLLHUP, ready_now(pty.in, POLLIN));
+		/* Or a real pty's worker may cut in, and refill it during the read. */
+		ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO,
+						&(struct sched_param){ 1 }));
 		EXPECT_EQ(PTY_READ, count = take(pty.in, PIPE_SIZE));
+		ASSERT_EQ(0, sched_setscheduler(0, SCHED_OTHER,
+						&(struct sched_param){}));
 		for (; count > 0; count = take(pty.in, PIPE_SIZE))
 			total += count;
 		EXPECT_EQ(-EIO, count);
