@@ -517,6 +517,14 @@ static void build_name(struct builder *builder, const struct call *call)
 	}
 }
 
+/* An inode is saved whole with its size, but need not be for a size that comes back. */
+static bool is_saved_with_size(const struct fate *fate, const struct node *node,
+			       const struct call *call)
+{
+	return fate->sized &&
+	       !(fate->resized && !fate->grown && node->size == call->size);
+}
+
 static void build_call(struct builder *builder, const struct call *call)
 {
 	uint32_t number = builder->model->nodes[call->file];
@@ -533,7 +541,8 @@ static void build_call(struct builder *builder, const struct call *call)
 	else if (call->kind == CALL_RESIZE)
 		kept = build_resize(builder, call, number);
 	else
-		kept = !is_lost(builder, 0) || fate->sized;
+		kept = !is_lost(builder, 0) ||
+		       is_saved_with_size(fate, node, call);
 	if (kept && !fate->timed)
 		node->mtime_ns = call->mtime_ns;
 	fate->timed |= kept;
