@@ -67,6 +67,23 @@ a_server_is_started_for_run_and_view()
 	expect_replays "$scratch" '- 1'
 }
 
+# Only verify can do without a second run.
+memory_for_one_run_is_named_as_the_cause()
+{
+	local limit=/sys/module/fickle/parameters/max_memory_mb
+	local save="head -c 20M /dev/zero | tr '\0' x >tmp && $commit"
+
+	enter_folder
+	# shellcheck disable=SC2064 # the limit as it is now
+	trap "echo $(<"$limit") >$limit" EXIT
+	echo 32 >"$limit"
+	check_shell 2 "$save"
+	expect_contains "$err" 'one run fitted, but not a second beside it'
+	check none --run "$save && echo saved" --faults power --runs undisturbed --max-states 1 \
+		--verify '! test -s "$FICKLE_ACKS" || test -s config'
+	expect_contains "$out" 'memory was too short for a second run'
+}
+
 tap_test a_rewrite_in_place_is_found_and_then_mended
 tap_test a_safe_replacement_passes_in_every_family
 tap_test ignores read 'went on after a failed read: a'
@@ -74,4 +91,5 @@ tap_test ignores space 'went on after a failed write'
 tap_test stopping_at_a_failed_read_is_not_the_mistake
 tap_test an_unsynced_result_matters_only_with_durable
 tap_test a_server_is_started_for_run_and_view
+tap_test memory_for_one_run_is_named_as_the_cause
 tap_done

@@ -46,8 +46,7 @@ static void open_empty(struct source *source)
 
 static void limit_log(struct source *source)
 {
-	source->spec.log_limit =
-		MIN(source->spec.log_limit, disks_free_memory() / 8 * 7);
+	source->spec.log_limit = MIN(source->spec.log_limit, disks_room());
 }
 
 static void keep_start(struct source *source)
@@ -183,7 +182,7 @@ const struct source_ops block_ops = {
 	.has_timing = timing_applies,
 	.record = record,
 	.release = record_drop,
-	.room = disks_free_memory,
+	.room = disks_room,
 	.doubt = targets_doubt,
 	.list_targets = targets_list,
 	.plan = states_plan,

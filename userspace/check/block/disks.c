@@ -176,7 +176,7 @@ void disks_format(struct disks *disks)
 		    "cannot make the work folder: %m; check --mount-options");
 }
 
-uint64_t disks_free_memory(void)
+uint64_t disks_room(void)
 {
 	int fd = (int)disk_must(fickle_control_open(), "open the control node");
 	struct fickle_api api = {};
@@ -184,7 +184,7 @@ uint64_t disks_free_memory(void)
 	disk_must(fickle_command(fd, FICKLE_CMD_API, &api, sizeof(api)),
 		  "ask for the memory limit");
 	close(fd);
-	return api.memory_used < api.memory_limit ?
-		       api.memory_limit - api.memory_used :
-		       0;
+	/* The disks need some too, to index the log's blocks. */
+	return (api.memory_limit - MIN(api.memory_used, api.memory_limit)) / 8 *
+	       7;
 }

@@ -44,8 +44,8 @@ void disks_sync(void);
 /* Whether the mounted filesystem has stopped taking changes. It syncs nothing. */
 bool disks_gave_up(void);
 
-/* What the module may still allocate. */
-uint64_t disks_free_memory(void);
+/* What a log may take of the memory that the module has left. */
+uint64_t disks_room(void);
 
 /* fill.c: makes the mounted filesystem full, with a file outside the work folder. */
 void fill_filesystem(uint64_t room_left);

@@ -37,7 +37,7 @@ static void set_limits(struct session *session, uint64_t oracle)
 				       MAX(MIN_VERIFY_LIMIT, 10 * oracle);
 }
 
-static void make(struct recording *recording)
+static void make(const struct session *session, struct recording *recording)
 {
 	recording_make(recording);
 	if (recording->flooded)
@@ -47,6 +47,9 @@ static void make(struct recording *recording)
 				    WORKLOAD_MAX_OUTPUT))
 			    .text,
 		    WORKLOAD_MAX_LINES);
+	if (recording->overflowed && recording != &session->clean)
+		die(STATUS_USAGE,
+		    "one run fitted, but not a second beside it; shorten it, move work into setup, or raise --memory and --log-limit");
 	if (recording->overflowed)
 		die(STATUS_USAGE,
 		    "run wrote more than the log's limit of %s; shorten it, move work into setup, or raise --log-limit and --memory",
@@ -180,7 +183,7 @@ static bool needs_run_for_names(struct session *session)
 
 	if (!names_may_vary(&session->clean.trace))
 		return false;
-	if (!ops->room || session->clean.size < ops->room() / 8 * 7)
+	if (!ops->room || session->clean.size < ops->room())
 		return true;
 	report_note(
 		session->report,
@@ -211,7 +214,7 @@ bool clean_run_compare(struct session *session, const struct state *state)
 		g_usleep((session->compared + NSEC_PER_SEC - clock_now()) /
 				 NSEC_PER_USEC +
 			 1);
-	make(&other);
+	make(session, &other);
 	source->ops->leave(source);
 	if (!state)
 		names_learn(&session->clean.trace, &other.trace, set_up);
@@ -236,7 +239,7 @@ void clean_run_first(struct session *session)
 	if (source->ops->actions & session->config->choice.kinds &
 	    1U << FAULT_CLOSE)
 		clean->extras = TRACE_CLOSES;
-	make(clean);
+	make(session, clean);
 	session->compared = clock_now();
 	session->run = demand_of(&clean->run);
 	if (!phase_succeeded(&clean->run))
@@ -289,7 +292,7 @@ bool clean_run_other(struct session *session, struct recording *recording)
 	const char *name = timing_names[recording->timing], *gap;
 
 	if (!load(session, recording)) {
-		make(recording);
+		make(session, recording);
 		session->source.ops->leave(&session->source);
 		recording->flaw = find_flaw(&recording->run);
 		share(session, recording);
