@@ -13,6 +13,10 @@
 		CALL_WRITE, .offset = from, .length = (until) - (from), \
 			    .old_size = before, __VA_ARGS__             \
 	}
+#define TRUNCATE(to, before)                                \
+	{                                                   \
+		CALL_RESIZE, .size = to, .old_size = before \
+	}
 #define SYNC(...)                                 \
 	{                                         \
 		CALL_SYNC, .file = 1, __VA_ARGS__ \
@@ -80,6 +84,21 @@ TEST(a_sync_of_a_range_saves_that_range_and_the_sizes_up_to_it)
 	EXPECT_SAVED("-1-11-", WRITE(0, 12, 0), SYNC(.offset = 4, .length = 4));
 	EXPECT_SAVED("--", WRITE(8, 12, 8), SYNC(.length = 8));
 	EXPECT_SAVED("---", WRITE(8, 12, 2), SYNC(.length = 8));
+}
+
+TEST(the_zeroes_behind_a_truncation_are_saved_as_data_is)
+{
+	EXPECT_SAVED("11", TRUNCATE(2, 12), SYNC());
+	EXPECT_SAVED("11", TRUNCATE(2, 12), SYNC(.length = 4));
+	EXPECT_SAVED("1-", TRUNCATE(6, 12), SYNC(.length = 4));
+	EXPECT_SAVED("12", TRUNCATE(6, 12), SYNC(.length = 4), SYNC());
+	EXPECT_SAVED("2- 222", TRUNCATE(2, 12), WRITE(4, 8, 2),
+		     SYNC(.offset = 4, .length = 4));
+	EXPECT_SAVED("22 ---", TRUNCATE(2, 12), WRITE(4, 8, 2),
+		     SYNC(.length = 4));
+	EXPECT_SAVED("2x", TRUNCATE(2, 12), SYNC(.error = EIO), SYNC());
+	EXPECT_SAVED("33 33", TRUNCATE(2, 12), SYNC(.error = EIO),
+		     WRITE(2, 4, 2), SYNC());
 }
 
 TEST(only_writing_again_mends_a_failed_sync)

@@ -272,7 +272,7 @@ static uint64_t size_after(const struct model *model, const struct call *call,
 uint64_t model_steps_before(const struct model *model, const struct call *call,
 			    bool of_size, uint64_t offset)
 {
-	if (call->kind == CALL_RENAME)
+	if (call->kind != CALL_WRITE)
 		return 1;
 	if (!of_size)
 		return units_between(model, call->offset, offset);

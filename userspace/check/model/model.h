@@ -44,7 +44,7 @@ uint64_t model_steps(const struct model *model, const struct call *call);
 uint64_t model_data_steps(const struct model *model, const struct call *call);
 /*
  * How many steps of a write begin before @offset: in its data, or in its sizes.
- * Of a rename, how many give the new name.
+ * Of a rename or a truncation, how many give the new name or size.
  */
 uint64_t model_steps_before(const struct model *model, const struct call *call,
 			    bool of_size, uint64_t offset);

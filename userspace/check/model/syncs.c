@@ -2,7 +2,12 @@
 /* Keeps each change in the lists of the files whose sync would save it. */
 #include "check/model/syncs.h"
 
-/* A whole call; or of a write, a range of its data or of the sizes that it gives. */
+#define PAGE 4096
+
+/*
+ * A whole call, which has no range; of a write, a range of its data or of the sizes that
+ * it gives; or the zeroes behind a truncation, for which their first byte stands.
+ */
 struct part {
 	size_t call;
 	bool of_size;
@@ -53,7 +58,7 @@ static bool clip(struct search *search, GQueue *list, GList *link,
 {
 	const struct part *part = link->data;
 
-	if (search->trace->calls[part->call].kind != CALL_WRITE)
+	if (!part->until)
 		return true;
 	from = part->of_size ? 0 : from;
 	if (part->until <= from || part->from >= until)
@@ -135,21 +140,22 @@ static void apply(struct search *search, GQueue *list, size_t position)
 {
 	const struct call *calls = search->trace->calls;
 	const struct call *sync = &calls[position];
-	uint64_t until = sync->length ? end_of_data(search, list, sync) :
-					UINT64_MAX;
+	uint64_t end = sync->length ? sync->offset + sync->length : UINT64_MAX;
+	uint64_t needed = sync->length ? end_of_data(search, list, sync) : end;
 
 	for (GList *link = list->head, *next; link; link = next) {
 		struct part *part = link->data;
 		const struct call *call = &calls[part->call];
 		bool covered = precedes(call, part->call, sync) &&
-			       (!sync->error || call->kind == CALL_WRITE) &&
-			       clip(search, list, link, sync->offset, until);
+			       (!sync->error || part->until) &&
+			       clip(search, list, link, sync->offset,
+				    call->kind == CALL_WRITE ? needed : end);
 
 		next = link->next;
 		if (!covered)
 			continue;
 		/* A later range must still know what it has cut off the writes before it. */
-		if (call->kind != CALL_RESIZE || !link->prev)
+		if (call->kind != CALL_RESIZE || part->until || !link->prev)
 			g_queue_delete_link(list, link);
 		(sync->error ? drop : save)(search, part, position);
 	}
@@ -175,6 +181,19 @@ static void take_write(struct search *search, struct part *part)
 					  part);
 }
 
+static void take_resize(struct search *search, struct part *part)
+{
+	const struct call *call = &search->trace->calls[part->call];
+	GQueue *changes = &search->files[call->file].changes;
+
+	g_queue_push_tail(changes, part);
+	if (call->size >= call->old_size || !(call->size % PAGE))
+		return;
+	g_queue_push_tail(changes, add_after(search, part));
+	part->next->from = call->size;
+	part->next->until = call->size + 1;
+}
+
 static void take_change(struct search *search, struct part *part)
 {
 	const struct call *call = &search->trace->calls[part->call];
@@ -192,7 +211,7 @@ static void take_change(struct search *search, struct part *part)
 	} else if (call->kind == CALL_ATTRIBUTES) {
 		g_queue_push_tail(&files[call->file].attributes, part);
 	} else {
-		g_queue_push_tail(&files[call->file].changes, part);
+		take_resize(search, part);
 	}
 }
 
