@@ -30,6 +30,9 @@ use_machine()
 		# QEMU computes the crc32 instruction bit by bit, and a table is quicker. The list
 		# is the kernel's, since modprobe does not apply its own to what ext4 asks for.
 		emulated_arguments=module_blacklist=crc32c_intel
+		# After cmpxchg16b, QEMU 7.2 can leave stray bits in the flags. If an interrupt then
+		# saves the one for single steps, a sound kernel warns. Programs still have it.
+		emulated_arguments+=' clearcpuid=cx16'
 		early_console=earlyprintk=serial
 		;;
 	arm64)

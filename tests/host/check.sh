@@ -105,7 +105,7 @@ an_emulated_guest_is_ready_for_speed()
 {
 	FICKLE_ACCEL=tcg expect_verdict none --fs ext4 --faults power --max-states 1 \
 		--kernel "$FICKLE_KERNEL" --run 'test $(nproc) = 1 && for n in $(seq 200); do echo >$n; done' \
-		--verify 'grep "^cpu1 [1-9]" /proc/stat && ! grep crc32c_intel /proc/modules'
+		--verify 'grep "^cpu1 [1-9]" /proc/stat && ! grep crc32c_intel /proc/modules && ! grep cx16 /proc/cpuinfo'
 }
 
 a_killed_check_leaves_no_recording()
