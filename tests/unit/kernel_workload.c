@@ -220,6 +220,27 @@ static void add(struct report *report, const char *key, const char *text)
 					      .title = (char *)"lost" });
 }
 
+TEST(what_came_only_once_says_so_and_stays_apart)
+{
+	struct outcome panic = { .key = (char *)"panic",
+				 .class = "crash",
+				 .title = (char *)"it panics",
+				 .once = true };
+	struct report *report = report_new(KERNEL_TOOL);
+	struct workload workload = {};
+
+	search_add_finding(report, subject_find("xfs"), &workload, &panic);
+	panic.once = false;
+	search_add_finding(report, subject_find("xfs"), &workload, &panic);
+	ASSERT_EQ(report->nr_findings, 2);
+	EXPECT_STREQ(report->findings[0]->title,
+		     "xfs: it panics, but only in one run");
+	EXPECT_TRUE(report->findings[0]->inconclusive);
+	EXPECT_STREQ(report->findings[1]->key, "xfs/panic");
+	EXPECT_FALSE(report->findings[1]->inconclusive);
+	report_free(report);
+}
+
 TEST(findings_with_a_telling_operation_in_common_join_in_the_shortest)
 {
 	struct report *whole = report_new(KERNEL_TOOL),

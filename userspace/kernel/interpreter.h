@@ -24,6 +24,7 @@ struct outcome {
 	const char *speaker;
 	char *reproducer; /* NULL if the interpreter's source() is one */
 	bool approximate; /* the reproducer cannot make the same fault */
+	bool once; /* it did not come again */
 	unsigned int effort; /* that it takes to see it again */
 	const char *cause; /* if it is known without shrinking; or NULL */
 	size_t victim; /* the operation that was undone, from 1; or 0 */

@@ -73,7 +73,7 @@ static bool dies_alike(const struct workload *workload, void *context)
 static void report_death(struct host *host, struct workload *workload)
 {
 	const struct subject *subject = &host->search.subject;
-	bool hung = host->end == VM_HUNG, confirmed = true;
+	bool hung = host->end == VM_HUNG;
 	struct outcome outcome = {
 		.key = g_strdup(hung ? "hang" : "panic"),
 		.class = hung ? "hang" : "crash",
@@ -83,15 +83,13 @@ static void report_death(struct host *host, struct workload *workload)
 	};
 	g_autofree char *key =
 		g_strdup_printf("%s/%s", subject->name, outcome.key);
-	const struct finding *known = report_find(host->report, key);
+	bool known = report_find(host->report, key);
 
-	if (!known || known->inconclusive)
-		confirmed = dies_alike(workload, host);
-	if (!known && confirmed && !hung && !host->search.workload)
+	outcome.once = !known && !dies_alike(workload, host);
+	if (!known && !outcome.once && !hung && !host->search.workload)
 		workload_shrink(workload, subject->interpreter->language->types,
 				dies_alike, host);
-	search_add_finding(host->report, subject, workload, &outcome)
-		->inconclusive = !confirmed;
+	search_add_finding(host->report, subject, workload, &outcome);
 	outcome_free(&outcome);
 }
 

@@ -113,13 +113,13 @@ static struct finding *find_like(const struct searcher *searcher,
 	return NULL;
 }
 
-struct finding *search_add_finding(struct report *report,
-				   const struct subject *subject,
-				   const struct workload *workload,
-				   const struct outcome *outcome)
+void search_add_finding(struct report *report, const struct subject *subject,
+			const struct workload *workload,
+			const struct outcome *outcome)
 {
-	g_autofree char *key =
-		g_strdup_printf("%s/%s", subject->name, outcome->key);
+	g_autofree char *key = g_strdup_printf("%s/%s%s", subject->name,
+					       outcome->key,
+					       outcome->once ? "/once" : "");
 	g_autofree char *text = workload_text(workload);
 	g_autofree char *source =
 		subject->interpreter->source(subject, workload);
@@ -127,10 +127,12 @@ struct finding *search_add_finding(struct report *report,
 
 	if (finding) {
 		finding->states++;
-		return finding;
+		return;
 	}
-	finding = report_add_finding(report, key, outcome->class, "%s: %s",
-				     subject->name, outcome->title);
+	finding = report_add_finding(
+		report, key, outcome->class, "%s: %s%s", subject->name,
+		outcome->title, outcome->once ? ", but only in one run" : "");
+	finding->inconclusive = outcome->once;
 	finding->case_name = g_strdup(subject->name);
 	finding->fault = g_strdup(outcome->fault);
 	for (size_t i = 0; i < workload->count; i++) {
@@ -147,14 +149,6 @@ struct finding *search_add_finding(struct report *report,
 	json_set_text(finding->extra, "workload", text);
 	json_set_text(finding->extra, "reproducer",
 		      outcome->reproducer ?: source);
-	return finding;
-}
-
-static void append(char **text, const char *separator, const char *more)
-{
-	g_autofree char *old = *text;
-
-	*text = g_strconcat(old, separator, more, NULL);
 }
 
 static void investigate(struct searcher *searcher, struct workload *workload)
@@ -178,12 +172,13 @@ static void investigate(struct searcher *searcher, struct workload *workload)
 		workload_shrink(workload, types, fails_alike, searcher);
 	cause = g_strdup(failure->cause) ?:
 			workload_cause(workload, types, failure->victim);
-	if (!confirmed || !g_str_equal(failure->class, "changed"))
-		append(&failure->key, "/", confirmed ? cause : "once");
-	if (!confirmed)
-		append(&failure->title, ", ", "but only in one run");
-	search_add_finding(searcher->report, subject, workload, failure)
-		->inconclusive = !confirmed;
+	if (confirmed && !g_str_equal(failure->class, "changed")) {
+		g_autofree char *symptom = failure->key;
+
+		failure->key = g_strconcat(symptom, "/", cause, NULL);
+	}
+	failure->once = !confirmed;
+	search_add_finding(searcher->report, subject, workload, failure);
 }
 
 static void count(struct report *report, const char *name, uint64_t more)

@@ -33,10 +33,9 @@ struct json_object *search_transcripts(struct report *report);
 void search_merge(struct report *whole, struct report *part);
 
 /* Joins it with its like, if the report has one. */
-struct finding *search_add_finding(struct report *report,
-				   const struct subject *subject,
-				   const struct workload *workload,
-				   const struct outcome *outcome);
+void search_add_finding(struct report *report, const struct subject *subject,
+			const struct workload *workload,
+			const struct outcome *outcome);
 
 /* jobs.c: the host's part: runs a search in VMs, and goes on when a kernel dies. */
 
