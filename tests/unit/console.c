@@ -23,6 +23,12 @@ TEST(only_the_kernels_own_reports_are_bugs)
 	EXPECT_FALSE(console.panic);
 }
 
+TEST(damage_in_any_slab_cache_is_a_bug)
+{
+	feed("<3>[    1.2] BUG aio_kiocb (Tainted: G O): Poison overwritten\r\n");
+	EXPECT_TRUE(console.bug);
+}
+
 TEST(flood_keeps_the_first_report_and_the_last)
 {
 	static const char noise[] = "<3>[    2.0] Buffer I/O error\r\n";

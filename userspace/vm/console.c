@@ -14,7 +14,7 @@
 static const char *const reports[] = {
 	"WARNING: ",
 	"BUG: ",
-	"BUG kmalloc",
+	"BUG ",
 	"kernel BUG at",
 	"UBSAN: ",
 	"Oops",
