@@ -43,6 +43,7 @@ __poll_t fickle_stream_poll(struct file *file, poll_table *table)
 {
 	struct fickle_stream *s = fickle_file_stream(file);
 	struct fickle_device *dev = &s->dev;
+	u64 mode = fickle_setting(dev, FICKLE_SET_POLL);
 	bool joins = table && table->_qproc;
 	u32 masks, mask = 0;
 
@@ -54,8 +55,16 @@ __poll_t fickle_stream_poll(struct file *file, poll_table *table)
 		mask |= masks & FICKLE_READY_ALL;
 	if (file->f_mode & FMODE_WRITE)
 		mask |= masks >> FICKLE_WRITER_SHIFT;
-	if (fickle_setting(dev, FICKLE_SET_POLL) == FICKLE_POLL_ALWAYS)
+	if (mode == FICKLE_POLL_ALWAYS)
 		mask |= FICKLE_READY_IN | FICKLE_READY_OUT;
+	if (mode >= FICKLE_POLL_EARLY) {
+		u32 racing = atomic_fetch_andnot(mask, &s->unseen) & mask;
+
+		if (racing)
+			fickle_stream_wake_pollers(s, racing);
+		if (mode == FICKLE_POLL_LATE)
+			mask &= ~racing;
+	}
 
 	if (fickle_tracing(&dev->trace)) {
 		u32 asked = (__force u32)poll_requested_events(table);

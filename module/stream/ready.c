@@ -105,7 +105,8 @@ void fickle_stream_publish(struct fickle_stream *s,
 {
 	u32 masks = masks_now(s);
 	u32 ready = fickle_either_mask(masks);
-	u32 due = fickle_either_mask(masks & ~s->masks) | (news->due & ready);
+	u32 gained = fickle_either_mask(masks & ~s->masks);
+	u32 due = gained | (news->due & ready);
 	u32 stirred = news->state ? IN | OUT : 0;
 	u32 lost = 0;
 	bool readers, writers;
@@ -129,6 +130,8 @@ void fickle_stream_publish(struct fickle_stream *s,
 	if (unlikely(news->forced))
 		stirred = IN | OUT;
 
+	if (fickle_setting(&s->dev, FICKLE_SET_POLL) >= FICKLE_POLL_EARLY)
+		atomic_or(gained, &s->unseen);
 	WRITE_ONCE(s->masks, masks);
 	show(s, FICKLE_STAT_READY, ready);
 	show(s, FICKLE_STAT_INPUT_BYTES, s->input.used);

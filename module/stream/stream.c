@@ -54,7 +54,7 @@ static const struct fickle_setting_spec stream_settings[] = {
 	      "the largest read is at most 64 MiB"),
 	RANGE(ATOMIC_WRITE, 0, FICKLE_MAX_QUEUE, 0,
 	      "an atomic write is at most 64 MiB"),
-	RANGE(POLL, 0, FICKLE_POLL_NONE, FICKLE_POLL_STATE,
+	RANGE(POLL, 0, FICKLE_POLL_LATE, FICKLE_POLL_STATE,
 	      "the kind of polling is unknown"),
 	WAKE(READ_WAKE),
 	WAKE(WRITE_WAKE),

@@ -57,6 +57,7 @@ enum fickle_poll_queue {
  * @hide: likewise
  * @pretend: likewise
  * @masks: the readiness that all this gives; polls read it without the lock
+ * @unseen: bits that were gained, and that no racing poll has met yet
  * @readers: blocked reads
  * @writers: blocked writes
  * @heard: it has ever had a poller or O_ASYNC; until then wake-ups only count
@@ -79,6 +80,7 @@ struct fickle_stream {
 	u32 hide;
 	u32 pretend;
 	u32 masks;
+	atomic_t unseen;
 	struct fickle_sleepers readers;
 	struct fickle_sleepers writers;
 

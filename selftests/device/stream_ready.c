@@ -99,6 +99,24 @@ TEST_F(stream, can_be_always_ready)
 	EXPECT_EQ(EPOLLIN, event_now(epoll_on(self->fd, EPOLLIN)));
 }
 
+TEST_F(stream, can_have_a_new_bit_arrive_during_a_poll)
+{
+	for (int late = 0; late < 2; late++) {
+		struct fickle_event events[4];
+
+		SET(POLL, late ? FICKLE_POLL_LATE : FICKLE_POLL_EARLY);
+		FEED("a");
+		SET(TRACE_EVENTS, 8);
+		EXPECT_EQ(late ? POLLOUT : POLLIN | POLLOUT, MASK());
+		EXPECT_EQ(POLLIN | POLLOUT, MASK());
+		ASSERT_EQ(3,
+			  fickle_trace(self->dev, &(uint64_t){ 0 }, events, 4));
+		EXPECT_EQ(FICKLE_OP_WAKE, events[0].op);
+		EXPECT_EQ(IN, events[0].detail);
+		ASSERT_EQ(1, take(self->fd, 1));
+	}
+}
+
 TEST_F(stream, can_be_unpollable)
 {
 	int fd;

@@ -16,7 +16,8 @@ struct setting {
 
 static const char *const failed_pages[] = { "kept", "reverted", "dirty", NULL };
 static const char *const error_reports[] = { "each", "first", "next", NULL };
-static const char *const poll_modes[] = { "state", "always", "none", NULL };
+static const char *const poll_modes[] = { "state", "always", "none",
+					  "early", "late",   NULL };
 static const char *const wake_modes[] = { "every", "edge", "never", NULL };
 
 static struct fickle_settings draft;

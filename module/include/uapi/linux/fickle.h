@@ -7,7 +7,7 @@
 #include <linux/types.h>
 
 /* Rises when the ABI gains something. Nothing is ever taken away. */
-#define FICKLE_ABI_VERSION 2
+#define FICKLE_ABI_VERSION 3
 
 #define FICKLE_CONTROL_PATH "/dev/fickle-control"
 #define FICKLE_DEVICE_DIR "/dev/fickle"
@@ -922,6 +922,10 @@ enum fickle_poll {
 	FICKLE_POLL_ALWAYS = 1, /* always IN and OUT, like a regular file */
 	/* later opens cannot be polled: epoll gives EPERM */
 	FICKLE_POLL_NONE = 2,
+	/* the first poll that meets a new bit also sends a wake-up about it */
+	FICKLE_POLL_EARLY = 3,
+	FICKLE_POLL_LATE =
+		4, /* likewise, and that poll does not report the bit */
 };
 
 enum fickle_wake {
