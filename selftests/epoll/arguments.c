@@ -97,6 +97,18 @@ TEST(instances_that_may_watch_one_through_another)
 	OBSERVE_RESULT("del", epoll_change(last, EPOLL_CTL_DEL, inner, 0));
 }
 
+TEST(a_file_that_is_added_under_many_instances)
+{
+	int inner = epoll_create1(0), fd = eventfd(0, 0);
+	int other = epoll_on(fd, EPOLLIN);
+
+	OBSERVATION();
+	for (int i = 0; i < PREMISE(MANY, 1); i++)
+		ASSERT_LE(0, epoll_on(inner, EPOLLIN));
+	OBSERVE_RESULT("add", epoll_change(inner, EPOLL_CTL_ADD, fd, EPOLLIN));
+	OBSERVE_BOOL("nests_elsewhere", epoll_on(other, EPOLLIN) >= 0);
+}
+
 TEST(poll_takes_a_long_array_and_refuses_a_bad_one)
 {
 	static struct pollfd many[MANY];

@@ -252,6 +252,23 @@ static int chain_over(int fd, int length)
 }
 
 /* The top one reaches the bottom by a short way and a long one, in either order. */
+TEST(nesting_refuses_a_circle_by_any_branch)
+{
+	int top = epoll_create1(0), branches[3];
+
+	PROMISE("epoll_ctl(2)");
+	for (size_t i = 0; i < ARRAY_SIZE(branches); i++) {
+		branches[i] = epoll_create1(0);
+		ASSERT_EQ(0,
+			  epoll_change(top, EPOLL_CTL_ADD,
+				       PREMISE(branches[i], epoll_create1(0)),
+				       EPOLLIN));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(branches); i++)
+		EXPECT_EQ(-ELOOP, epoll_change(branches[i], EPOLL_CTL_ADD, top,
+					       EPOLLIN));
+}
+
 TEST(nesting_depth_by_two_ways)
 {
 	OBSERVATION();

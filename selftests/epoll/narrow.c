@@ -3,6 +3,7 @@
 #include <linux/aio_abi.h>
 #include <sys/eventfd.h>
 
+#include "aside.h"
 #include "call_32.h"
 #include "channel.h"
 #include "contract.h"
@@ -83,6 +84,27 @@ TEST_F(narrow_wait, it_keeps_its_time_and_says_what_is_left)
 	EXPECT_EQ(1, wait_32(variant, a, fd, &left));
 	EXPECT_GT(limit, left);
 	EXPECT_LE(limit - (long)(clock_now() - start) - 1000, left);
+}
+
+static const FIXTURE_VARIANT(narrow_wait) * chosen;
+
+static int wait_long(int fd)
+{
+	return wait_32(chosen, page_32(), fd, &(long){ 60 * NSEC_PER_SEC });
+}
+
+TEST_F(narrow_wait, it_goes_on_after_a_stop)
+{
+	int fd = eventfd(0, 0);
+	pid_t waiter;
+
+	PROMISE("signal(7)");
+	chosen = variant;
+	waiter = aside_start(wait_long, fd);
+	ASSERT_TRUE(stop_and_continue(waiter));
+	await_sleep(waiter);
+	ASSERT_EQ(0, eventfd_write(fd, PREMISE(1, 0)));
+	EXPECT_EQ(1, aside_result(waiter));
 }
 
 TEST(narrow_aio_takes_narrow_vectors)

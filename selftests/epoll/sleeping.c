@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* How a wait sleeps: its time limit, its signal mask, and what it leaves behind. */
+#include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "aside.h"
 #include "channel.h"
@@ -208,13 +209,13 @@ static int poll_input(int fd)
 		poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, poll_limit_ms));
 }
 
-static bool stop_and_continue(pid_t pid)
+/* Leaves a time that has passed where the kernel keeps what a restart needs. */
+static void be_interrupted_in_a_short_poll(void)
 {
-	await_sleep(pid);
-	return !kill(pid, SIGSTOP) &&
-	       !waitid(P_PID, pid, &(siginfo_t){},
-		       WSTOPPED | WEXITED | WNOWAIT) &&
-	       !kill(pid, SIGCONT);
+	signal(SIGALRM, note);
+	do
+		ualarm(500, 0);
+	while (!poll(NULL, 0, 2));
 }
 
 TEST(poll_goes_on_after_a_stop_and_can_still_time_out)
@@ -224,6 +225,7 @@ TEST(poll_goes_on_after_a_stop_and_can_still_time_out)
 
 	PROMISE("restart_syscall(2)");
 	channel_open(&pipe, CHANNEL_PIPE, true);
+	be_interrupted_in_a_short_poll();
 	for (size_t i = 0; i < ARRAY_SIZE(limits); i++) {
 		bool is_short = limits[i] == 300;
 		pid_t waiter;
@@ -365,6 +367,82 @@ TEST_F(wait, a_time_limit_that_cannot_be_written)
 		       contract_errno(call(self->c.in, time, &open)));
 	channel_arrive(&self->c, 1);
 	OBSERVE_RESULT("ready", contract_errno(call(self->c.in, time, NULL)));
+}
+
+static int wait_by_old_select(int fd)
+{
+	return contract_errno(
+		by_select(fd, &(struct timespec){ 0, 60 * NSEC_PER_SEC }));
+}
+
+TEST(the_old_select_call_goes_on_after_a_stop)
+{
+	struct channel pipe;
+	pid_t waiter;
+
+	PROMISE("signal(7)");
+	channel_open(&pipe, CHANNEL_PIPE, true);
+	waiter = aside_start(wait_by_old_select, pipe.in);
+	ASSERT_TRUE(stop_and_continue(waiter));
+	await_sleep(waiter);
+	if (PREMISE(true, false))
+		channel_arrive(&pipe, 1);
+	EXPECT_EQ(1, aside_result(waiter));
+}
+
+static long call_of(pid_t pid)
+{
+	char path[32], text[16] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/syscall", pid);
+	fd = open(path, O_RDONLY);
+	return read(fd, text, sizeof(text) - 1) > 0 ? atol(text) : -1;
+}
+
+/* A poll that was made anew would have all its time again. */
+TEST(a_stop_does_not_lengthen_a_poll)
+{
+	pid_t waiter;
+
+	OBSERVATION();
+	poll_limit_ms = 60000;
+	waiter = aside_start(PREMISE(poll_input, wait_by_old_select),
+			     eventfd(0, 0));
+	for (int stops = 1; stops <= 2; stops++) {
+		stop_and_continue(waiter);
+		await_sleep(waiter);
+		OBSERVE_BOOL(stops == 1 ? "resumed" : "resumed_again",
+			     call_of(waiter) == SYS_restart_syscall);
+	}
+	kill(waiter, SIGKILL);
+}
+
+/* Closes the first descriptor, and then makes the second ready. */
+static void *close_in_its_sleep(void *context)
+{
+	int *fds = context;
+
+	await_sleep(getpid());
+	close(PREMISE(fds[0], -1));
+	eventfd_write(fds[1], 1);
+	return NULL;
+}
+
+TEST(a_descriptor_that_another_thread_closes_during_a_select)
+{
+	int fds[] = { eventfd(0, 0), eventfd(0, 0) };
+	pthread_t thread;
+	fd_set sets[2];
+
+	OBSERVATION();
+	FD_ZERO(&sets[0]);
+	FD_SET(fds[0], &sets[0]);
+	sets[1] = sets[0];
+	FD_SET(fds[1], &sets[0]);
+	ASSERT_EQ(0, pthread_create(&thread, NULL, close_in_its_sleep, fds));
+	OBSERVE_RESULT("ready", contract_errno(select(fds[1] + 1, &sets[0],
+						      NULL, &sets[1], NULL)));
 }
 
 TEST(a_stop_does_not_shorten_a_poll)

@@ -157,6 +157,16 @@ static bool tells_of_the_fault(long result)
 		!access("/sys/kernel/debug/fail_usercopy", F_OK));
 }
 
+/* A leak moves it. The first free one is for the file that arms the fault. */
+static int second_free_descriptor(void)
+{
+	int first = dup(stream.in), second = dup(stream.in);
+
+	close(first);
+	close(second);
+	return second;
+}
+
 TEST(a_call_works_or_says_that_memory_is_short)
 {
 	static long (*const calls[])(void) = {
@@ -175,10 +185,13 @@ TEST(a_call_works_or_says_that_memory_is_short)
 	for (size_t i = 0; i < ARRAY_SIZE(calls); i++) {
 		for (nth = 1, fired = true; fired; nth++) {
 			long result;
+			int spare;
 
 			/* An older ring would have spare requests. */
 			OPEN_RING(&ring, 0);
+			spare = second_free_descriptor();
 			result = calls[i]();
+			EXPECT_EQ(spare, second_free_descriptor());
 			EXPECT_TRUE(result == 1 ||
 				    (fired && tells_of_the_fault(result)))
 			TH_LOG("call %zu gave %ld at allocation %u", i, result,

@@ -9,6 +9,7 @@
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -300,4 +301,13 @@ bool await_sleep(pid_t pid)
 bool await_disk_sleep(pid_t pid)
 {
 	return await_state(pid, ") D ");
+}
+
+bool stop_and_continue(pid_t pid)
+{
+	await_sleep(pid);
+	return !kill(pid, SIGSTOP) &&
+	       !waitid(P_PID, pid, &(siginfo_t){},
+		       WSTOPPED | WEXITED | WNOWAIT) &&
+	       !kill(pid, SIGCONT);
 }

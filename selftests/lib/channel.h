@@ -64,5 +64,7 @@ int event_soon(int epoll);
 bool await_sleep(pid_t pid);
 /* Likewise, where no signal can wake it. */
 bool await_disk_sleep(pid_t pid);
+/* Once a child sleeps, stops it, waits for that, and lets it go on. */
+bool stop_and_continue(pid_t pid);
 
 #endif
