@@ -137,6 +137,20 @@ TEST_F(disk, iopoll_read_without_poll_queues)
 	OBSERVE_RESULT("read", ring_result(&self->ring, 1));
 }
 
+TEST_F(disk, a_slow_read_has_its_count_and_no_flags)
+{
+	struct ring_cqe cqe;
+
+	PROMISE("io_uring_enter(2)");
+	ASSERT_EQ(1, hold_first_block(self->dev));
+	ring_read(&self->ring, 1, self->fd, blocks[0], BLOCK, 0);
+	ASSERT_EQ(1, ring_submit(&self->ring));
+	ASSERT_EQ(1, fickle_release_held(self->dev, 0, PREMISE(0, EIO)));
+	cqe = ring_await(&self->ring, 1);
+	EXPECT_EQ(BLOCK, cqe.res);
+	EXPECT_EQ(0, cqe.flags);
+}
+
 static int progress[2];
 
 /* For a child: it writes to the pipe once io_submit() has returned. */

@@ -144,6 +144,9 @@ TEST_F(aio_context, each_event_names_its_request_as_the_ring_wraps)
 	int room = 0;
 
 	PROMISE("io_getevents(2) and io_submit(2)");
+	/* This one's ring has several pages. */
+	self->id = 0;
+	ASSERT_EQ(0, syscall(SYS_io_setup, MANY / 3, &self->id));
 	for (int sent = 0; sent < MANY; sent += BATCH) {
 		struct io_event events[BATCH + 1], wanted[BATCH + 1] = {};
 
@@ -323,6 +326,34 @@ TEST_F(aio_context, what_ends_a_poll)
 	}
 }
 
+TEST_F(aio_context, a_poll_of_two_queues_that_is_ready)
+{
+	OBSERVATION();
+	ASSERT_EQ(0, fickle_set(self->c.dev, FICKLE_SET_WAIT_QUEUES, 2));
+	OBSERVE_RESULT("poll",
+		       aio_call(self->id,
+				&REQUEST(POLL, self->c.in,
+					 .aio_buf = PREMISE(POLLOUT, POLLIN))));
+}
+
+static int destroy_in_its_sleep(void *context)
+{
+	await_sleep(getppid());
+	return syscall(SYS_io_destroy, *(aio_context_t *)context);
+}
+
+TEST_F(aio_context, a_wait_whose_context_is_destroyed)
+{
+	static char stack[64 << 10];
+
+	OBSERVATION();
+	if (PREMISE(true, false))
+		clone(destroy_in_its_sleep, stack + sizeof(stack),
+		      CLONE_VM | SIGCHLD, &self->id);
+	OBSERVE_RESULT("wait", aio_events(self->id, 1, 1, &(struct io_event){},
+					  contract_timeout_ms()));
+}
+
 TEST_F(aio_context, a_poll_that_is_ready_cancelled_or_destroyed)
 {
 	struct iocb request =
@@ -468,6 +499,47 @@ TEST_F(aio_context, a_poll_that_outlives_its_wait_queue)
 	OBSERVE_RESULT("cancel", cancel(self->id, &signals));
 }
 
+static int poll_own_signals_and_get_one(void *context)
+{
+	return poll_own_signals(context) ?: kill(syscall(SYS_getpid), SIGUSR1);
+}
+
+/* On one CPU, the priority has the wait queue go before the kernel's worker has looked. */
+TEST_F(aio_context, a_poll_that_is_woken_just_before_its_wait_queue_goes)
+{
+	static char stack[64 << 10];
+	sigset_t blocked = {};
+	int status;
+
+	PROMISE("io_submit(2)");
+	sigaddset(&blocked, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	signals = REQUEST(POLL, signalfd(-1, &(sigset_t){}, 0),
+			  .aio_buf = PREMISE(POLLIN, 1 << 16));
+	ASSERT_LT(0, waitpid(clone(poll_own_signals_and_get_one,
+				   stack + sizeof(stack),
+				   CLONE_VM | CLONE_VFORK | SIGCHLD, &self->id),
+			     &status, 0));
+	EXPECT_LE(0, aio_next(self->id, contract_timeout_ms()).res);
+}
+
+/* The second is signalled from within the wake-up of the first, which must not nest. */
+TEST_F(aio_context, a_poll_of_one_eventfd_signals_another)
+{
+	int polled = eventfd(0, 0), told = eventfd(0, 0);
+	struct iocb request = REQUEST(POLL, polled, .aio_buf = POLLIN,
+				      .aio_flags = PREMISE(IOCB_FLAG_RESFD, 0),
+				      .aio_resfd = told);
+
+	PROMISE("io_submit(2)");
+	ASSERT_EQ(1, aio_submit(self->id, &request));
+	ASSERT_EQ(0, eventfd_write(polled, 1));
+	EXPECT_EQ(POLLIN, aio_next(self->id, contract_timeout_ms()).res);
+	EXPECT_EQ(1, poll(&(struct pollfd){ told, POLLIN, 0 }, 1,
+			  contract_timeout_ms()));
+}
+
 /* On one CPU, this priority keeps the kernel's worker from running between the steps. */
 TEST_F(aio_context, a_poll_ends_once_whatever_comes_before_its_worker)
 {
@@ -476,12 +548,14 @@ TEST_F(aio_context, a_poll_ends_once_whatever_comes_before_its_worker)
 
 	PROMISE("io_cancel(2)");
 	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
-	for (int round = 0; round < 4; round++) {
+	for (int round = 0; round < 5; round++) {
 		ASSERT_EQ(1, aio_submit(self->id, &request));
 		fickle_set(c->dev, FICKLE_SET_KEYED_WAKE, 0);
-		fickle_wake_up(c->dev, POLLIN);
-		fickle_set(c->dev, FICKLE_SET_KEYED_WAKE, round % 2);
-		if (round == 3)
+		if (round < 4)
+			fickle_wake_up(c->dev, POLLIN);
+		fickle_set(c->dev, FICKLE_SET_KEYED_WAKE,
+			   round % 2 || round == 4);
+		if (round >= 3)
 			cancel(self->id, &request);
 		if (round == 2)
 			cancel(self->id, PREMISE(&request, NULL));

@@ -6,6 +6,9 @@
 #include "contract.h"
 #include "lib/source.h"
 
+#define SOCKET_INPUT_SIZE 0
+#define BLOCK_DISCARD _IO(0x12, 0)
+
 FIXTURE(command)
 {
 	struct ring ring;
@@ -127,6 +130,92 @@ TEST_F(command, reaches_the_second_of_two_registered_buffers)
 	EXPECT_STREQ("ab", buffers[1]);
 }
 
+TEST(a_command_that_succeeds_at_once_keeps_its_link)
+{
+	int null = open("/dev/null", O_RDWR);
+	struct ring ring = {};
+
+	PROMISE("io_uring_enter(2)");
+	OPEN_RING(&ring, 0);
+	ring_command(&ring, 1, PREMISE(null, -1), 0, NULL, 0)->flags =
+		IOSQE_IO_LINK;
+	ring_nop(&ring, 2);
+	ASSERT_EQ(2, ring_submit(&ring));
+	REQUIRE(ring_result(&ring, 1) != -EOPNOTSUPP,
+		"/dev/null takes no commands");
+	EXPECT_EQ(0, ring_result(&ring, 2));
+}
+
+/* The tag's CQE says that the kernel has let go of the memory. */
+TEST(a_command_keeps_its_registered_buffer_until_it_ends)
+{
+	struct fickle_rule hold = { .ops = FICKLE_OP_BIT(FICKLE_OP_READ),
+				    .action = FICKLE_ACTION_HOLD };
+	char buffer[8] = "";
+	struct fickle_io io = { .buf = (uintptr_t)buffer, .length = 2 };
+	struct iovec all = { buffer, sizeof(buffer) };
+	struct io_uring_sqe *sqe;
+	struct source source;
+	struct ring ring = {};
+
+	PROMISE("io_uring_register(2)");
+	OPEN_RING(&ring, 0);
+	ASSERT_EQ(0, source_open(&source, SOURCE_STREAM));
+	ASSERT_EQ(0, io_uring_register_buffers_tags(&ring.uring, &all,
+						    &(__u64){ 9 }, 1));
+	sqe = ring_command(&ring, 1, source.fd, FICKLE_CMD_READ, &io,
+			   sizeof(io));
+	fickle_sqe_use_buffer(sqe, 0);
+	ASSERT_EQ(0, source_feed(&source, "ab"));
+	ASSERT_LT(0, PREMISE(fickle_inject(source.dev, &hold), 1));
+	ASSERT_EQ(1, ring_submit(&ring));
+	ASSERT_EQ(1, io_uring_register_buffers_update_tag(&ring.uring, 0,
+							  &(struct iovec){},
+							  &(__u64){ 0 }, 1));
+	EXPECT_EQ(0, ring_ready(&ring));
+	fickle_release_held(source.dev, 0, 0);
+	EXPECT_EQ(2, ring_result(&ring, 1));
+	EXPECT_EQ(0, ring_result(&ring, 9));
+	EXPECT_STREQ("ab", buffer);
+}
+
+/* The range is in the SQE, whose slot has another use by the time that a worker comes. */
+TEST(a_command_that_is_made_again_by_a_worker)
+{
+	struct fickle_rule hold = { .ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH),
+				    .action = FICKLE_ACTION_HOLD,
+				    .count = 1 };
+	struct io_uring_sqe *sqe;
+	struct fickle_dev *disk;
+	struct ring ring = {};
+	char byte = 0;
+	int fd;
+
+	OBSERVATION();
+	OPEN_RING(&ring, 0);
+	ASSERT_EQ(0, fickle_create(&disk, FICKLE_DISK, NULL, NULL, 0));
+	fd = fickle_open(disk, O_RDWR);
+	ASSERT_EQ(1, pwrite(fd, "x", 1, 4096));
+	/* An fsync keeps the only worker busy. */
+	ASSERT_LT(0, fickle_inject(disk, &hold));
+	ASSERT_EQ(0, io_uring_register_iowq_max_workers(
+			     &ring.uring, (unsigned int[]){ 1, 1 }));
+	ring_fsync(&ring, 2, fd);
+	ASSERT_EQ(1, ring_submit(&ring));
+	ASSERT_EQ(0, fickle_wait_for(disk, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	sqe = ring_prep(&ring, 1, IORING_OP_URING_CMD, PREMISE(fd, -1),
+			(void *)4096, 0, 0);
+	sqe->cmd_op = BLOCK_DISCARD;
+	sqe->addr3 = 4096;
+	ring_submit(&ring);
+	memset(sqe, 0, sizeof(*sqe));
+	fickle_release_held(disk, 0, 0);
+	OBSERVE_RESULT("discard", ring_result(&ring, 1));
+	ASSERT_EQ(1, pread(fd, &byte, 1, 4096));
+	OBSERVE_BOOL("discarded", !byte);
+}
+
 TEST_F(command, without_a_driver_or_with_an_unknown_flag)
 {
 	OBSERVATION();
@@ -163,9 +252,6 @@ TEST(commands_of_a_thread_that_ends_and_of_one_that_stays)
 	OBSERVE_RESULT("stays", ring_result(&self->ring, 1));
 	OBSERVE_BOOL("ends", ring_result(&self->ring, 2) != RING_NO_CQE);
 }
-
-#define SOCKET_INPUT_SIZE 0
-#define BLOCK_DISCARD _IO(0x12, 0)
 
 /* These drivers give their result at once, or ask to be called again by a worker. */
 TEST_F(command, of_the_kernels_own_drivers)

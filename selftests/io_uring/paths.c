@@ -186,6 +186,29 @@ TEST_F(driver, short_read_with_more_data_ready)
 	OBSERVE_RESULT("read", ring_result(&self->ring, 1));
 }
 
+/* By the time that the read has joined the wait queue, no wake-up is left to come. */
+TEST_F(driver, ready_but_turning_the_first_attempt_away)
+{
+	static const int errors[] = { EAGAIN, EOPNOTSUPP };
+
+	OBSERVATION();
+	ASSERT_EQ(0, source_open(&self->source, SOURCE_STREAM));
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++) {
+		struct fickle_rule rule = { .ops = FICKLE_OP_BIT(
+						    FICKLE_OP_READ),
+					    .action = FICKLE_ACTION_ERRNO,
+					    .error = PREMISE(errors[i], EIO),
+					    .count = 1 };
+
+		ASSERT_LT(0, fickle_inject(self->source.dev, &rule));
+		ASSERT_EQ(0, source_feed(&self->source, "a"));
+		ASSERT_EQ(1, submit_read(self));
+		OBSERVE_RESULT(strerrorname_np(errors[i]),
+			       ring_result(&self->ring, 1));
+	}
+	observe_attempts(self->source.dev);
+}
+
 FIXTURE(spurious_wake)
 {
 	struct ring ring;

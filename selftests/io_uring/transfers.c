@@ -158,6 +158,23 @@ TEST_F(file, read_that_is_partly_cached)
 	OBSERVE_BOOL("by_a_worker", count_workers());
 }
 
+/* The disk answers at once, so the read's second attempt ends as it is made. */
+TEST_F(file, read_that_is_partly_cached_and_quick_keeps_its_link)
+{
+	struct subject *s = &self->subject;
+	struct ring ring = {};
+
+	PROMISE("io_uring_enter(2)");
+	OPEN_RING(&ring, 0);
+	ASSERT_EQ(0, subject_evict(s));
+	ASSERT_EQ(0, posix_fadvise(s->fd, 0, 0, POSIX_FADV_RANDOM));
+	ASSERT_EQ(OLD, get_block(s->fd, 0));
+	ring_read(&ring, 1, s->fd, data, sizeof(data), PREMISE(0, 1))->flags =
+		IOSQE_IO_LINK;
+	EXPECT_EQ(0, result_of(&ring, ring_nop(&ring, 2)));
+	EXPECT_EQ(sizeof(data), ring_result(&ring, 1));
+}
+
 TEST_F(file, read_that_reaches_the_end_or_a_bad_block)
 {
 	struct subject *s = &self->subject;
