@@ -3,9 +3,9 @@
 #include <fcntl.h>
 
 #include "aside.h"
-#include "channel.h"
 #include "contract.h"
 #include "lib/story.h"
+#include "module.h"
 
 SUBJECT_FIXTURE(log_fault)
 SUBJECT_VARIANT(log_fault, btrfs);
@@ -44,6 +44,38 @@ TEST_F(log_fault, an_fsync_that_outlives_a_failed_request_is_durable)
 		EXPECT_FALSE(!outcome.sync_error &&
 			     story_sync_is_undone(&outcome))
 		TH_LOG("%s", steps);
+	}
+	EXPECT_LT(3, nth);
+}
+
+/* A change that cannot be noted for the log has to force a full commit. */
+TEST_F(log_fault, a_rename_that_is_short_of_memory_is_durable_or_fails)
+{
+	struct subject *s = &self->subject;
+	bool fired = true;
+	int nth = 0;
+
+	PROMISE("fsync(2)");
+	REQUIRE(!allocations_fail(0), "the kernel cannot fail allocations");
+	while (fired) {
+		struct outcome outcome = {};
+		int err;
+
+		ASSERT_EQ(0, enter(s, ++nth));
+		TELL(STORY_START "; commit; write b 0 1; fsync b",
+		     &(struct outcome){});
+		allocation_fail(nth);
+		err = rename("b", LONG);
+		fired = allocation_failed();
+		/* The filesystem may have turned read-only. */
+		err = err   ?:
+			      story_tell(s, "write b 0 2; fsync b; fsync " LONG,
+					 &outcome);
+		story_describe(&outcome);
+		ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: enter(s, nth));
+		EXPECT_FALSE(!err && !outcome.sync_error &&
+			     story_sync_is_undone(&outcome))
+		TH_LOG("at allocation %d", nth);
 	}
 	EXPECT_LT(3, nth);
 }
@@ -91,71 +123,6 @@ TEST_F(log_fault, a_replay_that_loses_power_can_be_repeated)
 		TH_LOG("cut at flush %llu", cut.nth);
 	}
 	OBSERVE("flushes", "%llu", cut.nth - 2);
-}
-
-static int append_and_sync(int fd)
-{
-	return put_block(fd, 0, NEW) ?: PREMISE(sync_result(fd), 0);
-}
-
-/*
- * The first fsync is held at a request, and the others come in behind it. Each
- * subvolume has a log. A file whose fsync succeeds must be durable, even if that request fails.
- */
-static void overlap(struct __test_metadata *_metadata, struct subject *s,
-		    int number, struct fickle_rule hold, int error)
-{
-	static const char *const files[] = {
-		"a", "b", "c", "d/a", "e/a", "e/b"
-	};
-	pid_t syncers[ARRAY_SIZE(files)];
-	int results[ARRAY_SIZE(files)];
-
-	ASSERT_EQ(0, enter(s, number));
-	TELL("subvolume d; subvolume e", &(struct outcome){});
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		ASSERT_EQ(0, mknod(files[i], S_IFREG | 0600, 0));
-	TELL("commit", &(struct outcome){});
-	ASSERT_LT(0, fickle_inject(s->dev, &hold));
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		int fd = open(files[i], O_RDWR);
-
-		syncers[i] = aside_start(append_and_sync, fd);
-		close(fd);
-		EXPECT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
-					     contract_timeout_ms()));
-		await_disk_sleep(syncers[i]);
-	}
-	fickle_release_held(s->dev, 0, error);
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++)
-		results[i] = aside_result(syncers[i]);
-	ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: enter(s, number));
-	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
-		int fd = open(files[i], O_RDONLY);
-
-		EXPECT_TRUE(results[i] ? error && results[i] != ASIDE_STUCK :
-					 get_block(fd, 0) == NEW)
-		TH_LOG("round %d: %s gave %d", number, files[i], results[i]);
-		close(fd);
-	}
-}
-
-/* ext4's fast commit is left out: a race there loses the second file now and then. */
-SUBJECT_FIXTURE(log_tree)
-SUBJECT_VARIANT(log_tree, btrfs);
-
-TEST_F(log_tree, fsyncs_that_overlap_are_durable_or_fail)
-{
-	PROMISE("fsync(2)");
-	for (int round = 0; round < 4; round++) {
-		struct fickle_rule hold = HOLD_ONCE;
-
-		hold.ops = FICKLE_OP_BIT(round % 2 ? FICKLE_OP_WRITE :
-						     FICKLE_OP_FLUSH);
-		hold.io_clear = FICKLE_IO_FILE;
-		overlap(_metadata, &self->subject, round, hold,
-			round / 2 ? EIO : 0);
-	}
 }
 
 static void change_during_a_commit(struct __test_metadata *_metadata,

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Fsyncs that overlap share their requests. The test lets these through one by one, up
+ * to one that never ends or that fails. Whoever has succeeded by then must be durable.
+ */
+#include <fcntl.h>
+#include <sys/param.h>
+
+#include "aside.h"
+#include "channel.h"
+#include "contract.h"
+#include "lib/story.h"
+
+#define MAX_FILES 6
+
+/* The files that are synced. On Btrfs, each subvolume has a log, and one tree holds them all. */
+static const char *const everywhere[] = { "a",	 "b",	"c", "d/a",
+					  "e/a", "e/b", NULL };
+static const char *const in_one_log[] = { "a", "b", "c", NULL };
+static const char *const in_each_log[] = { "a", "d/a", "e/a", NULL };
+
+/* The first fsync has had this many requests when the others come. */
+#define HEAD_START 2
+/* No event says that nothing more is coming. Too short a pause only tests less. */
+#define PAUSE_MS 15
+
+/* ext4's fast commit is left out: a race there loses the second file now and then. */
+SUBJECT_FIXTURE(log_tree)
+SUBJECT_VARIANT(log_tree, btrfs);
+
+struct round {
+	struct fickle_dev *disk;
+	const char *const *files;
+	pid_t syncers[MAX_FILES];
+	size_t started;
+	bool reached; /* there was such a request */
+	char lost[32]; /* the files whose fsync succeeded in vain */
+};
+
+static int append_and_sync(int fd)
+{
+	return put_block(fd, 0, NEW) ?: PREMISE(sync_result(fd), 0);
+}
+
+static void settle(const struct round *round)
+{
+	for (size_t i = 0; i < round->started; i++)
+		await_disk_sleep(round->syncers[i]);
+}
+
+static void start_up_to(struct round *round, size_t count)
+{
+	while (round->started < count && round->files[round->started]) {
+		int fd = open(round->files[round->started], O_RDWR);
+
+		round->syncers[round->started++] =
+			aside_start(append_and_sync, fd);
+		close(fd);
+		settle(round);
+	}
+}
+
+/* Lets all go on until @count requests are held, or nothing more comes. */
+static void await_held(const struct round *round, uint64_t count)
+{
+	settle(round);
+	fickle_wait_for(round->disk, FICKLE_STAT_HELD, count, UINT64_MAX,
+			PAUSE_MS);
+}
+
+/* The oldest request after @victim that is held, or 0. */
+static uint64_t next_held(const struct round *round, uint64_t victim)
+{
+	uint64_t cursor = victim + 1;
+	struct fickle_held held;
+
+	await_held(round, 1 + !!victim);
+	return fickle_held_ops(round->disk, &cursor, &held, 1) == 1 ? held.id :
+								      0;
+}
+
+/* Returns whether there was an @nth request. */
+static bool let_through(struct round *round, int nth, int error)
+{
+	uint64_t victim = 0, id;
+
+	start_up_to(round, 1);
+	for (int count = 1; (id = next_held(round, victim)); count++) {
+		if (count == MIN(nth, HEAD_START + 1)) {
+			start_up_to(round, MAX_FILES);
+			await_held(round, UINT64_MAX);
+		}
+		if (count != nth) {
+			fickle_release_held(round->disk, id, 0);
+			continue;
+		}
+		victim = id;
+		if (!error)
+			continue;
+		/* A full commit would follow, and cover for a log that is wrong. */
+		fickle_release_held(round->disk, id, error);
+		fickle_release_held(round->disk, 0, 0);
+		await_held(round, UINT64_MAX);
+		break;
+	}
+	return victim;
+}
+
+static struct round try(struct __test_metadata *_metadata, struct subject *s,
+			const char *const *files, int nth, int error)
+{
+	struct fickle_rule hold = { .ops = FICKLE_OP_BIT(FICKLE_OP_WRITE) |
+					   FICKLE_OP_BIT(FICKLE_OP_FLUSH),
+				    .io_clear = FICKLE_IO_FILE,
+				    .action = FICKLE_ACTION_HOLD };
+	struct round round = { .disk = s->dev, .files = files };
+	bool saved[MAX_FILES] = {};
+	static int number;
+	char name[16];
+
+	snprintf(name, sizeof(name), "%d", number++);
+	ASSERT_EQ(0, mkdir(fs_path(&s->fs, name), 0755) ?:
+			     chdir(fs_path(&s->fs, name)));
+	ASSERT_EQ(0, story_tell(s, "subvolume d; subvolume e", NULL));
+	for (size_t i = 0; files[i]; i++)
+		ASSERT_EQ(0, mknod(files[i], S_IFREG | 0600, 0));
+	ASSERT_EQ(0, story_tell(s, "commit", NULL));
+	ASSERT_LT(0, fickle_inject(s->dev, &hold));
+	round.reached = let_through(&round, nth, error);
+
+	for (size_t i = 0; i < round.started; i++)
+		saved[i] = !aside_running(round.syncers[i]);
+	ASSERT_EQ(0, fickle_cut_power(s->dev, FICKLE_KEEP_NONE, 0));
+	for (size_t i = 0; i < round.started; i++) {
+		int result = aside_result(round.syncers[i]);
+
+		EXPECT_NE(ASIDE_STUCK, result);
+		EXPECT_FALSE(saved[i] && result && !error);
+		saved[i] &= !result;
+	}
+	ASSERT_EQ(0, chdir("/") ?: close(s->fd) ?: fs_recover(&s->fs));
+	s->fd = subject_open(s, 0);
+	ASSERT_EQ(0, chdir(fs_path(&s->fs, name)));
+	for (size_t i = 0; i < round.started; i++) {
+		int fd = open(files[i], O_RDONLY);
+
+		if (saved[i] && get_block(fd, 0) != NEW)
+			sprintf(strchr(round.lost, '\0'), " %s", files[i]);
+		close(fd);
+	}
+	return round;
+}
+
+static void try_from(struct __test_metadata *_metadata, struct subject *s,
+		     const char *const *files, int nth, int error)
+{
+	struct round round;
+
+	do {
+		round = try(_metadata, s, files, nth, error);
+		EXPECT_STREQ("", round.lost)
+		TH_LOG("at request %d", nth);
+	} while (round.reached && nth++);
+	EXPECT_LT(HEAD_START + 1, nth);
+}
+
+TEST_F(log_tree, fsyncs_that_overlap_wait_for_all_that_they_need)
+{
+	PROMISE("fsync(2)");
+	try_from(_metadata, &self->subject, everywhere, 1, 0);
+}
+
+/* These keep clear of the fault below. */
+TEST_F(log_tree, fsyncs_that_overlap_are_durable_or_fail)
+{
+	PROMISE("fsync(2)");
+	try_from(_metadata, &self->subject, in_one_log, 1, EIO);
+	try_from(_metadata, &self->subject, in_each_log, HEAD_START + 1, EIO);
+}
+
+/* They take the failed commit of the common tree for one that has saved them. */
+TEST_F(log_tree, fsyncs_in_other_subvolumes_behind_a_write_that_fails)
+{
+	struct round round;
+
+	OBSERVATION();
+	round = try(_metadata, &self->subject, in_each_log, 1, EIO);
+	OBSERVE_BOOL("fired", round.reached);
+	OBSERVE("lost", "%s", *round.lost ? round.lost + 1 : "nothing");
+}
+
+TEST_HARNESS_MAIN
