@@ -7,7 +7,9 @@
 #include <linux/fs.h>
 #include <linux/loop.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/uio.h>
 
 #include "aside.h"
 #include "channel.h"
@@ -133,6 +135,61 @@ TEST_F(device, sync_writes_its_dirty_pages)
 		     raw_peek(self->raw.dev, FICKLE_VIEW_CURRENT, 0, BLOCK) ==
 			     NEW);
 	OBSERVE_BOOL("durable", DURABLE(0) == NEW);
+}
+
+TEST_F(device, sync_waits_for_a_slow_write)
+{
+	struct fickle_rule slow = { .ops = FICKLE_OP_BIT(FICKLE_OP_WRITE),
+				    .action = FICKLE_ACTION_DELAY,
+				    .time_ns = 200000000 };
+
+	PROMISE("sync(2)");
+	ASSERT_LT(0, fickle_inject(self->raw.dev, &slow));
+	ASSERT_EQ(0, put_block(self->fd, 0, NEW));
+	if (PREMISE(true, false))
+		sync();
+	EXPECT_EQ(NEW, raw_peek(self->raw.dev, FICKLE_VIEW_CURRENT, 0, BLOCK));
+}
+
+TEST_F(device, blocks_that_msync_writes)
+{
+	char written[] = "---";
+
+	OBSERVATION();
+	for (int block = 0; block < 3; block++)
+		ASSERT_EQ(0, put_block(self->fd, block, NEW));
+	ASSERT_EQ(0, msync(mmap(NULL, BLOCK, PROT_READ, MAP_SHARED, self->fd,
+				PREMISE(BLOCK, 0)),
+			   BLOCK, MS_SYNC));
+	for (int block = 0; block < 3; block++)
+		written[block] = DURABLE(block) == NEW ? 'w' : '-';
+	OBSERVE("durable", "%s", written);
+}
+
+static int zero_a_block(int fd)
+{
+	return contract_errno(ioctl(fd, BLKZEROOUT, (uint64_t[]){ 0, BLOCK }));
+}
+
+TEST_F(device, a_cached_read_that_must_not_wait_while_a_range_is_zeroed)
+{
+	struct fickle_rule hold = HOLD_ONCE;
+	pid_t zeroer;
+	char byte;
+
+	OBSERVATION();
+	hold.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	ASSERT_EQ(ZEROES, get_block(self->fd, 200));
+	ASSERT_LT(0, fickle_inject(self->raw.dev, &hold));
+	zeroer = aside_start(zero_a_block, self->fd);
+	ASSERT_EQ(0, fickle_wait_for(self->raw.dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	OBSERVE_RESULT("read",
+		       contract_errno(preadv2(
+			       self->fd, &(struct iovec){ &byte, 1 }, 1,
+			       200L * BLOCK, PREMISE(RWF_NOWAIT, 1 << 30))));
+	ASSERT_EQ(1, fickle_release_held(self->raw.dev, 0, 0));
+	ASSERT_EQ(0, aside_result(zeroer));
 }
 
 TEST_F(device, fsync_fails_once_for_a_failed_write_or_flush)

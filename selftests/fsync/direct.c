@@ -13,7 +13,9 @@
 #include "channel.h"
 #include "contract.h"
 #include "linux_aio.h"
+#include "raw_disk.h"
 #include "subject.h"
+#include "util/clock.h"
 
 /*
  * Each transfer has a file of its own, or the end of the disk. In a file, blocks
@@ -303,6 +305,8 @@ static void try(struct __test_metadata *_metadata, FIXTURE_DATA(direct) * self,
 	memset(before, 0, sizeof(before));
 	size = pread(cached, before, END, self->base);
 	ASSERT_EQ(END, size);
+	if (self->base)
+		ASSERT_EQ(0, futimens(fd, (struct timespec[2]){}));
 	rule.ops =
 		FICKLE_OP_BIT(self->writing ? FICKLE_OP_WRITE : FICKLE_OP_READ);
 	rule.io_clear = FICKLE_IO_META;
@@ -451,6 +455,82 @@ TEST_F(direct, a_write_drops_the_page_that_was_read_meanwhile)
 	OBSERVE("afterwards", "%c", *page);
 }
 
+static bool wrote_directly(struct fickle_dev *disk)
+{
+	struct fickle_event event;
+	uint64_t cursor = 0;
+
+	while (fickle_trace(disk, &cursor, &event, 1) == 1)
+		if (event.io & FICKLE_IO_DIRECT)
+			return true;
+	return false;
+}
+
+static int write_two_directly(int fd)
+{
+	memset(data, NEW, 2 * B);
+	return contract_errno(pwrite(fd, data, 2 * B, 0)) != 2 * B;
+}
+
+/* It is dirtied while the write waits for the page before it, and so cannot be dropped. */
+TEST_F(direct, a_write_over_a_page_that_is_dirtied_meanwhile)
+{
+	int cached = open_for(self, 0, 0), fd = open_for(self, 0, O_DIRECT);
+	struct fickle_rule hold = HOLD_ONCE;
+	volatile char *page;
+	pid_t writer;
+
+	OBSERVATION();
+	ASSERT_EQ(0, put_block(cached, 1, OLD) ?: fsync(cached));
+	page = mmap(NULL, BLOCK, PROT_WRITE, MAP_SHARED, cached, BLOCK);
+	ASSERT_EQ(0, put_block(cached, 0, OLD));
+	hold.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	ASSERT_LT(0, fickle_inject(self->fs.disk, &hold));
+	writer = aside_start(write_two_directly, fd);
+	ASSERT_EQ(0, fickle_wait_for(self->fs.disk, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	ASSERT_TRUE(await_disk_sleep(writer));
+	if (PREMISE(true, false))
+		*page = '!';
+	ASSERT_EQ(0, fickle_set(self->fs.disk, FICKLE_SET_TRACE_EVENTS, 64));
+	ASSERT_EQ(1, fickle_release_held(self->fs.disk, 0, 0));
+	OBSERVE_BOOL("whole", !aside_result(writer));
+	OBSERVE_BOOL("direct", wrote_directly(self->fs.disk));
+	OBSERVE("afterwards", "%c", *page);
+}
+
+/* The buffer is a page of another disk, and is written back while the read is on its way. */
+TEST_F(direct, a_read_dirties_its_buffer_when_it_has_filled_it)
+{
+	int fd = open_for(self, 0, O_DIRECT), other;
+	struct fickle_rule hold = HOLD_ONCE;
+	struct fickle_dev *disk;
+	char *page;
+
+	PROMISE("mmap(2)");
+	ASSERT_EQ(0, fickle_create(&disk, FICKLE_DISK, NULL, NULL, 0));
+	other = fickle_open(disk, O_RDWR);
+	page = mmap(NULL, BLOCK, PROT_READ | PROT_WRITE, MAP_SHARED, other, 0);
+	ASSERT_EQ(0, put_block(fd, 0, PREMISE(NEW, OLD)));
+	hold.ops = FICKLE_OP_BIT(FICKLE_OP_READ);
+	ASSERT_LT(0, fickle_inject(self->fs.disk, &hold));
+	ASSERT_EQ(1,
+		  aio_submit(self->aio,
+			     &(struct iocb){ .aio_lio_opcode = IOCB_CMD_PREAD,
+					     .aio_fildes = fd,
+					     .aio_buf = (uintptr_t)page,
+					     .aio_nbytes = BLOCK }));
+	ASSERT_EQ(0, fsync(other));
+	ASSERT_EQ(1, fickle_release_held(self->fs.disk, 0, 0));
+	ASSERT_EQ(BLOCK, aio_next(self->aio, contract_timeout_ms()).res);
+	/* A worker does it, and no event tells of that. */
+	for (uint64_t end = clock_now() + contract_timeout_ms() * NSEC_PER_MSEC;
+	     raw_peek(disk, FICKLE_VIEW_DURABLE, 0, BLOCK) != NEW &&
+	     clock_now() < end;)
+		fsync(other);
+	EXPECT_EQ(NEW, raw_peek(disk, FICKLE_VIEW_DURABLE, 0, BLOCK));
+}
+
 SUBJECT_FIXTURE(faulting)
 FILESYSTEM_VARIANTS(faulting);
 
@@ -472,6 +552,28 @@ TEST_F(faulting, a_transfer_is_whole_though_its_buffer_is_partly_absent)
 		EXPECT_EQ(NEW, buffer[0]);
 		EXPECT_EQ(0, buffer[3 * B - 1]);
 	}
+}
+
+TEST_F(faulting, an_aio_read_whose_buffer_is_partly_absent)
+{
+	char *buffer = mmap(NULL, 3 * B, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct fickle_rule slow = { .ops = FICKLE_OP_BIT(FICKLE_OP_READ),
+				    .action = FICKLE_ACTION_DELAY,
+				    .time_ns = 5000000 };
+	struct iocb request = { .aio_lio_opcode = IOCB_CMD_PREAD,
+				.aio_fildes =
+					subject_open(&self->subject, O_DIRECT),
+				.aio_buf = (uintptr_t)buffer,
+				.aio_nbytes = PREMISE(3, 1) * B };
+	aio_context_t context;
+
+	PROMISE("io_submit(2)");
+	REQUIRE(!aio_open(&context), "no Linux AIO");
+	ASSERT_LT(0, fickle_inject(self->subject.dev, &slow));
+	*buffer = NEW;
+	EXPECT_EQ(3 * B, aio_call(context, &request));
+	EXPECT_EQ(OLD, buffer[3 * B - 1]);
 }
 
 TEST_HARNESS_MAIN

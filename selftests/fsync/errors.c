@@ -151,6 +151,20 @@ TEST_F(error, fsync_fails_if_the_flush_does)
 	fail_during_fsync(_metadata, &self->subject, rule);
 }
 
+/* Nothing but the data has changed, so no commit would notice the failure. */
+TEST_F(error, fdatasync_of_an_overwrite_fails_if_the_flush_does)
+{
+	struct fickle_rule rule = FAIL_ALWAYS(EIO);
+	struct subject *s = &self->subject;
+
+	PROMISE("fsync(2)");
+	rule.ops = FICKLE_OP_BIT(PREMISE(FICKLE_OP_FLUSH, FICKLE_OP_READ));
+	ASSERT_EQ(0, put_block(s->fd, 0, NEW) ?: fdatasync(s->fd));
+	ASSERT_EQ(0, put_block(s->fd, 0, OLD));
+	ASSERT_LT(0, fickle_inject(s->dev, &rule));
+	EXPECT_EQ(-EIO, contract_errno(fdatasync(s->fd)));
+}
+
 TEST_F(fs_error, fsync_fails_if_metadata_cannot_be_written)
 {
 	struct fickle_rule rule = FAIL_ALWAYS(EIO);

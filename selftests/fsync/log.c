@@ -98,6 +98,13 @@ static const struct story data[] = {
 	{ "removed_xattr", "xattr a 1; xattr a 2; fsync a; unxattr a 1; fsync a" },
 	{ "xattr_and_data", "xattr b 1; write b 0 1; fsync b; write b 1 1; fsync b" },
 	{},
+}, remembered[] = {
+	{ "committed_link_removed", "link a d/b; commit; unlink d/b; own a; fsync a" },
+	{ "committed_xattr_removed", "xattr a 1; commit; unxattr a 1; fsync a" },
+	{ "committed_xattr", "xattr a 1; fsync a; commit; write a 8 1; fsync a" },
+	{ "flag", "nodump a; fsync a" },
+	{ "evicted_logged", "own a; fsync a; evict a; rename a b; own d/a; fsync d/a" },
+	{},
 }, large[] = {
 	{ "many_xattrs", "xattrs a 14; fsync a; own a; fsync a" },
 	{ "old_xattrs", "xattrs a 14; commit; evict a; write a 8 1; fsync a" },
@@ -203,6 +210,27 @@ static void tell_all(struct __test_metadata *_metadata, struct subject *s,
 	observe_fsck(_metadata, s);
 }
 
+/* With a cut for each, no story covers for another. */
+static void tell_each_alone(struct __test_metadata *_metadata,
+			    struct subject *s, const struct story *story)
+{
+	for (; story->key; story++) {
+		struct outcome outcome = {};
+
+		ASSERT_EQ(0, mkdir(fs_path(&s->fs, story->key), 0755) ?:
+				     chdir(fs_path(&s->fs, story->key)));
+		tell(_metadata, s, STORY_START "; commit", &(struct outcome){});
+		tell(_metadata, s, story->steps, &outcome);
+		story_describe(&outcome);
+		await_tick();
+		ASSERT_EQ(0, chdir("/")		      ?:
+				     subject_crash(s) ?:
+				     chdir(fs_path(&s->fs, story->key)));
+		OBSERVE(story->key, "%s", story_ending(&outcome));
+	}
+	observe_fsck(_metadata, s);
+}
+
 TEST_F(log, of_data)
 {
 	OBSERVATION();
@@ -219,6 +247,18 @@ TEST_F(log, of_names)
 {
 	OBSERVATION();
 	tell_all(_metadata, &self->subject, names);
+}
+
+TEST_F(log, of_names_one_by_one)
+{
+	OBSERVATION();
+	tell_each_alone(_metadata, &self->subject, names);
+}
+
+TEST_F(log, of_what_is_not_in_memory_or_not_new)
+{
+	OBSERVATION();
+	tell_each_alone(_metadata, &self->subject, remembered);
 }
 
 TEST_F(log, of_folders_and_xattrs)
@@ -261,6 +301,57 @@ TEST_F(long_log, of_more_than_a_block_holds)
 {
 	OBSERVATION();
 	tell_all(_metadata, &self->subject, large);
+}
+
+TEST_F(long_log, of_more_than_a_block_holds_one_by_one)
+{
+	OBSERVATION();
+	tell_each_alone(_metadata, &self->subject, large);
+}
+
+/* Btrfs keeps only so many new entries in memory, and logs the others from its tree. */
+TEST_F(long_log, a_synced_folder_has_the_first_of_many_new_files)
+{
+	struct subject *s = &self->subject;
+
+	PROMISE("fsync(2)");
+	ASSERT_EQ(0, chdir(s->fs.dir));
+	tell(_metadata, s,
+	     "mkdir d; commit; create d/a; entries d 600; fsync d",
+	     &(struct outcome){});
+	ASSERT_EQ(0, chdir("/") ?: subject_crash(s));
+	EXPECT_EQ(0, contract_errno(access(fs_path(&s->fs, "d/a"), F_OK)));
+}
+
+SUBJECT_FIXTURE(logs)
+SUBJECT_VARIANT(logs, btrfs_small_nodes);
+
+/* The tree that holds them gets a second level. */
+TEST_F(logs, of_many_subvolumes_are_all_durable)
+{
+	struct subject *s = &self->subject;
+	const char last = 'l';
+	char steps[48];
+
+	PROMISE("fsync(2)");
+	ASSERT_EQ(0, chdir(s->fs.dir));
+	for (int round = 0; round < 2; round++)
+		for (char name = 'a'; name <= last; name++) {
+			sprintf(steps,
+				round ? "write %1$c/a 0 1; fsync %1$c/a" :
+					"subvolume %c",
+				name);
+			tell(_metadata, s, steps, &(struct outcome){});
+			if (!round && name == last)
+				ASSERT_EQ(0, syncfs(s->fd));
+		}
+	ASSERT_EQ(0, chdir("/") ?: subject_crash(s));
+	for (char name = 'a'; name <= last; name++)
+		EXPECT_EQ(name - 'a' + 1,
+			  get_block(fs_open(&s->fs,
+					    (char[]){ name, '/', 'a', 0 },
+					    O_RDONLY),
+				    0));
 }
 
 TEST_HARNESS_MAIN

@@ -195,10 +195,11 @@ TEST_F(whole, fsync_makes_a_lazy_time_durable)
 	struct stat status;
 
 	PROMISE("mount(2)");
-	ASSERT_EQ(0, futimens(s->fd, long_ago));
-	ASSERT_EQ(0, syncfs(s->fd));
 	ASSERT_EQ(0, mount(NULL, s->fs.dir, NULL,
 			   MS_REMOUNT | MS_NOATIME | MS_LAZYTIME, NULL));
+	/* The first write may have more than the time to change. */
+	ASSERT_EQ(0, put_block(s->fd, 0, OLD));
+	ASSERT_EQ(0, futimens(s->fd, long_ago) ?: syncfs(s->fd));
 	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
 	ASSERT_EQ(0, PREMISE(fsync(s->fd), 0));
 	ASSERT_EQ(0, subject_crash(s));
@@ -334,6 +335,13 @@ static const struct {
 	{ "ring_fsync", by_ring_fsync },
 };
 
+/* A ring's worker waits in its caller's stead. */
+static bool await_its_wait(pid_t caller, const char *key)
+{
+	return strncmp(key, "ring", 4) ? await_disk_sleep(caller) :
+					 await_sleep(caller);
+}
+
 TEST_F(requests, blocks_that_a_call_with_a_range_writes)
 {
 	struct subject *s = &self->subject;
@@ -387,15 +395,58 @@ TEST_F(requests, a_call_with_a_range_waits_for_that_range_alone)
 					     contract_timeout_ms()));
 		ASSERT_EQ(3, fickle_held_ops(s->dev, &cursor, held, 3));
 		caller = aside_start(PREMISE(ranged[i].call, close), s->fd);
-		/* A ring's worker waits in its caller's stead. */
-		waits = strncmp(ranged[i].key, "ring", 4) ?
-				await_disk_sleep(caller) :
-				await_sleep(caller);
+		waits = await_its_wait(caller, ranged[i].key);
 		ASSERT_EQ(1, fickle_release_held(s->dev, held[2].id, 0));
 		OBSERVE(ranged[i].key, "%s%s", waits ? "waits, then " : "",
 			contract_result(aside_result(caller)));
 		ASSERT_EQ(0, by_sync_file_range(s->fd));
 	}
+}
+
+/* A page that is changed on its way to the disk has to be written again. */
+TEST_F(requests, writes_of_a_page_that_is_dirty_and_in_flight)
+{
+	const struct fickle_rule counter = { .action = FICKLE_ACTION_DELAY,
+					     .time_ns = 1 };
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	ASSERT_EQ(0, subject_evict(s));
+	for (size_t i = 0; i < ARRAY_SIZE(ranged); i++) {
+		pid_t caller;
+		int id;
+
+		ASSERT_LT(0, subject_inject_write(s, 1, HOLD_ONCE));
+		ASSERT_EQ(0, put_block(s->fd, 1, OLD));
+		ASSERT_EQ(0, sync_range(s->fd, SYNC_FILE_RANGE_WRITE));
+		ASSERT_EQ(0, put_block(s->fd, PREMISE(1, 0), NEW));
+		id = subject_inject_write(s, 1, counter);
+		caller = aside_start(ranged[i].call, s->fd);
+		await_its_wait(caller, ranged[i].key);
+		ASSERT_EQ(1, fickle_release_held(s->dev, 0, 0));
+		aside_result(caller);
+		OBSERVE_RESULT(ranged[i].key, fickle_hits(s->dev, id));
+		fickle_remove(s->dev, 0);
+		ASSERT_EQ(0, fsync(s->fd));
+	}
+}
+
+static int start_writing(int fd)
+{
+	return sync_range(fd, PREMISE(SYNC_FILE_RANGE_WRITE,
+				      SYNC_FILE_RANGE_WAIT_BEFORE));
+}
+
+TEST_F(requests, starting_a_write_does_not_wait_for_an_earlier_one)
+{
+	struct subject *s = &self->subject;
+
+	PROMISE("sync_file_range(2)");
+	ASSERT_LT(0, subject_inject_write(s, 1, HOLD_ONCE));
+	ASSERT_EQ(0, put_block(s->fd, 1, OLD));
+	ASSERT_EQ(0, sync_range(s->fd, SYNC_FILE_RANGE_WRITE));
+	ASSERT_EQ(0, put_block(s->fd, 1, NEW));
+	EXPECT_EQ(0, aside_result(aside_start(start_writing, s->fd)));
 }
 
 /* The same for ext4 and XFS. This flag writes nothing more. */

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "aside.h"
 #include "contract.h"
@@ -23,16 +24,19 @@ FIXTURE_VARIANT(two_disks)
 };
 
 #define QUIET "noinit_itable,commit=600,"
-#define EXT4(features)                                                       \
-	"mkfs.ext4 -qF -b4096 -Ojournal_dev $2 16m && mkfs.ext4 -qF -b4096 " \
+#define EXT4(features)                                                      \
+	"mkfs.ext4 -qF -b4096 -Ojournal_dev $2 6m && mkfs.ext4 -qF -b4096 " \
 	"-N1024 -Elazy_itable_init=0,nodiscard -Jdevice=$2 " features " $1"
 
 FIXTURE_VARIANT_ADD(two_disks, ext4){ "ext4", EXT4(""), QUIET "journal_path" };
 FIXTURE_VARIANT_ADD(two_disks, ext4_fast_commit){ "ext4", EXT4("-Ofast_commit"),
 						  QUIET "journal_path" };
-FIXTURE_VARIANT_ADD(two_disks, xfs){ "xfs",
-				     "mkfs.xfs -qfK -llogdev=$2,size=64m $1",
-				     "logdev" };
+/* These variables have mkfs.xfs allow a log that is small enough to fill. */
+FIXTURE_VARIANT_ADD(two_disks, xfs){
+	"xfs",
+	"TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 mkfs.xfs -qfK -llogdev=$2,size=8m $1",
+	"logdev"
+};
 
 /* The mount is in the test's own namespace. */
 #define TOP "/mnt"
@@ -109,6 +113,62 @@ TEST_F(two_disks, what_fdatasync_saves_and_reports)
 	ASSERT_LT(0, fickle_inject(self->disks[0], &rule));
 	OBSERVE_RESULT("failed_flush", sync_result(self->fd));
 	OBSERVE_BOOL("fired", fickle_stat(self->disks[0], FICKLE_STAT_HITS));
+}
+
+/* The last write leaves the inode alone, so nothing is committed. */
+TEST_F(two_disks, a_plain_overwrite_and_the_state_after_a_failed_flush)
+{
+	struct fickle_rule rule = FAIL_ALWAYS(EIO);
+
+	OBSERVATION();
+	for (int byte = OLD; byte <= OLD + 2; byte++)
+		ASSERT_EQ(0, put_block(self->fd, 0, byte) ?:
+				     PREMISE(fdatasync(self->fd), 0));
+	ASSERT_EQ(0, crash_both(self, variant->driver));
+	OBSERVE("overwrite", "%s",
+		get_block(self->fd, 0) == OLD + 2 ? "kept" : "lost");
+	rule.ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH);
+	ASSERT_EQ(0, put_block(self->fd, 1, NEW));
+	ASSERT_LT(0, fickle_inject(self->disks[0], &rule));
+	fsync(self->fd);
+	fickle_remove(self->disks[0], 0);
+	OBSERVE_RESULT("later_change", contract_errno(fchmod(self->fd, 0644)));
+}
+
+/* Whether a write since the last call went to a place before the one before it. */
+static bool has_wrapped(struct fickle_dev *log)
+{
+	static uint64_t cursor, last;
+	struct fickle_event event;
+	bool wrapped = false;
+
+	while (fickle_trace(log, &cursor, &event, 1) == 1) {
+		if (event.op != FICKLE_OP_WRITE)
+			continue;
+		wrapped |= event.offset + (1 << 20) < last;
+		last = event.offset;
+	}
+	return wrapped;
+}
+
+TEST_F(two_disks, a_commit_that_goes_round_the_end_of_the_journal)
+{
+	static uint32_t value[700];
+	uint32_t found[ARRAY_SIZE(value)] = {};
+
+	PROMISE("fsync(2)");
+	ASSERT_EQ(0, fickle_set(self->disks[1], FICKLE_SET_TRACE_EVENTS, 64));
+	do {
+		value[0]++;
+		ASSERT_GT(10000, value[0]);
+		ASSERT_EQ(0, fsetxattr(self->fd, "user.count", value,
+				       sizeof(value), 0));
+		ASSERT_EQ(0, fsync(self->fd));
+	} while (!has_wrapped(self->disks[1]) && PREMISE(true, false));
+	value[0] += PREMISE(0, 1);
+	ASSERT_EQ(0, crash_both(self, variant->driver));
+	fgetxattr(self->fd, "user.count", found, sizeof(found));
+	EXPECT_EQ(value[0], found[0]);
 }
 
 TEST_HARNESS_MAIN

@@ -133,6 +133,10 @@ static void count_tags(uint64_t at, uint64_t end)
 				    tag == 2 ? stored(at + 12, 4) :
 				    tag == 6 ? length :
 					       0);
+		/* Behind its id and checksum, the tail must not leak memory. */
+		for (uint64_t i = 8; tag == 8 && i + 8 <= length; i += 256)
+			if (stored(at + 4 + i, 8))
+				count('w', 0);
 		at += 4 + length;
 	}
 }

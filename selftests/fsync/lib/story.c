@@ -146,6 +146,8 @@ static int change_file(const struct step *step)
 	if (IS("compress") || IS("journal"))
 		return add_flag(fd, IS("journal") ? FS_JOURNAL_DATA_FL :
 						    FS_COMPR_FL);
+	if (IS("nodump"))
+		return add_flag(fd, FS_NODUMP_FL);
 	if (IS("xattr"))
 		return fsetxattr(fd, key, "value", step->number, 0);
 	if (IS("unxattr"))
