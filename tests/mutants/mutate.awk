@@ -57,6 +57,13 @@ function is_number(argument,    name)
 	       !(name in not_number) && name !~ pointer
 }
 
+# The copy of an argument that is only compared with zero. A flag dropped there would change nothing.
+function without_flags(argument)
+{
+	gsub(/ \| /, " ^ ", argument)
+	return argument
+}
+
 # `callee` has the name before each open parenthesis. An argument must lie within one line.
 function zero_arguments(code,    done, c, start, argument)
 {
@@ -73,7 +80,7 @@ function zero_arguments(code,    done, c, start, argument)
 			done = done substr(argument, 1, RLENGTH)
 			argument = substr(argument, RLENGTH + 1)
 			if (is_number(argument))
-				argument = "((" argument ") != 0 && " switch_for("zero") " ? 0 : " argument ")"
+				argument = "((" without_flags(argument) ") != 0 && " switch_for("zero") " ? 0 : " argument ")"
 		}
 		level -= c == ")"
 		start = c != ")"
