@@ -10,6 +10,7 @@
 #include "channel.h"
 #include "contract.h"
 #include "lib/story.h"
+#include "util/clock.h"
 
 #define MAX_FILES 6
 
@@ -21,7 +22,7 @@ static const char *const in_each_log[] = { "a", "d/a", "e/a", NULL };
 
 /* The first fsync has had this many requests when the others come. */
 #define HEAD_START 2
-/* No event says that nothing more is coming. Too short a pause only tests less. */
+/* Behind a fault, no event says that all are stuck. Too short a pause only tests less. */
 #define PAUSE_MS 15
 
 /* ext4's fast commit is left out: a race there loses the second file now and then. */
@@ -48,33 +49,50 @@ static void settle(const struct round *round)
 		await_disk_sleep(round->syncers[i]);
 }
 
+/* Each that is the first in its subvolume sends the write of a log, whoever else is stuck. */
 static void start_up_to(struct round *round, size_t count)
 {
 	while (round->started < count && round->files[round->started]) {
-		int fd = open(round->files[round->started], O_RDWR);
+		const char *file = round->files[round->started];
+		int64_t held = fickle_stat(round->disk, FICKLE_STAT_HELD);
+		int fd = open(file, O_RDWR);
 
 		round->syncers[round->started++] =
 			aside_start(append_and_sync, fd);
 		close(fd);
+		if (!strcmp(basename(file), "a"))
+			fickle_wait_for(round->disk, FICKLE_STAT_HELD, held + 1,
+					UINT64_MAX, contract_timeout_ms());
 		settle(round);
 	}
 }
 
-/* Lets all go on until @count requests are held, or nothing more comes. */
-static void await_held(const struct round *round, uint64_t count)
+/* Lets all go on until @count requests are held, or for a pause. */
+static bool await_held(const struct round *round, uint64_t count)
 {
 	settle(round);
-	fickle_wait_for(round->disk, FICKLE_STAT_HELD, count, UINT64_MAX,
-			PAUSE_MS);
+	return !fickle_wait_for(round->disk, FICKLE_STAT_HELD, count,
+				UINT64_MAX, PAUSE_MS);
+}
+
+static bool any_is_running(const struct round *round)
+{
+	for (size_t i = 0; i < round->started; i++)
+		if (aside_running(round->syncers[i]))
+			return true;
+	return false;
 }
 
 /* The oldest request after @victim that is held, or 0. */
 static uint64_t next_held(const struct round *round, uint64_t victim)
 {
+	uint64_t end = clock_now() + contract_timeout_ms() * NSEC_PER_MSEC;
 	uint64_t cursor = victim + 1;
 	struct fickle_held held;
 
-	await_held(round, 1 + !!victim);
+	while (!await_held(round, 1 + !!victim) && !victim &&
+	       any_is_running(round) && clock_now() < end)
+		continue;
 	return fickle_held_ops(round->disk, &cursor, &held, 1) == 1 ? held.id :
 								      0;
 }

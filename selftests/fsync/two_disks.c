@@ -34,7 +34,9 @@ FIXTURE_VARIANT_ADD(two_disks, ext4_fast_commit){ "ext4", EXT4("-Ofast_commit"),
 /* These variables have mkfs.xfs allow a log that is small enough to fill. */
 FIXTURE_VARIANT_ADD(two_disks, xfs){
 	"xfs",
-	"TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 mkfs.xfs -qfK -llogdev=$2,size=8m $1",
+	"TEST_DIR=1 TEST_DEV=1 QA_CHECK_FS=1 "
+	"mkfs.xfs -qfK -ssize=512 -mreflink=0,rmapbt=0,finobt=0 "
+	"-llogdev=$2,size=6m $1",
 	"logdev"
 };
 
