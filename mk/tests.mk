@@ -122,8 +122,8 @@ contract-table: fickle selftests
 	@$(B)/bin/fickle contracts $(addprefix --kernel ,$(TABLE_KERNELS)) \
 		--table Documentation/kernel/contract-table.inc; [ $$? -le 1 ]
 
-SEED ?= 5
-COUNT ?= 150
+SEED ?= 6
+COUNT ?= 300
 mutants: fickle selftests
 	@scripts/setup test-all
 	@results=$$(tests/mutants/run $(SEED) $(COUNT)) && \
