@@ -171,11 +171,20 @@ static int zero_a_block(int fd)
 	return contract_errno(ioctl(fd, BLKZEROOUT, (uint64_t[]){ 0, BLOCK }));
 }
 
+static int read_without_waiting(int fd)
+{
+	char byte;
+
+	return contract_errno(preadv2(fd, &(struct iovec){ &byte, 1 }, 1,
+				      200L * BLOCK,
+				      PREMISE(RWF_NOWAIT, 1 << 30)));
+}
+
 TEST_F(device, a_cached_read_that_must_not_wait_while_a_range_is_zeroed)
 {
 	struct fickle_rule hold = HOLD_ONCE;
 	pid_t zeroer;
-	char byte;
+	int result;
 
 	OBSERVATION();
 	hold.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
@@ -184,10 +193,9 @@ TEST_F(device, a_cached_read_that_must_not_wait_while_a_range_is_zeroed)
 	zeroer = aside_start(zero_a_block, self->fd);
 	ASSERT_EQ(0, fickle_wait_for(self->raw.dev, FICKLE_STAT_HELD, 1, 1,
 				     contract_timeout_ms()));
-	OBSERVE_RESULT("read",
-		       contract_errno(preadv2(
-			       self->fd, &(struct iovec){ &byte, 1 }, 1,
-			       200L * BLOCK, PREMISE(RWF_NOWAIT, 1 << 30))));
+	result = aside_result(aside_start(read_without_waiting, self->fd));
+	OBSERVE("read", "%s",
+		result == ASIDE_STUCK ? "blocks" : contract_result(result));
 	ASSERT_EQ(1, fickle_release_held(self->raw.dev, 0, 0));
 	ASSERT_EQ(0, aside_result(zeroer));
 }
