@@ -196,15 +196,21 @@ TEST_F(log_tree, fsyncs_that_overlap_are_durable_or_fail)
 	try_from(_metadata, &self->subject, in_each_log, HEAD_START + 1, EIO);
 }
 
-/* They take the failed commit of the common tree for one that has saved them. */
+/*
+ * They take the failed commit of the common tree for one that has saved them. For that
+ * they have to lose a race for its lock, which they mostly do.
+ */
 TEST_F(log_tree, fsyncs_in_other_subvolumes_behind_a_write_that_fails)
 {
 	struct round round;
+	int attempts = 12;
 
 	OBSERVATION();
-	round = try(_metadata, &self->subject, in_each_log, 1, EIO);
+	do
+		round = try(_metadata, &self->subject, in_each_log, 1, EIO);
+	while (round.reached && !*round.lost && --attempts);
 	OBSERVE_BOOL("fired", round.reached);
-	OBSERVE("lost", "%s", *round.lost ? round.lost + 1 : "nothing");
+	OBSERVE_BOOL("loses_a_file", *round.lost);
 }
 
 TEST_HARNESS_MAIN

@@ -924,8 +924,8 @@ enum fickle_poll {
 	FICKLE_POLL_NONE = 2,
 	/* the first poll that meets a new bit also sends a wake-up about it */
 	FICKLE_POLL_EARLY = 3,
-	FICKLE_POLL_LATE =
-		4, /* likewise, and that poll does not report the bit */
+	/* likewise, and that poll does not report the bit */
+	FICKLE_POLL_LATE = 4,
 };
 
 enum fickle_wake {
