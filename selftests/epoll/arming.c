@@ -45,12 +45,6 @@ FIXTURE_TEARDOWN(arming)
 	channel_close(&self->c);
 }
 
-static bool nobody_polls(struct channel *c)
-{
-	return !fickle_wait_for(c->dev, FICKLE_STAT_POLLERS, 0, 0,
-				contract_timeout_ms());
-}
-
 /* The next poll has the race. */
 static void arrive_anew(struct channel *c)
 {
@@ -73,11 +67,11 @@ TEST_F(arming, of_select_poll_and_epoll)
 	arrive_anew(&self->c);
 	EXPECT_EQ(1,
 		  poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, PREMISE(-1, 0)));
-	for (int watched = 0; watched < 2; watched++) {
-		arrive_anew(&self->c);
-		epoll = watched ? epoll : epoll_on(fd, EPOLLIN | EPOLLET);
-		EXPECT_EQ(EPOLLIN, event_soon(epoll));
-	}
+	arrive_anew(&self->c);
+	epoll = epoll_on(fd, EPOLLIN | EPOLLET);
+	EXPECT_EQ(EPOLLIN, event_soon(epoll));
+	arrive_anew(&self->c);
+	EXPECT_EQ(EPOLLIN, event_soon(epoll));
 }
 
 /* The priority keeps the kernel's worker from running before the test waits. */

@@ -426,6 +426,23 @@ TEST_F(direct, reads)
 	try_all(_metadata, self, reads);
 }
 
+/* Makes @call aside, up to its first write to the disk that has the kinds @io. */
+static pid_t start_held(struct __test_metadata *_metadata,
+			struct fickle_dev *disk, unsigned int io,
+			int (*call)(int fd), int fd)
+{
+	struct fickle_rule hold = HOLD_ONCE;
+	pid_t writer;
+
+	hold.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	hold.io_set = io;
+	ASSERT_LT(0, fickle_inject(disk, &hold));
+	writer = aside_start(call, fd);
+	ASSERT_EQ(0, fickle_wait_for(disk, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	return writer;
+}
+
 static int write_directly(int fd)
 {
 	return put_block(fd, 1, NEW);
@@ -435,19 +452,14 @@ static int write_directly(int fd)
 TEST_F(direct, a_write_drops_the_page_that_was_read_meanwhile)
 {
 	int cached = open_for(self, 0, 0), fd = open_for(self, 0, O_DIRECT);
-	struct fickle_rule hold = HOLD_ONCE;
 	volatile char *page;
 	pid_t writer;
 
 	OBSERVATION();
 	ASSERT_EQ(0, put_block(cached, 1, OLD) ?: fsync(cached));
 	page = mmap(NULL, BLOCK, PROT_READ, MAP_SHARED, cached, BLOCK);
-	hold.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
-	hold.io_set = FICKLE_IO_DIRECT;
-	ASSERT_LT(0, fickle_inject(self->fs.disk, &hold));
-	writer = aside_start(write_directly, fd);
-	ASSERT_EQ(0, fickle_wait_for(self->fs.disk, FICKLE_STAT_HELD, 1, 1,
-				     contract_timeout_ms()));
+	writer = start_held(_metadata, self->fs.disk, FICKLE_IO_DIRECT,
+			    write_directly, fd);
 	OBSERVE_BOOL("sleeps", await_disk_sleep(writer));
 	OBSERVE("meanwhile", "%c", *page);
 	ASSERT_EQ(1, fickle_release_held(self->fs.disk, 0, PREMISE(0, EIO)));
@@ -476,7 +488,6 @@ static int write_two_directly(int fd)
 TEST_F(direct, a_write_over_a_page_that_is_dirtied_meanwhile)
 {
 	int cached = open_for(self, 0, 0), fd = open_for(self, 0, O_DIRECT);
-	struct fickle_rule hold = HOLD_ONCE;
 	volatile char *page;
 	pid_t writer;
 
@@ -484,11 +495,8 @@ TEST_F(direct, a_write_over_a_page_that_is_dirtied_meanwhile)
 	ASSERT_EQ(0, put_block(cached, 1, OLD) ?: fsync(cached));
 	page = mmap(NULL, BLOCK, PROT_WRITE, MAP_SHARED, cached, BLOCK);
 	ASSERT_EQ(0, put_block(cached, 0, OLD));
-	hold.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
-	ASSERT_LT(0, fickle_inject(self->fs.disk, &hold));
-	writer = aside_start(write_two_directly, fd);
-	ASSERT_EQ(0, fickle_wait_for(self->fs.disk, FICKLE_STAT_HELD, 1, 1,
-				     contract_timeout_ms()));
+	writer =
+		start_held(_metadata, self->fs.disk, 0, write_two_directly, fd);
 	ASSERT_TRUE(await_disk_sleep(writer));
 	if (PREMISE(true, false))
 		*page = '!';

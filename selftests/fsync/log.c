@@ -335,16 +335,15 @@ TEST_F(logs, of_many_subvolumes_are_all_durable)
 
 	PROMISE("fsync(2)");
 	ASSERT_EQ(0, chdir(s->fs.dir));
-	for (int round = 0; round < 2; round++)
-		for (char name = 'a'; name <= last; name++) {
-			sprintf(steps,
-				round ? "write %1$c/a 0 1; fsync %1$c/a" :
-					"subvolume %c",
-				name);
-			tell(_metadata, s, steps, &(struct outcome){});
-			if (!round && name == last)
-				ASSERT_EQ(0, syncfs(s->fd));
-		}
+	for (char name = 'a'; name <= last; name++) {
+		sprintf(steps, "subvolume %c", name);
+		tell(_metadata, s, steps, &(struct outcome){});
+	}
+	ASSERT_EQ(0, syncfs(s->fd));
+	for (char name = 'a'; name <= last; name++) {
+		sprintf(steps, "write %c/a 0 1; fsync %c/a", name, name);
+		tell(_metadata, s, steps, &(struct outcome){});
+	}
 	ASSERT_EQ(0, chdir("/") ?: subject_crash(s));
 	for (char name = 'a'; name <= last; name++)
 		EXPECT_EQ(name - 'a' + 1,

@@ -273,12 +273,6 @@ TEST_F(aio_context, a_wait_ends_with_enough_events_its_limit_or_a_signal)
 						      INTO(events, 1))));
 }
 
-static bool nobody_polls(struct channel *c)
-{
-	return !fickle_wait_for(c->dev, FICKLE_STAT_POLLERS, 0, 0,
-				contract_timeout_ms());
-}
-
 /* A wake-up that does not say what it is about has a worker look again. */
 TEST_F(aio_context, what_ends_a_poll)
 {

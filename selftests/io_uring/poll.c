@@ -48,10 +48,6 @@ FIXTURE_TEARDOWN(poll)
 		ASSERT_TRUE(workers_settle());                           \
 	} while (0)
 
-#define EXPECT_NOBODY_POLLS()                                                \
-	EXPECT_EQ(0, fickle_wait_for(self->c.dev, FICKLE_STAT_POLLERS, 0, 0, \
-				     contract_timeout_ms()))
-
 /* Makes IORING_OP_POLL_REMOVE for the request @victim, and returns its result. */
 static int update(struct ring *ring, uint64_t victim, unsigned int flags,
 		  uint64_t new_tag, unsigned int events)
@@ -74,7 +70,7 @@ TEST_F(poll, completes_once_with_what_is_ready_now_or_later)
 	cqe = ring_await(&self->ring, 1);
 	EXPECT_EQ(POLLOUT, cqe.res);
 	EXPECT_EQ(0, cqe.flags);
-	EXPECT_NOBODY_POLLS();
+	EXPECT_TRUE(nobody_polls(&self->c));
 
 	channel_fill(&self->c);
 	for (int event = POLLOUT; event;
@@ -87,7 +83,7 @@ TEST_F(poll, completes_once_with_what_is_ready_now_or_later)
 			channel_arrive(&self->c, 1);
 		EXPECT_EQ(event, ring_result(&self->ring, 2));
 		EXPECT_EQ(0, ring_result(&self->ring, 99));
-		EXPECT_NOBODY_POLLS();
+		EXPECT_TRUE(nobody_polls(&self->c));
 	}
 	channel_arrive(&self->c, 1);
 	EXPECT_EQ(0, ring_ready(&self->ring));
@@ -120,7 +116,7 @@ TEST_F(poll, removing_one_cancels_it_and_its_link)
 	EXPECT_EQ(-ENOENT, update(&self->ring, 1, 0, 0, 0));
 	channel_arrive(&self->c, 1);
 	EXPECT_EQ(POLLIN, ring_result(&self->ring, 2));
-	EXPECT_NOBODY_POLLS();
+	EXPECT_TRUE(nobody_polls(&self->c));
 }
 
 TEST_F(poll, cancelling_one_cancels_its_link)
@@ -132,7 +128,7 @@ TEST_F(poll, cancelling_one_cancels_its_link)
 	EXPECT_EQ(0, ring_result(&self->ring, 2));
 	EXPECT_EQ(-ECANCELED, ring_result(&self->ring, 1));
 	EXPECT_EQ(-ECANCELED, ring_result(&self->ring, 99));
-	EXPECT_NOBODY_POLLS();
+	EXPECT_TRUE(nobody_polls(&self->c));
 }
 
 TEST_F(poll, an_update_changes_its_tag_and_its_events)
@@ -148,7 +144,7 @@ TEST_F(poll, an_update_changes_its_tag_and_its_events)
 	EXPECT_EQ(0, ring_ready(ring));
 	channel_arrive(&self->c, 1);
 	EXPECT_EQ(POLLIN, ring_result(ring, 2));
-	EXPECT_NOBODY_POLLS();
+	EXPECT_TRUE(nobody_polls(&self->c));
 }
 
 TEST_F(poll, an_update_to_what_is_ready)
@@ -299,7 +295,7 @@ TEST_F(poll, an_update_replaces_the_events_but_not_the_rest)
 	OBSERVE("hang_up", "%#x%s", cqe.res,
 		cqe.flags & IORING_CQE_F_MORE ? " and more" : "");
 	OBSERVE_RESULT("removal", update(&self->ring, 1, 0, 0, 0));
-	EXPECT_NOBODY_POLLS();
+	EXPECT_TRUE(nobody_polls(&self->c));
 }
 
 TEST(multishot_poll_of_an_instance_that_watches_its_ring)

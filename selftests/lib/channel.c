@@ -185,6 +185,12 @@ void channel_hang_up(struct channel *channel)
 		close_pair(&channel->far_in, &channel->far_out);
 }
 
+bool nobody_polls(struct channel *channel)
+{
+	return !fickle_wait_for(channel->dev, FICKLE_STAT_POLLERS, 0, 0,
+				contract_timeout_ms());
+}
+
 const char *polls_traced(struct fickle_dev *dev)
 {
 	static char all[1024];

@@ -40,6 +40,9 @@ void channel_end(struct channel *channel);
 void channel_stop_reading(struct channel *channel);
 void channel_hang_up(struct channel *channel);
 
+/* Waits until a stream's wait queues are empty. */
+bool nobody_polls(struct channel *channel);
+
 /* The bits of each poll in a stream's trace, as " 1 19". Lasts until the next call. */
 const char *polls_traced(struct fickle_dev *dev);
 
