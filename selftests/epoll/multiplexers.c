@@ -177,6 +177,15 @@ TEST_F(ready, closed_descriptor_is_an_event_for_poll_and_an_error_for_select)
 	EXPECT_EQ(0, ready_now(-1, POLLIN));
 }
 
+TEST_F(ready, pollrdnorm_is_pollin_for_an_instance_too)
+{
+	int epoll = epoll_on(self->c.in, EPOLLRDNORM);
+
+	PROMISE("poll(2)");
+	ARRIVE_UNLESS_BROKEN(&self->c, 1);
+	EXPECT_EQ(POLLRDNORM, ready_now(epoll, POLLRDNORM));
+}
+
 TEST_F(ready, hup_is_reported_whatever_the_mask)
 {
 	int epoll = epoll_on(self->c.in, 0);

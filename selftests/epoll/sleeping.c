@@ -7,6 +7,7 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/select.h>
 #include <sys/syscall.h>
 
@@ -121,6 +122,36 @@ TEST_F(wait, it_sleeps_and_does_not_look_again_until_woken)
 		     fickle_stat(self->c.dev, FICKLE_STAT_POLLS) > polls);
 	channel_arrive(&self->c, 1);
 	OBSERVE_RESULT("result", aside_result(waiter));
+}
+
+static bool a_timer_has_the_slack(long long slack)
+{
+	FILE *timers = fopen("/proc/timer_list", "r");
+	long long earliest, latest;
+	bool found = false;
+	char line[256];
+
+	while (fgets(line, sizeof(line), timers))
+		found |= sscanf(line, " # expires at %lld-%lld", &earliest,
+				&latest) == 2 &&
+			 latest - earliest == slack;
+	fclose(timers);
+	return found;
+}
+
+TEST_F(wait, its_timer_has_the_slack_of_its_thread)
+{
+	const long slack = 123456789;
+	pid_t waiter;
+
+	PROMISE("prctl(2)");
+	REQUIRE(!access("/proc/timer_list", R_OK), "no /proc/timer_list");
+	ASSERT_EQ(0, prctl(PR_SET_TIMERSLACK, PREMISE(slack, 1)));
+	waiter = aside_start(wait_long, self->c.in);
+	ASSERT_TRUE(await_sleep(waiter));
+	EXPECT_TRUE(a_timer_has_the_slack(slack));
+	channel_arrive(&self->c, 1);
+	EXPECT_EQ(1, aside_result(waiter));
 }
 
 TEST_F(wait, the_time_limit_afterwards)
@@ -429,20 +460,34 @@ static void *close_in_its_sleep(void *context)
 	return NULL;
 }
 
-TEST(a_descriptor_that_another_thread_closes_during_a_select)
+/* With @crowded, a descriptor that stays idle comes first. */
+static void select_while_closing(struct __test_metadata *_metadata,
+				 bool crowded)
 {
-	int fds[] = { eventfd(0, 0), eventfd(0, 0) };
+	int idle = eventfd(0, 0), fds[] = { eventfd(0, 0), eventfd(0, 0) };
+	fd_set sets[2] = {};
 	pthread_t thread;
-	fd_set sets[2];
 
-	OBSERVATION();
-	FD_ZERO(&sets[0]);
 	FD_SET(fds[0], &sets[0]);
 	sets[1] = sets[0];
 	FD_SET(fds[1], &sets[0]);
+	if (crowded)
+		FD_SET(idle, &sets[0]);
 	ASSERT_EQ(0, pthread_create(&thread, NULL, close_in_its_sleep, fds));
 	OBSERVE_RESULT("ready", contract_errno(select(fds[1] + 1, &sets[0],
 						      NULL, &sets[1], NULL)));
+}
+
+TEST(a_descriptor_that_another_thread_closes_during_a_select)
+{
+	OBSERVATION();
+	select_while_closing(_metadata, false);
+}
+
+TEST(a_descriptor_that_is_closed_behind_an_idle_one)
+{
+	OBSERVATION();
+	select_while_closing(_metadata, true);
 }
 
 TEST(a_stop_does_not_shorten_a_poll)
