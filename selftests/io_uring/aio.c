@@ -137,6 +137,13 @@ TEST_F(disk, iopoll_read_without_poll_queues)
 	OBSERVE_RESULT("read", ring_result(&self->ring, 1));
 }
 
+TEST_F(disk, aio_read_with_rwf_hipri)
+{
+	OBSERVATION();
+	self->requests[0].aio_rw_flags = PREMISE(RWF_HIPRI, 1 << 30);
+	OBSERVE_RESULT("read", aio_call(self->context, &self->requests[0]));
+}
+
 TEST_F(disk, a_slow_read_has_its_count_and_no_flags)
 {
 	struct ring_cqe cqe;

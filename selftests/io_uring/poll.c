@@ -298,6 +298,22 @@ TEST_F(poll, an_update_replaces_the_events_but_not_the_rest)
 	EXPECT_TRUE(nobody_polls(&self->c));
 }
 
+TEST_F(poll, an_update_that_asks_for_multishot)
+{
+	struct ring_cqe cqe;
+
+	OBSERVATION();
+	START(1, POLLPRI, 0, 0);
+	OBSERVE_RESULT("update",
+		       update(&self->ring, 1,
+			      IORING_POLL_UPDATE_EVENTS | IORING_POLL_ADD_MULTI,
+			      0, PREMISE(POLLIN, POLLOUT)));
+	channel_arrive(&self->c, 1);
+	cqe = ring_await(&self->ring, 1);
+	OBSERVE("poll", "%#x%s", cqe.res,
+		cqe.flags & IORING_CQE_F_MORE ? " and more" : "");
+}
+
 TEST(multishot_poll_of_an_instance_that_watches_its_ring)
 {
 	struct ring ring = {};

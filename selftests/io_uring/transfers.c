@@ -100,6 +100,16 @@ TEST_F(full, waiting_write_fails_when_the_reader_leaves)
 	EXPECT_TRUE(ring_failed(ring_result(&self->ring, 1)));
 }
 
+TEST_F(full, offset_minus_one_suits_what_has_no_position)
+{
+	PROMISE("io_uring_prep_write(3)");
+	if (PREMISE(true, false))
+		channel_empty(&self->c);
+	EXPECT_EQ(10,
+		  result_of(&self->ring, ring_write(&self->ring, 1, self->c.out,
+						    data, 10, -1)));
+}
+
 TEST_F(full, write_with_rwf_nowait)
 {
 	struct io_uring_sqe *sqe =

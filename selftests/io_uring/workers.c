@@ -3,6 +3,11 @@
  * A request that a worker issues has to take the ring's lock for itself. A kernel
  * with lockdep warns if it does not.
  */
+#include <fcntl.h>
+#include <linux/futex.h>
+#include <sys/wait.h>
+
+#include "aside.h"
 #include "contract.h"
 #include "lib/pool.h"
 #include "lib/source.h"
@@ -64,6 +69,34 @@ TEST_F(worker, cancels_by_tag_or_by_a_registered_descriptor)
 	EXPECT_EQ(-ECANCELED, ring_result(ring, 1));
 	ASSERT_EQ(0, close(source->fd));
 	EXPECT_EQ(1, fickle_stat(source->dev, FICKLE_STAT_OPEN));
+}
+
+static int stay(int unused)
+{
+	return pause();
+}
+
+TEST_F(worker, cancels_a_wait_for_a_futex_or_a_child)
+{
+	struct ring *ring = &self->ring;
+	static uint32_t word;
+	pid_t child;
+
+	PROMISE("io_uring_prep_cancel(3)");
+	REQUIRE(ring_has_op(ring, RING_OP_FUTEX_WAIT) &&
+			ring_has_op(ring, RING_OP_WAITID),
+		"no IORING_OP_FUTEX_WAIT or IORING_OP_WAITID");
+	child = aside_start(stay, -1);
+	ring_prep(ring, 1, RING_OP_FUTEX_WAIT, FUTEX_32, &word, 0, word)->addr3 =
+		FUTEX_BITSET_MATCH_ANY;
+	ring_prep(ring, 2, RING_OP_WAITID, child, NULL, P_PID, 0)->file_index =
+		WEXITED;
+	ASSERT_EQ(2, ring_submit(ring));
+	for (uint64_t tag = 1; tag <= 2; tag++) {
+		EXPECT_LE(0, call(ring, ring_cancel(ring, 3, PREMISE(tag, 9))));
+		EXPECT_EQ(-ECANCELED, ring_result(ring, tag));
+	}
+	kill(child, SIGKILL);
 }
 
 TEST_F(worker, removes_a_read_that_polls_and_a_poll)
@@ -141,6 +174,28 @@ TEST_F(worker, reads_into_provided_buffers)
 			pool_text(&pool, cqe),
 			cqe.flags & IORING_CQE_F_MORE ? " and more" : "");
 	}
+}
+
+/* A worker would sleep in such a file, so the read cannot go on for ever. */
+TEST_F(worker, makes_a_multishot_read_of_a_file_without_fmode_nowait)
+{
+	struct source *source = &self->source;
+	struct ring *ring = &self->ring;
+	struct ring_cqe cqe;
+	struct pool pool;
+
+	OBSERVATION();
+	REQUIRE(ring_has_op(ring, RING_OP_READ_MULTISHOT),
+		"no IORING_OP_READ_MULTISHOT");
+	ASSERT_EQ(0, source_open_stream(source, FICKLE_SET_NOWAIT, 0));
+	ASSERT_EQ(0, fcntl(source->fd, F_SETFL, 0));
+	ASSERT_EQ(0, pool_open(&pool, ring, false) ?: pool_provide(&pool, 0));
+	ASSERT_EQ(0, source_feed(source, PREMISE("abc", "a")));
+	ASSERT_TRUE(start(ring, pool_read(&pool, 1, RING_OP_READ_MULTISHOT,
+					  source->fd)));
+	cqe = ring_await(ring, 1);
+	OBSERVE("read", "%s%s", pool_text(&pool, cqe),
+		cqe.flags & IORING_CQE_F_MORE ? " and more" : "");
 }
 
 TEST_F(worker, leaves_the_buffer_of_a_multishot_read_that_fails)

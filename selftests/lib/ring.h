@@ -9,6 +9,8 @@
 
 /* Newer than liburing 2.3. Ask ring_has_op() before using one. */
 #define RING_OP_READ_MULTISHOT 49
+#define RING_OP_WAITID 50
+#define RING_OP_FUTEX_WAIT 51
 #define RING_OP_EPOLL_WAIT 59
 
 /* No CQE came in time. It is not an errno, so no expected result equals it. */
