@@ -5,9 +5,13 @@
  */
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/btrfs.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/sysmacros.h>
 #include <sys/wait.h>
 
+#include "aside.h"
 #include "contract.h"
 #include "lib/story.h"
 #include "util/clock.h"
@@ -115,6 +119,13 @@ static const struct story data[] = {
 	{ "long_extent", "allocate a 8 40000; fsync a" },
 	{ "small", "bytes b 40; fsync b; bytes b 100; fsync b" },
 	{},
+}, ends[] = {
+	{ "reserved_later", "own a; fsync a; reserve a 9 3; fsync a" },
+	{ "reserve_given_up", "reserve a 9 3; commit; size a 8; fsync a" },
+	{ "cut", "size a 3; fsync a" },
+	{ "hole_at_the_end", "punch a 6 2; fsync a; size a 7; fsync a" },
+	{ "small_rewritten", "bytes b 40; commit; size b 0; bytes b 20; fsync b" },
+	{},
 }, subvolumes[] = {
 	{ "new", "subvolume e; write e/a 0 1; fsync e/a" },
 	{ "in_a_new_one", "subvolume e; write a 8 1; fsync a; fsync ." },
@@ -217,15 +228,14 @@ static void tell_each_alone(struct __test_metadata *_metadata,
 	for (; story->key; story++) {
 		struct outcome outcome = {};
 
-		ASSERT_EQ(0, mkdir(fs_path(&s->fs, story->key), 0755) ?:
-				     chdir(fs_path(&s->fs, story->key)));
+		ASSERT_EQ(0, story_enter(s, "%s", story->key));
 		tell(_metadata, s, STORY_START "; commit", &(struct outcome){});
 		tell(_metadata, s, story->steps, &outcome);
 		story_describe(&outcome);
 		await_tick();
 		ASSERT_EQ(0, chdir("/")		      ?:
 				     subject_crash(s) ?:
-				     chdir(fs_path(&s->fs, story->key)));
+				     story_enter(s, "%s", story->key));
 		OBSERVE(story->key, "%s", story_ending(&outcome));
 	}
 	observe_fsck(_metadata, s);
@@ -309,6 +319,12 @@ TEST_F(long_log, of_more_than_a_block_holds_one_by_one)
 	tell_each_alone(_metadata, &self->subject, large);
 }
 
+TEST_F(long_log, of_the_end_of_a_file)
+{
+	OBSERVATION();
+	tell_each_alone(_metadata, &self->subject, ends);
+}
+
 /* Btrfs keeps only so many new entries in memory, and logs the others from its tree. */
 TEST_F(long_log, a_synced_folder_has_the_first_of_many_new_files)
 {
@@ -351,6 +367,62 @@ TEST_F(logs, of_many_subvolumes_are_all_durable)
 					    (char[]){ name, '/', 'a', 0 },
 					    O_RDONLY),
 				    0));
+}
+
+/*
+ * A worker puts the new extent into the file's tree, and the priority keeps that back. The
+ * fsync of a new subvolume is a commit, which ends the log.
+ */
+TEST_F(logs, a_commit_takes_in_the_extents_that_only_the_log_has)
+{
+	struct subject *s = &self->subject;
+
+	PROMISE("fsync(2)");
+	ASSERT_EQ(0, chdir(s->fs.dir));
+	tell(_metadata, s, "write a 0 1; fsync a; commit; subvolume e; own e",
+	     &(struct outcome){});
+	sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 });
+	tell(_metadata, s, "write a 0 1; fsync a; fsync e",
+	     &(struct outcome){});
+	ASSERT_EQ(0, chdir("/") ?: subject_crash(s));
+	EXPECT_EQ(2, get_block(fs_open(&s->fs, "a", O_RDONLY), 0));
+}
+
+TEST_F(logs, of_a_subvolume_that_is_deleted)
+{
+	struct btrfs_ioctl_vol_args volume = { .name = "e" };
+	struct subject *s = &self->subject;
+	int fd;
+
+	OBSERVATION();
+	ASSERT_EQ(0, chdir(s->fs.dir));
+	tell(_metadata, s, "subvolume e; write e/a 0 1; commit",
+	     &(struct outcome){});
+	fd = open("e/a", O_RDWR);
+	ASSERT_EQ(0, PREMISE(ioctl(open(".", O_RDONLY), BTRFS_IOC_SNAP_DESTROY,
+				   &volume),
+			     0));
+	ASSERT_EQ(0, put_block(fd, 0, NEW));
+	logged_begin(s);
+	OBSERVE_RESULT("fsync", sync_result(fd));
+	OBSERVE("by", "%s", logged_end(s, (uint64_t[NR_PATHS]){}));
+}
+
+TEST_F(logs, whether_the_second_superblock_is_written)
+{
+	struct subject *s = &self->subject;
+	struct fickle_rule counter = { .ops = FICKLE_OP_BIT(FICKLE_OP_WRITE),
+				       .offset = 64 << 20,
+				       .length = BLOCK,
+				       .action = FICKLE_ACTION_DELAY,
+				       .time_ns = 1 };
+	int id = fickle_inject(s->dev, &counter);
+
+	OBSERVATION();
+	ASSERT_EQ(0, put_block(s->fd, 0, NEW) ?: PREMISE(fsync, syncfs)(s->fd));
+	OBSERVE_BOOL("by_fsync", fickle_hits(s->dev, id));
+	ASSERT_EQ(0, syncfs(s->fd));
+	OBSERVE_BOOL("by_syncfs", fickle_hits(s->dev, id));
 }
 
 TEST_HARNESS_MAIN

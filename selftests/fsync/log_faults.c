@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "aside.h"
+#include "channel.h"
 #include "contract.h"
 #include "lib/story.h"
 #include "module.h"
@@ -12,15 +13,6 @@ SUBJECT_VARIANT(log_fault, btrfs);
 SUBJECT_VARIANT(log_fault, ext4_fast_commit);
 
 #define TELL(steps, outcome) ASSERT_EQ(0, story_tell(s, steps, outcome))
-
-static int enter(struct subject *s, int number)
-{
-	char name[16];
-
-	snprintf(name, sizeof(name), "%d", number);
-	mkdir(fs_path(&s->fs, name), 0755);
-	return chdir(fs_path(&s->fs, name));
-}
 
 /* Each attempt has the fault one request later, until it no longer fires. */
 TEST_F(log_fault, an_fsync_that_outlives_a_failed_request_is_durable)
@@ -33,14 +25,16 @@ TEST_F(log_fault, an_fsync_that_outlives_a_failed_request_is_durable)
 		struct outcome outcome = {};
 		char steps[64];
 
-		ASSERT_EQ(0, enter(s, nth));
+		ASSERT_EQ(0, story_enter(s, "%d", nth));
 		TELL(STORY_START "; commit", &(struct outcome){});
 		snprintf(steps, sizeof(steps),
 			 "write a 8 1; link a b; fail any %d; fsync b", nth);
 		TELL(steps, &outcome);
 		fickle_remove(s->dev, 0);
 		story_describe(&outcome);
-		ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: enter(s, nth));
+		ASSERT_EQ(0, chdir("/")		      ?:
+				     subject_crash(s) ?:
+				     story_enter(s, "%d", nth));
 		EXPECT_FALSE(!outcome.sync_error &&
 			     story_sync_is_undone(&outcome))
 		TH_LOG("%s", steps);
@@ -61,8 +55,8 @@ TEST_F(log_fault, a_rename_that_is_short_of_memory_is_durable_or_fails)
 		struct outcome outcome = {};
 		int err;
 
-		ASSERT_EQ(0, enter(s, ++nth));
-		TELL(STORY_START "; commit; write b 0 1; fsync b",
+		ASSERT_EQ(0, story_enter(s, "%d", ++nth));
+		TELL(STORY_START "; commit; write b 0 1; fsync b; fsync .",
 		     &(struct outcome){});
 		allocation_fail(nth);
 		err = rename("b", LONG);
@@ -72,12 +66,49 @@ TEST_F(log_fault, a_rename_that_is_short_of_memory_is_durable_or_fails)
 			      story_tell(s, "write b 0 2; fsync b; fsync " LONG,
 					 &outcome);
 		story_describe(&outcome);
-		ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: enter(s, nth));
+		ASSERT_EQ(0, chdir("/")		      ?:
+				     subject_crash(s) ?:
+				     story_enter(s, "%d", nth));
 		EXPECT_FALSE(!err && !outcome.sync_error &&
 			     story_sync_is_undone(&outcome))
 		TH_LOG("at allocation %d", nth);
 	}
 	EXPECT_LT(3, nth);
+}
+
+/* The truncation has all of the file logged anew, with its attributes and its holes. */
+TEST_F(log_fault, an_fsync_that_is_short_of_memory_is_durable_or_fails)
+{
+	struct subject *s = &self->subject;
+	bool fired = true;
+	int nth = 0;
+
+	PROMISE("fsync(2)");
+	REQUIRE(!allocations_fail(0), "the kernel cannot fail allocations");
+	while (fired) {
+		struct outcome outcome = { .last_synced = "a" };
+		int fd, err;
+
+		ASSERT_EQ(0, story_enter(s, "%d", ++nth));
+		TELL("write a 0 4; xattr a 1; commit; punch a 3 1; size a 5",
+		     NULL);
+		fd = open("a", O_RDWR);
+		logged_begin(s);
+		allocation_fail(nth);
+		err = PREMISE(fsync(fd), 0);
+		fired = allocation_failed();
+		close(fd);
+		if (!err &&
+		    strstr(logged_end(s, (uint64_t[NR_PATHS]){}), "commit"))
+			continue;
+		story_describe(&outcome);
+		ASSERT_EQ(0, chdir("/")		      ?:
+				     subject_crash(s) ?:
+				     story_enter(s, "%d", nth));
+		EXPECT_FALSE(!err && story_sync_is_undone(&outcome))
+		TH_LOG("at allocation %d", nth);
+	}
+	EXPECT_LT(2, nth);
 }
 
 /* Puts @image back on the disk, and mounts that with the fault. */
@@ -96,7 +127,7 @@ static int replay(struct subject *s, struct fickle_dev *image,
 		return err;
 	fs_try_mount(&s->fs);
 	fickle_cut_power(s->dev, FICKLE_KEEP_NONE, 0);
-	return fs_recover(&s->fs) ?: enter(s, 0);
+	return fs_recover(&s->fs) ?: story_enter(s, "0");
 }
 
 TEST_F(log_fault, a_replay_that_loses_power_can_be_repeated)
@@ -109,7 +140,7 @@ TEST_F(log_fault, a_replay_that_loses_power_can_be_repeated)
 	struct fickle_dev *image;
 
 	PROMISE("fsync(2)");
-	ASSERT_EQ(0, enter(s, 0));
+	ASSERT_EQ(0, story_enter(s, "0"));
 	TELL(STORY_START "; commit", &(struct outcome){});
 	TELL("punch a 1 2; write a 8 1; rename a b; fsync b", &outcome);
 	story_describe(&outcome);
@@ -125,17 +156,16 @@ TEST_F(log_fault, a_replay_that_loses_power_can_be_repeated)
 	OBSERVE("flushes", "%llu", cut.nth - 2);
 }
 
-static void change_during_a_commit(struct __test_metadata *_metadata,
-				   struct subject *s, const char *committed,
-				   const char *meanwhile)
+/* Returns the process that commits @committed, once its flush is held. */
+static pid_t hold_a_commit(struct __test_metadata *_metadata, struct subject *s,
+			   const char *committed)
 {
 	struct fickle_rule hold = HOLD_ONCE;
 	int folder = fs_open(&s->fs, ".", O_RDONLY);
-	struct outcome outcome = {};
 	pid_t committer;
 
 	hold.ops = FICKLE_OP_BIT(FICKLE_OP_FLUSH);
-	ASSERT_EQ(0, enter(s, 0));
+	ASSERT_EQ(0, story_enter(s, "0"));
 	TELL(STORY_START "; commit", &(struct outcome){});
 	TELL(committed, &(struct outcome){});
 	ASSERT_LT(0, fickle_inject(s->dev, &hold));
@@ -145,13 +175,41 @@ static void change_during_a_commit(struct __test_metadata *_metadata,
 	close(folder);
 	ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
 				     contract_timeout_ms()));
+	return committer;
+}
+
+TEST_F(log_fault, an_fsync_that_waits_for_an_earlier_commit_is_durable)
+{
+	struct subject *s = &self->subject;
+	pid_t committer, syncer;
+	int fd;
+
+	PROMISE("fsync(2)");
+	committer = hold_a_commit(_metadata, s, "own a");
+	fd = open("b", O_RDWR | O_CREAT, 0600);
+	syncer = aside_start(PREMISE(sync_result, close), fd);
+	close(fd);
+	await_disk_sleep(syncer);
+	ASSERT_EQ(1, fickle_release_held(s->dev, 0, 0));
+	ASSERT_EQ(0, aside_result(committer) ?: aside_result(syncer));
+	ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: story_enter(s, "0"));
+	EXPECT_EQ(0, contract_errno(access("b", F_OK)));
+}
+
+static void change_during_a_commit(struct __test_metadata *_metadata,
+				   struct subject *s, const char *committed,
+				   const char *meanwhile)
+{
+	pid_t committer = hold_a_commit(_metadata, s, committed);
+	struct outcome outcome = {};
+
 	TELL("allocate a 8 1; create b; link a c; allocate b 0 1", &outcome);
 	TELL(meanwhile, &outcome);
 	ASSERT_EQ(1, fickle_release_held(s->dev, 0, 0));
 	ASSERT_EQ(0, aside_result(committer));
 	TELL("fsync b; fsync c", &outcome);
 	story_describe(&outcome);
-	ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: enter(s, 0));
+	ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: story_enter(s, "0"));
 	OBSERVE("syncs", "%s", story_ending(&outcome));
 }
 

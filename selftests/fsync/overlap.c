@@ -134,11 +134,8 @@ static struct round try(struct __test_metadata *_metadata, struct subject *s,
 	struct round round = { .disk = s->dev, .files = files };
 	bool saved[MAX_FILES] = {};
 	static int number;
-	char name[16];
 
-	snprintf(name, sizeof(name), "%d", number++);
-	ASSERT_EQ(0, mkdir(fs_path(&s->fs, name), 0755) ?:
-			     chdir(fs_path(&s->fs, name)));
+	ASSERT_EQ(0, story_enter(s, "%d", ++number));
 	ASSERT_EQ(0, story_tell(s, "subvolume d; subvolume e", NULL));
 	for (size_t i = 0; files[i]; i++)
 		ASSERT_EQ(0, mknod(files[i], S_IFREG | 0600, 0));
@@ -158,7 +155,7 @@ static struct round try(struct __test_metadata *_metadata, struct subject *s,
 	}
 	ASSERT_EQ(0, chdir("/") ?: close(s->fd) ?: fs_recover(&s->fs));
 	s->fd = subject_open(s, 0);
-	ASSERT_EQ(0, chdir(fs_path(&s->fs, name)));
+	ASSERT_EQ(0, story_enter(s, "%d", number));
 	for (size_t i = 0; i < round.started; i++) {
 		int fd = open(files[i], O_RDONLY);
 

@@ -222,6 +222,18 @@ static int take_step(struct step *step)
 				     ret;
 }
 
+int story_enter(struct subject *s, const char *format, ...)
+{
+	char name[64];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(name, sizeof(name), format, args);
+	va_end(args);
+	mkdir(fs_path(&s->fs, name), 0755);
+	return (int)contract_errno(chdir(fs_path(&s->fs, name)));
+}
+
 int story_tell(struct subject *s, const char *steps, struct outcome *outcome)
 {
 	char *all = strdupa(steps), *text;

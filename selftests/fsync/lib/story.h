@@ -29,6 +29,10 @@ struct outcome {
 	uint64_t facts[NR_PATHS][NR_FACTS];
 };
 
+/* Makes a folder at the top of the filesystem, unless it is there, and goes into it. */
+__attribute__((format(printf, 2, 3))) int story_enter(struct subject *s,
+						      const char *format, ...);
+
 /* Stops at a step that fails, unless that is a sync. Returns 0 or a negative errno. */
 int story_tell(struct subject *s, const char *steps, struct outcome *outcome);
 
