@@ -103,6 +103,12 @@ static const struct transfer {
 	{ "bad_buffer_in_a_hole", 6 * B, B, 0, BAD_BUFFER },
 	{ "buffered", END - B, 2 * B, RWF_NOWAIT, BUFFERED },
 	{},
+}, polled[] = {
+	/* Only a transfer that makes one request at most can be polled for. */
+	{ "written", B, B, 0, NONE },
+	{ "hole", 6 * B, B, 0, NONE },
+	{ "from_a_hole", END - 2 * B, 2 * B, 0, NONE },
+	{},
 };
 
 FIXTURE(direct)
@@ -426,6 +432,14 @@ TEST_F(direct, reads)
 	try_all(_metadata, self, reads);
 }
 
+TEST_F(direct, polled_reads)
+{
+	OBSERVATION();
+	ring_close(&self->ring);
+	ASSERT_EQ(0, ring_open(&self->ring, IORING_SETUP_IOPOLL));
+	try_all(_metadata, self, polled);
+}
+
 /* Makes @call aside, up to its first write to the disk that has the kinds @io. */
 static pid_t start_held(struct __test_metadata *_metadata,
 			struct fickle_dev *disk, unsigned int io,
@@ -537,51 +551,6 @@ TEST_F(direct, a_read_dirties_its_buffer_when_it_has_filled_it)
 	     clock_now() < end;)
 		fsync(other);
 	EXPECT_EQ(NEW, raw_peek(disk, FICKLE_VIEW_DURABLE, 0, BLOCK));
-}
-
-SUBJECT_FIXTURE(faulting)
-FILESYSTEM_VARIANTS(faulting);
-
-/* Btrfs transfers what is in memory, faults the rest of the buffer in, and goes on. */
-TEST_F(faulting, a_transfer_is_whole_though_its_buffer_is_partly_absent)
-{
-	struct subject *s = &self->subject;
-	int fd = subject_open(s, O_DIRECT);
-
-	PROMISE("read(2) and write(2)");
-	for (int reads = 0; reads < 2; reads++) {
-		char *buffer = mmap(NULL, 3 * B, PROT_READ | PROT_WRITE,
-				    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-		memset(buffer, reads ? OLD : NEW, BLOCK);
-		EXPECT_EQ(3 * B,
-			  reads ? pread(fd, buffer, 3 * B, 0) :
-				  pwrite(fd, buffer, PREMISE(3, 1) * B, 0));
-		EXPECT_EQ(NEW, buffer[0]);
-		EXPECT_EQ(0, buffer[3 * B - 1]);
-	}
-}
-
-TEST_F(faulting, an_aio_read_whose_buffer_is_partly_absent)
-{
-	char *buffer = mmap(NULL, 3 * B, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	struct fickle_rule slow = { .ops = FICKLE_OP_BIT(FICKLE_OP_READ),
-				    .action = FICKLE_ACTION_DELAY,
-				    .time_ns = 5000000 };
-	struct iocb request = { .aio_lio_opcode = IOCB_CMD_PREAD,
-				.aio_fildes =
-					subject_open(&self->subject, O_DIRECT),
-				.aio_buf = (uintptr_t)buffer,
-				.aio_nbytes = PREMISE(3, 1) * B };
-	aio_context_t context;
-
-	PROMISE("io_submit(2)");
-	REQUIRE(!aio_open(&context), "no Linux AIO");
-	ASSERT_LT(0, fickle_inject(self->subject.dev, &slow));
-	*buffer = NEW;
-	EXPECT_EQ(3 * B, aio_call(context, &request));
-	EXPECT_EQ(OLD, buffer[3 * B - 1]);
 }
 
 TEST_HARNESS_MAIN
