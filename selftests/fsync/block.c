@@ -34,11 +34,15 @@ static int loop_over(struct fickle_dev *disk, char *path, size_t size)
 		.fd = fickle_open(disk, O_RDWR),
 		.info.lo_flags = LO_FLAGS_AUTOCLEAR | LO_FLAGS_DIRECT_IO,
 	};
-	int control = open("/dev/loop-control", O_RDWR), fd;
+	int control = open("/dev/loop-control", O_RDWR), number, fd;
 
 	if (control < 0 && !system("PATH=$PATH:/sbin modprobe -q loop"))
 		control = open("/dev/loop-control", O_RDWR);
-	snprintf(path, size, "/dev/loop%d", ioctl(control, LOOP_CTL_GET_FREE));
+	/* A used one would remember the time of its last flush. */
+	number = ioctl(control, LOOP_CTL_GET_FREE);
+	ioctl(control, LOOP_CTL_REMOVE, number);
+	ioctl(control, LOOP_CTL_ADD, number);
+	snprintf(path, size, "/dev/loop%d", number);
 	fd = open(path, O_RDWR);
 	if (ioctl(fd, LOOP_CONFIGURE, &config))
 		fd = -1;
@@ -149,6 +153,7 @@ TEST_F(device, sync_waits_for_a_slow_write)
 	if (PREMISE(true, false))
 		sync();
 	EXPECT_EQ(NEW, raw_peek(self->raw.dev, FICKLE_VIEW_CURRENT, 0, BLOCK));
+	EXPECT_LT(0, fickle_stat(self->raw.dev, FICKLE_STAT_HITS));
 }
 
 TEST_F(device, blocks_that_msync_writes)
@@ -235,6 +240,33 @@ TEST_F(device, an_fsync_behind_a_running_flush_gets_its_own)
 	EXPECT_EQ(0, aside_result(first));
 	EXPECT_EQ(0, aside_result(second));
 	EXPECT_EQ(NEW, DURABLE(0));
+}
+
+static int write_a_block(int fd)
+{
+	return put_block(fd, 0, NEW);
+}
+
+/* A queue without FUA owes the write a flush, and can let one do for both. */
+TEST_F(device, flushes_of_an_fsync_behind_a_running_write_with_o_dsync)
+{
+	struct fickle_rule hold = HOLD_ONCE;
+	struct fickle_dev *dev = self->raw.dev;
+	pid_t writer, syncer;
+
+	OBSERVATION();
+	hold.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	ASSERT_LT(0, fickle_inject(dev, &hold));
+	writer = aside_start(write_a_block,
+			     open(self->path,
+				  O_RDWR | O_DIRECT | PREMISE(O_DSYNC, 0)));
+	ASSERT_EQ(0, fickle_wait_for(dev, FICKLE_STAT_HELD, 1, 1,
+				     contract_timeout_ms()));
+	syncer = aside_start(sync_result, self->fd);
+	await_disk_sleep(syncer);
+	ASSERT_EQ(1, fickle_release_held(dev, 0, 0));
+	ASSERT_EQ(0, aside_result(writer) ?: aside_result(syncer));
+	OBSERVE_RESULT("flushes", fickle_stat(dev, FICKLE_STAT_FLUSHES));
 }
 
 TEST_F(device, a_direct_write_with_o_dsync_fails_if_it_cannot_be_made_durable)

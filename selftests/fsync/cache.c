@@ -91,6 +91,19 @@ TEST_F(fs_cache, fadv_random_turns_readahead_off)
 	EXPECT_EQ(1, cost_of_reading(s, s->fd, 0));
 }
 
+TEST_F(fs_cache, readahead_after_a_read_error)
+{
+	struct subject *s = &self->subject;
+	int rule = subject_inject_read(s, 0, FAIL_ALWAYS(EIO));
+
+	OBSERVATION();
+	ASSERT_EQ(0, make_long_and_cold(s));
+	ASSERT_EQ(-EIO, get_block(s->fd, 0));
+	ASSERT_EQ(1, fickle_remove(s->dev, rule));
+	ASSERT_EQ(0, PREMISE(subject_evict(s), 0));
+	OBSERVE_RESULT("blocks_at_start", cost_of_reading(s, s->fd, 0));
+}
+
 TEST_F(cache, fadv_willneed_reads_the_range_in)
 {
 	int advice = PREMISE(POSIX_FADV_WILLNEED, POSIX_FADV_NORMAL);

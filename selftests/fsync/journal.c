@@ -61,19 +61,30 @@ TEST_F(ordered, a_commit_waits_for_the_data_under_a_new_size)
 	EXPECT_EQ(NEW, get_block(s->fd, SUBJECT_BLOCKS));
 }
 
-TEST_F(ordered, data_that_fails_in_the_commit_for_another_range)
+static void fail_in_the_commit(struct __test_metadata *_metadata,
+			       struct subject *s, int error)
 {
-	struct subject *s = &self->subject;
 	int other = subject_open(s, 0);
 
-	OBSERVATION();
-	ASSERT_LT(0, subject_inject_write(s, SUBJECT_BLOCKS, FAIL_ONCE(EIO)));
+	ASSERT_LT(0, subject_inject_write(s, SUBJECT_BLOCKS, FAIL_ONCE(error)));
 	OBSERVE_RESULT("msync",
 		       contract_errno(msync(mmap(NULL, BLOCK, PROT_READ,
 						 MAP_SHARED, s->fd, 0),
 					    BLOCK, MS_SYNC)));
 	OBSERVE_BOOL("fired", fickle_stat(s->dev, FICKLE_STAT_HITS));
 	OBSERVE_RESULT("other_opener", sync_result(other));
+}
+
+TEST_F(ordered, data_that_fails_in_the_commit_for_another_range)
+{
+	OBSERVATION();
+	fail_in_the_commit(_metadata, &self->subject, EIO);
+}
+
+TEST_F(ordered, data_that_finds_no_room_in_the_commit_for_another_range)
+{
+	OBSERVATION();
+	fail_in_the_commit(_metadata, &self->subject, ENOSPC);
 }
 
 TEST_HARNESS_MAIN

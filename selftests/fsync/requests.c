@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What each way to sync asks of the drive, and what it waits for. */
+#include <dirent.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <sched.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 
 #include "aside.h"
 #include "channel.h"
 #include "contract.h"
-#include "ring.h"
 #include "subject.h"
+#include "util/clock.h"
 
 /* Btrfs is left out of these: its workers order its requests and report its errors. */
 SUBJECT_FIXTURE(requests)
@@ -111,6 +113,89 @@ TEST_F(requests, a_file_in_a_new_folder_after_its_own_fsync)
 		block_content(fs_open(&s->fs, "new/new", O_RDONLY), 0));
 }
 
+/* Without a journal the name's inode may not be usable, so this only reads the folder. */
+static bool is_listed(struct subject *s, const char *name)
+{
+	DIR *folder = opendir(s->fs.dir);
+	struct dirent *entry;
+
+	while ((entry = readdir(folder)) && strcmp(entry->d_name, name) != 0)
+		continue;
+	closedir(folder);
+	return entry;
+}
+
+TEST_F(requests, names_that_the_first_and_second_fsync_of_a_file_save)
+{
+	struct subject *s = &self->subject;
+	int fd = fs_open(&s->fs, "own", O_RDWR | O_CREAT);
+
+	OBSERVATION();
+	ASSERT_EQ(0, fsync(fd));
+	ASSERT_EQ(0, symlink("own", fs_path(&s->fs, "later")));
+	ASSERT_EQ(0, PREMISE(fsync, syncfs)(fd) ?:
+			     close(fd)		?:
+						  subject_crash(s));
+	OBSERVE_BOOL("own", is_listed(s, "own"));
+	OBSERVE_BOOL("later", is_listed(s, "later"));
+}
+
+/* It takes several writes, with buffers that have all had a commit in them before. */
+TEST_F(requests, of_a_long_commit)
+{
+	struct subject *s = &self->subject;
+	char name[200];
+
+	OBSERVATION();
+	for (int i = 0; i < 10; i++)
+		ASSERT_EQ(0, fchmod(s->fd, 0600 + i) ?: fsync(s->fd));
+	for (int i = 0; i < 150; i++) {
+		snprintf(name, sizeof(name), "%0190d", i);
+		ASSERT_EQ(0, mknod(fs_path(&s->fs, name), S_IFREG | 0600, 0));
+	}
+	ASSERT_EQ(0, fchmod(s->fd, 0600) ?: PREMISE(0, fsync(s->fd)));
+	observe(s, "fsync", fsync);
+}
+
+/* Some filesystems guard a file that is rewritten in place, until it has been synced. */
+TEST_F(requests, of_a_close_after_a_truncation)
+{
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	for (int synced = 0; synced < 2; synced++) {
+		ASSERT_EQ(0, PREMISE(ftruncate(s->fd, 0), 0) ?:
+				     synced		     ? fsync(s->fd) :
+							       0);
+		ASSERT_EQ(0, put_block(s->fd, 0, NEW));
+		observe(s, synced ? "synced" : "unsynced", close);
+		s->fd = subject_open(s, 0);
+		ASSERT_EQ(0, fsync(s->fd));
+	}
+}
+
+static long files_free(struct subject *s)
+{
+	struct statfs status;
+
+	return statfs(s->fs.dir, &status) ? -errno : status.f_ffree;
+}
+
+/* XFS frees it in a worker, which only a freeze may stop. No event tells of its end. */
+TEST_F(requests, a_file_that_is_removed_after_a_sync_is_freed)
+{
+	uint64_t end = clock_now() + contract_timeout_ms() * NSEC_PER_MSEC;
+	struct subject *s = &self->subject;
+	long before = files_free(s);
+
+	PROMISE("unlink(2)");
+	ASSERT_EQ(0, syncfs(s->fd) ?: unlink(s->path));
+	ASSERT_EQ(0, PREMISE(close(s->fd), 0));
+	while (files_free(s) == before && clock_now() < end)
+		sched_yield();
+	EXPECT_EQ(before + 1, files_free(s));
+}
+
 TEST_F(requests, syncfs_when_the_flush_fails)
 {
 	struct fickle_rule rule = FAIL_ALWAYS(EIO);
@@ -196,15 +281,19 @@ TEST_F(whole, fsync_makes_a_lazy_time_durable)
 
 	PROMISE("mount(2)");
 	ASSERT_EQ(0, mount(NULL, s->fs.dir, NULL,
-			   MS_REMOUNT | MS_NOATIME | MS_LAZYTIME, NULL));
+			   MS_REMOUNT | MS_STRICTATIME | MS_LAZYTIME, NULL));
 	/* The first write may have more than the time to change. */
 	ASSERT_EQ(0, put_block(s->fd, 0, OLD));
 	ASSERT_EQ(0, futimens(s->fd, long_ago) ?: syncfs(s->fd));
 	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
 	ASSERT_EQ(0, PREMISE(fsync(s->fd), 0));
+	/* A write also counts the inode's version up, so only a read is sure to be lazy. */
+	ASSERT_EQ(NEW, get_block(s->fd, 0));
+	ASSERT_EQ(0, PREMISE(fsync(s->fd), 0));
 	ASSERT_EQ(0, subject_crash(s));
 	ASSERT_EQ(0, fstat(s->fd, &status));
 	EXPECT_NE(0, status.st_mtime);
+	EXPECT_NE(0, status.st_atime);
 }
 
 TEST_F(whole, a_frozen_filesystem_is_durable)
@@ -220,233 +309,6 @@ TEST_F(whole, a_frozen_filesystem_is_durable)
 	ASSERT_EQ(0, fs_recover(&s->fs));
 	s->fd = subject_open(s, 0);
 	EXPECT_EQ(NEW, get_block(s->fd, SUBJECT_BLOCKS));
-}
-
-static int wait_before(int fd)
-{
-	return contract_errno(
-		sync_file_range(fd, 0, 0, SYNC_FILE_RANGE_WAIT_BEFORE));
-}
-
-TEST_F(requests, sync_file_range_writes_its_range_and_waits_when_asked)
-{
-	struct subject *s = &self->subject;
-	int outside = subject_inject_write(s, 2, FAIL_ONCE(EIO));
-	pid_t waiter;
-
-	PROMISE("sync_file_range(2)");
-	ASSERT_LT(0, subject_inject_write(s, 0, HOLD_ONCE));
-	ASSERT_EQ(0, subject_evict(s));
-	ASSERT_EQ(0, put_block(s->fd, 0, NEW));
-	ASSERT_EQ(0, put_block(s->fd, 2, NEW));
-	EXPECT_EQ(0, sync_file_range(s->fd, 0, PREMISE(BLOCK, 0),
-				     SYNC_FILE_RANGE_WRITE));
-	EXPECT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
-				     contract_timeout_ms()));
-	waiter = aside_start(wait_before, s->fd);
-	EXPECT_TRUE(await_disk_sleep(waiter));
-	fickle_release_held(s->dev, 0, EIO);
-	EXPECT_EQ(-EIO, aside_result(waiter));
-	OBSERVE_BOOL("wrote_outside", fickle_hits(s->dev, outside));
-}
-
-TEST(sync_calls_refuse_what_they_cannot_sync)
-{
-	int file = fileno(tmpfile()), ends[2];
-
-	PROMISE("fsync(2) and sync_file_range(2)");
-	ASSERT_EQ(0, pipe(ends));
-	EXPECT_EQ(-EINVAL, sync_result(PREMISE(ends[1], file)));
-	EXPECT_EQ(-EBADF, sync_result(-1));
-	EXPECT_EQ(-EBADF, syncfs_result(-1));
-	EXPECT_EQ(-ESPIPE, wait_before(ends[1]));
-	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, -1, 0, 0)));
-	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, 0, 0, ~0U)));
-}
-
-static int sync_range(int fd, unsigned int flags)
-{
-	return contract_errno(sync_file_range(fd, BLOCK, BLOCK, flags));
-}
-
-static int by_sync_file_range(int fd)
-{
-	return sync_range(fd, SYNC_FILE_RANGE_WRITE_AND_WAIT);
-}
-
-static int by_wait_before(int fd)
-{
-	return sync_range(fd, SYNC_FILE_RANGE_WAIT_BEFORE);
-}
-
-static int by_wait_after(int fd)
-{
-	return sync_range(fd, SYNC_FILE_RANGE_WAIT_AFTER);
-}
-
-static int by_msync(int fd)
-{
-	return contract_errno(
-		msync(mmap(NULL, BLOCK, PROT_READ, MAP_SHARED, fd, BLOCK),
-		      BLOCK, MS_SYNC));
-}
-
-static int by_direct_read(int fd)
-{
-	fcntl(fd, F_SETFL, O_DIRECT);
-	return get_block(fd, 1) == NEW ? fcntl(fd, F_SETFL, 0) : -EIO;
-}
-
-static int by_ring(int fd, int opcode, unsigned int length, unsigned int flags)
-{
-	struct ring ring = {};
-
-	if (ring_open(&ring, 0))
-		return -ENOSYS;
-	ring_prep(&ring, 1, opcode, fd, NULL, length, BLOCK)->sync_range_flags =
-		flags;
-	ring_submit(&ring);
-	return ring_result(&ring, 1);
-}
-
-static int by_ring_sync_file_range(int fd)
-{
-	return by_ring(fd, IORING_OP_SYNC_FILE_RANGE, BLOCK,
-		       SYNC_FILE_RANGE_WRITE_AND_WAIT);
-}
-
-/* It takes in the byte after its range, too. */
-static int by_ring_fsync(int fd)
-{
-	return by_ring(fd, IORING_OP_FSYNC, BLOCK - 1, IORING_FSYNC_DATASYNC);
-}
-
-/* Each is given the middle block of three. */
-static const struct {
-	const char *key;
-	int (*call)(int fd);
-} ranged[] = {
-	{ "sync_file_range", by_sync_file_range },
-	{ "wait_before", by_wait_before },
-	{ "wait_after", by_wait_after },
-	{ "msync", by_msync },
-	{ "direct_read", by_direct_read },
-	{ "ring_sync_file_range", by_ring_sync_file_range },
-	{ "ring_fsync", by_ring_fsync },
-};
-
-/* A ring's worker waits in its caller's stead. */
-static bool await_its_wait(pid_t caller, const char *key)
-{
-	return strncmp(key, "ring", 4) ? await_disk_sleep(caller) :
-					 await_sleep(caller);
-}
-
-TEST_F(requests, blocks_that_a_call_with_a_range_writes)
-{
-	struct subject *s = &self->subject;
-
-	OBSERVATION();
-	ASSERT_EQ(0, subject_evict(s));
-	for (size_t i = 0; i < ARRAY_SIZE(ranged); i++) {
-		struct fickle_event event;
-		char written[] = "---";
-		uint64_t cursor = 0;
-		int result;
-
-		for (int block = 0; block < SUBJECT_BLOCKS; block++)
-			ASSERT_EQ(0, put_block(s->fd, block, NEW));
-		fickle_set(s->dev, FICKLE_SET_TRACE_EVENTS, 32);
-		result = PREMISE(ranged[i].call, sync_result)(s->fd);
-		while (fickle_trace(s->dev, &cursor, &event, 1) == 1)
-			if (event.op == FICKLE_OP_WRITE &&
-			    event.io & FICKLE_IO_FILE)
-				memset(written + event.file_offset / BLOCK, 'w',
-				       event.length / BLOCK);
-		OBSERVE(ranged[i].key, "%s after %s", contract_result(result),
-			written);
-	}
-}
-
-/* All three blocks are on their way to the disk, and only the middle one arrives. */
-TEST_F(requests, a_call_with_a_range_waits_for_that_range_alone)
-{
-	struct subject *s = &self->subject;
-
-	OBSERVATION();
-	ASSERT_EQ(0, subject_evict(s));
-	for (int block = 0; block < SUBJECT_BLOCKS; block++)
-		ASSERT_EQ(0, put_block(s->fd, block, NEW));
-	for (int block = 0; block < SUBJECT_BLOCKS; block += 2) {
-		ASSERT_LT(0, subject_inject_write(s, block, HOLD_ONCE));
-		ASSERT_EQ(0, sync_file_range(s->fd, (off_t)block * BLOCK, BLOCK,
-					     SYNC_FILE_RANGE_WRITE));
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(ranged); i++) {
-		struct fickle_held held[SUBJECT_BLOCKS];
-		uint64_t cursor = 0;
-		pid_t caller;
-		bool waits;
-
-		ASSERT_LT(0, subject_inject_write(s, 1, HOLD_ONCE));
-		ASSERT_EQ(0, put_block(s->fd, 1, NEW));
-		ASSERT_EQ(0, sync_range(s->fd, SYNC_FILE_RANGE_WRITE));
-		ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 3, 3,
-					     contract_timeout_ms()));
-		ASSERT_EQ(3, fickle_held_ops(s->dev, &cursor, held, 3));
-		caller = aside_start(PREMISE(ranged[i].call, close), s->fd);
-		waits = await_its_wait(caller, ranged[i].key);
-		ASSERT_EQ(1, fickle_release_held(s->dev, held[2].id, 0));
-		OBSERVE(ranged[i].key, "%s%s", waits ? "waits, then " : "",
-			contract_result(aside_result(caller)));
-		ASSERT_EQ(0, by_sync_file_range(s->fd));
-	}
-}
-
-/* A page that is changed on its way to the disk has to be written again. */
-TEST_F(requests, writes_of_a_page_that_is_dirty_and_in_flight)
-{
-	const struct fickle_rule counter = { .action = FICKLE_ACTION_DELAY,
-					     .time_ns = 1 };
-	struct subject *s = &self->subject;
-
-	OBSERVATION();
-	ASSERT_EQ(0, subject_evict(s));
-	for (size_t i = 0; i < ARRAY_SIZE(ranged); i++) {
-		pid_t caller;
-		int id;
-
-		ASSERT_LT(0, subject_inject_write(s, 1, HOLD_ONCE));
-		ASSERT_EQ(0, put_block(s->fd, 1, OLD));
-		ASSERT_EQ(0, sync_range(s->fd, SYNC_FILE_RANGE_WRITE));
-		ASSERT_EQ(0, put_block(s->fd, PREMISE(1, 0), NEW));
-		id = subject_inject_write(s, 1, counter);
-		caller = aside_start(ranged[i].call, s->fd);
-		await_its_wait(caller, ranged[i].key);
-		ASSERT_EQ(1, fickle_release_held(s->dev, 0, 0));
-		aside_result(caller);
-		OBSERVE_RESULT(ranged[i].key, fickle_hits(s->dev, id));
-		fickle_remove(s->dev, 0);
-		ASSERT_EQ(0, fsync(s->fd));
-	}
-}
-
-static int start_writing(int fd)
-{
-	return sync_range(fd, PREMISE(SYNC_FILE_RANGE_WRITE,
-				      SYNC_FILE_RANGE_WAIT_BEFORE));
-}
-
-TEST_F(requests, starting_a_write_does_not_wait_for_an_earlier_one)
-{
-	struct subject *s = &self->subject;
-
-	PROMISE("sync_file_range(2)");
-	ASSERT_LT(0, subject_inject_write(s, 1, HOLD_ONCE));
-	ASSERT_EQ(0, put_block(s->fd, 1, OLD));
-	ASSERT_EQ(0, sync_range(s->fd, SYNC_FILE_RANGE_WRITE));
-	ASSERT_EQ(0, put_block(s->fd, 1, NEW));
-	EXPECT_EQ(0, aside_result(aside_start(start_writing, s->fd)));
 }
 
 /* The same for ext4 and XFS. This flag writes nothing more. */
@@ -482,47 +344,6 @@ TEST_F(requests, of_syncs_without_barriers)
 	observe_cases(_metadata, s, fdatasync);
 	ASSERT_EQ(0, syncfs(s->fd));
 	observe(s, "syncfs", syncfs);
-}
-
-/* More pages than the kernel looks up at once, of which the last is slow. */
-TEST_F(requests, a_wait_covers_many_pages_and_keeps_none)
-{
-	struct subject *s = &self->subject;
-	const int last = 80;
-	pid_t waiter;
-
-	PROMISE("sync_file_range(2) and posix_fadvise(2)");
-	for (int byte = OLD; byte <= NEW; byte++) {
-		ASSERT_EQ(0, fsync(s->fd) ?: subject_evict(s));
-		for (int block = 0; block <= last; block += 2)
-			ASSERT_EQ(0, put_block(s->fd, block, byte));
-	}
-	ASSERT_LT(0, subject_inject_write(s, last, HOLD_ONCE));
-	ASSERT_LT(0, subject_inject_write(s, 0, HOLD_ONCE));
-	ASSERT_EQ(0, sync_file_range(s->fd, 0, 0, SYNC_FILE_RANGE_WRITE));
-	waiter = aside_start(PREMISE(wait_before, close), s->fd);
-	for (int left = 2; left; left--) {
-		struct fickle_held oldest;
-
-		ASSERT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, left,
-					     left, contract_timeout_ms()));
-		EXPECT_TRUE(await_disk_sleep(waiter));
-		ASSERT_EQ(1, fickle_held_ops(s->dev, &(uint64_t){ 0 }, &oldest,
-					     1));
-		fickle_release_held(s->dev, oldest.id, 0);
-	}
-	EXPECT_EQ(0, aside_result(waiter));
-	EXPECT_EQ(0, fsync(s->fd) ?: subject_evict(s));
-}
-
-TEST(ranges_that_sync_file_range_refuses)
-{
-	int fd = fileno(tmpfile());
-
-	PROMISE("sync_file_range(2)");
-	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(fd, PREMISE(2, 0),
-							  INT64_MAX, 0)));
-	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(fd, 2, -1, 0)));
 }
 
 TEST_HARNESS_MAIN

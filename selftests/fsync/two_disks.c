@@ -155,11 +155,18 @@ static bool has_wrapped(struct fickle_dev *log)
 
 TEST_F(two_disks, a_commit_that_goes_round_the_end_of_the_journal)
 {
+	/* XFS splits the write that wraps, and must wait for both halves. */
+	const struct fickle_rule slow_end = { .ops = FICKLE_OP_BIT(
+						      FICKLE_OP_WRITE),
+					      .offset = (6 << 20) - 1,
+					      .action = FICKLE_ACTION_DELAY,
+					      .time_ns = 100000000 };
 	static uint32_t value[700];
 	uint32_t found[ARRAY_SIZE(value)] = {};
 
 	PROMISE("fsync(2)");
 	ASSERT_EQ(0, fickle_set(self->disks[1], FICKLE_SET_TRACE_EVENTS, 64));
+	ASSERT_LT(0, fickle_inject(self->disks[1], &slow_end));
 	do {
 		value[0]++;
 		ASSERT_GT(10000, value[0]);
@@ -168,6 +175,8 @@ TEST_F(two_disks, a_commit_that_goes_round_the_end_of_the_journal)
 		ASSERT_EQ(0, fsync(self->fd));
 	} while (!has_wrapped(self->disks[1]) && PREMISE(true, false));
 	value[0] += PREMISE(0, 1);
+	if (!strcmp(variant->driver, "xfs"))
+		EXPECT_LT(0, fickle_stat(self->disks[1], FICKLE_STAT_HITS));
 	ASSERT_EQ(0, crash_both(self, variant->driver));
 	fgetxattr(self->fd, "user.count", found, sizeof(found));
 	EXPECT_EQ(value[0], found[0]);
