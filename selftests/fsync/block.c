@@ -262,7 +262,7 @@ TEST_F(device, flushes_of_an_fsync_behind_a_running_write_with_o_dsync)
 				  O_RDWR | O_DIRECT | PREMISE(O_DSYNC, 0)));
 	ASSERT_EQ(0, fickle_wait_for(dev, FICKLE_STAT_HELD, 1, 1,
 				     contract_timeout_ms()));
-	syncer = aside_start(sync_result, self->fd);
+	syncer = aside_start(PREMISE(sync_result, close), self->fd);
 	await_disk_sleep(syncer);
 	ASSERT_EQ(1, fickle_release_held(dev, 0, 0));
 	ASSERT_EQ(0, aside_result(writer) ?: aside_result(syncer));

@@ -86,6 +86,7 @@ TEST_F(log_fault, an_fsync_that_is_short_of_memory_is_durable_or_fails)
 	PROMISE("fsync(2)");
 	REQUIRE(!allocations_fail(0), "the kernel cannot fail allocations");
 	while (fired) {
+		int64_t errors = fickle_stat(s->dev, FICKLE_STAT_ERRORS);
 		struct outcome outcome = { .last_synced = "a" };
 		int fd, err;
 
@@ -98,7 +99,8 @@ TEST_F(log_fault, an_fsync_that_is_short_of_memory_is_durable_or_fails)
 		err = PREMISE(fsync(fd), 0);
 		fired = allocation_failed();
 		close(fd);
-		if (!err &&
+		/* A commit has it all, unless the disk was the one that lacked memory. */
+		if (!err && fickle_stat(s->dev, FICKLE_STAT_ERRORS) == errors &&
 		    strstr(logged_end(s, (uint64_t[NR_PATHS]){}), "commit"))
 			continue;
 		story_describe(&outcome);
