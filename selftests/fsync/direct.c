@@ -13,6 +13,7 @@
 #include "channel.h"
 #include "contract.h"
 #include "linux_aio.h"
+#include "module.h"
 #include "raw_disk.h"
 #include "subject.h"
 #include "util/clock.h"
@@ -366,10 +367,13 @@ static void try(struct __test_metadata *_metadata, FIXTURE_DATA(direct) * self,
 /* Pages that direct I/O holds in place. */
 static long pages_pinned(void)
 {
-	FILE *counts = fopen("/proc/vmstat", "r");
 	long pinned = 0, count;
 	char name[64];
+	FILE *counts;
 
+	/* Each CPU keeps its latest changes to itself for a while. */
+	knob_set("/proc/sys/vm/stat_refresh", "1");
+	counts = fopen("/proc/vmstat", "r");
 	while (counts && fscanf(counts, "%63s %ld", name, &count) == 2)
 		pinned += !strcmp(name, "nr_foll_pin_acquired") ? count :
 			  !strcmp(name, "nr_foll_pin_released") ? -count :
