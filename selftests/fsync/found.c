@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Faults that check-kernel has found, each beside a filesystem that is sound. They are
+ * Faults that fickle has found, each beside a filesystem that is sound. They are
  * observations for as long as current kernels have them.
  */
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "aside.h"
 #include "contract.h"
 #include "subject.h"
 
@@ -20,6 +21,10 @@ SUBJECT_VARIANT(found, btrfs);
 SUBJECT_FIXTURE(found_in_syncfs)
 SUBJECT_VARIANT(found_in_syncfs, ext4);
 SUBJECT_VARIANT(found_in_syncfs, xfs);
+
+SUBJECT_FIXTURE(found_in_fsync)
+SUBJECT_VARIANT(found_in_fsync, ext4);
+SUBJECT_VARIANT(found_in_fsync, xfs);
 
 SUBJECT_FIXTURE(found_in_clones)
 SUBJECT_VARIANT(found_in_clones, btrfs);
@@ -237,21 +242,42 @@ TEST_F(found_in_syncfs, an_overwrite_whose_times_are_already_saved)
 	OBSERVE("next", "%s", block_content(s->fd, SUBJECT_BLOCKS));
 }
 
-/* A commit may fail before syncfs waits for it. With sync(), it is sure to. */
+/* As the commit in the background may. Nobody learns of it from sync(). */
+static void fail_a_commit(struct __test_metadata *_metadata, struct subject *s)
+{
+	struct fickle_rule rule = FAIL_ONCE(EIO);
+
+	rule.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
+	ASSERT_LT(0, PREMISE(fickle_inject(s->dev, &rule), 1));
+	sync();
+	ASSERT_EQ(1, fickle_stat(s->dev, FICKLE_STAT_HITS));
+}
+
 TEST_F(found_in_syncfs, a_commit_that_has_failed_unseen)
 {
 	struct subject *s = &self->subject;
-	struct fickle_rule rule = FAIL_ONCE(EIO);
 
 	OBSERVATION();
-	rule.ops = FICKLE_OP_BIT(FICKLE_OP_WRITE);
 	ASSERT_EQ(0, symlink("nowhere", AT("other")));
-	ASSERT_LT(0, PREMISE(fickle_inject(s->dev, &rule), 1));
-	sync();
+	fail_a_commit(_metadata, s);
 	OBSERVE_RESULT("syncfs", syncfs(s->fd) ? -errno : 0);
-	ASSERT_EQ(1, fickle_stat(s->dev, FICKLE_STAT_HITS));
 	ASSERT_EQ(0, subject_crash(s));
 	OBSERVE("name", "%s", type_of(AT("other")));
+}
+
+/* A direct write leaves no dirty page, whose failure fsync would report. */
+TEST_F(found_in_fsync, a_direct_append_whose_commit_has_failed_unseen)
+{
+	struct subject *s = &self->subject;
+	int fd = subject_open(s, O_DIRECT);
+
+	OBSERVATION();
+	ASSERT_EQ(0, put_block(fd, SUBJECT_BLOCKS, NEW));
+	close(fd);
+	fail_a_commit(_metadata, s);
+	OBSERVE_RESULT("fsync", sync_result(s->fd));
+	ASSERT_EQ(0, subject_crash(s));
+	OBSERVE("block", "%s", block_content(s->fd, SUBJECT_BLOCKS));
 }
 
 /* Only in memory has the clone let go of the block, which is then overwritten in place. */
