@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Btrfs's log tree and ext4's fast commit, when something fails or comes between. */
 #include <fcntl.h>
+#include <sched.h>
+#include <sys/mount.h>
 
 #include "aside.h"
 #include "channel.h"
@@ -11,6 +13,9 @@
 SUBJECT_FIXTURE(log_fault)
 SUBJECT_VARIANT(log_fault, btrfs);
 SUBJECT_VARIANT(log_fault, ext4_fast_commit);
+
+SUBJECT_FIXTURE(commit_fault)
+SUBJECT_VARIANT(commit_fault, btrfs);
 
 #define TELL(steps, outcome) ASSERT_EQ(0, story_tell(s, steps, outcome))
 
@@ -180,22 +185,75 @@ static pid_t hold_a_commit(struct __test_metadata *_metadata, struct subject *s,
 	return committer;
 }
 
-TEST_F(log_fault, an_fsync_that_waits_for_an_earlier_commit_is_durable)
+/* Syncs the new file b while a commit is held, which then ends with @error. */
+static int sync_behind_a_commit(struct __test_metadata *_metadata,
+				struct subject *s, int error)
 {
-	struct subject *s = &self->subject;
-	pid_t committer, syncer;
-	int fd;
+	pid_t committer = hold_a_commit(_metadata, s, "own a"), syncer;
+	int fd = open("b", O_RDWR | O_CREAT, 0600), committed;
 
-	PROMISE("fsync(2)");
-	committer = hold_a_commit(_metadata, s, "own a");
-	fd = open("b", O_RDWR | O_CREAT, 0600);
 	syncer = aside_start(PREMISE(sync_result, close), fd);
 	close(fd);
 	await_disk_sleep(syncer);
-	ASSERT_EQ(1, fickle_release_held(s->dev, 0, 0));
-	ASSERT_EQ(0, aside_result(committer) ?: aside_result(syncer));
+	ASSERT_EQ(1, fickle_release_held(s->dev, 0, error));
+	committed = aside_result(committer);
+	ASSERT_TRUE(error || !committed);
+	return aside_result(syncer);
+}
+
+static bool b_survives(struct __test_metadata *_metadata, struct subject *s)
+{
 	ASSERT_EQ(0, chdir("/") ?: subject_crash(s) ?: story_enter(s, "0"));
-	EXPECT_EQ(0, contract_errno(access("b", F_OK)));
+	return !access("b", F_OK);
+}
+
+TEST_F(log_fault, an_fsync_that_waits_for_an_earlier_commit_is_durable)
+{
+	PROMISE("fsync(2)");
+	ASSERT_EQ(0, sync_behind_a_commit(_metadata, &self->subject, 0));
+	EXPECT_TRUE(b_survives(_metadata, &self->subject));
+}
+
+/* On ext4 the answer is a race, which found_in_fsync settles. */
+TEST_F(commit_fault, an_fsync_that_waits_for_a_commit_that_fails)
+{
+	struct subject *s = &self->subject;
+
+	OBSERVATION();
+	OBSERVE_RESULT("fsync", sync_behind_a_commit(_metadata, s, EIO));
+	OBSERVE_RESULT("remount", contract_errno(mount(NULL, s->fs.dir, NULL,
+						       MS_REMOUNT, NULL)));
+	OBSERVE_BOOL("survives", b_survives(_metadata, s));
+}
+
+static int sync_when_idle(int fd)
+{
+	return contract_errno(sched_setscheduler(0, SCHED_IDLE, &(struct sched_param){})) ?:
+		       PREMISE(sync_result(fd), 0);
+}
+
+/* Both wait for one write. The first then gets no CPU until the second has done its work, too. */
+TEST_F(log_fault, an_fsync_that_another_overtakes_is_durable)
+{
+	struct subject *s = &self->subject;
+
+	PROMISE("fsync(2)");
+	for (int byte = NEW; byte < NEW + 4; byte++) {
+		pid_t first, second;
+
+		ASSERT_LT(0, subject_inject_write(s, 0, HOLD_ONCE));
+		ASSERT_EQ(0, put_block(s->fd, 0, byte));
+		first = aside_start(sync_when_idle, s->fd);
+		EXPECT_EQ(0, fickle_wait_for(s->dev, FICKLE_STAT_HELD, 1, 1,
+					     contract_timeout_ms()));
+		await_disk_sleep(first);
+		second = aside_start(PREMISE(sync_result, close), s->fd);
+		await_disk_sleep(second);
+		fickle_release_held(s->dev, 0, 0);
+		EXPECT_EQ(0, aside_result(second) ?: aside_result(first));
+	}
+	ASSERT_EQ(0, subject_crash(s));
+	EXPECT_EQ(NEW + 3, get_block(s->fd, 0));
 }
 
 static void change_during_a_commit(struct __test_metadata *_metadata,
