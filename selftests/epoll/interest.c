@@ -251,6 +251,25 @@ static int chain_over(int fd, int length)
 	return fd;
 }
 
+/* The kernel holds the files below an instance while it checks how deep they lie. */
+TEST(nesting_does_not_keep_a_file_open)
+{
+	PROMISE("epoll(7)");
+	for (int nested_first = 0; nested_first < 2; nested_first++) {
+		int inner = epoll_create1(0), ends[2];
+
+		ASSERT_EQ(0, pipe(ends));
+		if (nested_first)
+			ASSERT_LE(0, chain_over(inner, 1));
+		ASSERT_EQ(0, epoll_change(inner, EPOLL_CTL_ADD, ends[1],
+					  EPOLLOUT));
+		if (!nested_first)
+			ASSERT_LE(0, chain_over(inner, 1));
+		ASSERT_EQ(0, PREMISE(close(ends[1]), 0));
+		EXPECT_EQ(POLLHUP, ready_now(ends[0], POLLIN));
+	}
+}
+
 /* The top one reaches the bottom by a short way and a long one, in either order. */
 TEST(nesting_refuses_a_circle_by_any_branch)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* On a ring that defers its work, wake-ups pile up for as long as the test likes. */
 #include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/un.h>
 
 #include "aside.h"
 #include "channel.h"
@@ -225,6 +227,36 @@ TEST_F(deferred, what_wakes_a_thread_that_wants_two_completions)
 		ring_next(ring);
 		ring_next(ring);
 	}
+}
+
+TEST(rings_that_one_connection_wakes_among_those_that_accept)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int listener = socket(AF_UNIX, SOCK_STREAM, 0), woken = 0;
+	socklen_t size = sizeof(address);
+	struct ring rings[3] = {};
+
+	OBSERVATION();
+	/* With no name, the kernel makes one up. */
+	ASSERT_EQ(0, bind(listener, (void *)&address, sizeof(sa_family_t)));
+	ASSERT_EQ(0, getsockname(listener, (void *)&address, &size));
+	ASSERT_EQ(0, listen(listener, 1));
+	for (size_t i = 0; i < ARRAY_SIZE(rings); i++) {
+		OPEN_RING(&rings[i], IORING_SETUP_SINGLE_ISSUER |
+					     IORING_SETUP_DEFER_TASKRUN |
+					     IORING_SETUP_TASKRUN_FLAG);
+		if (PREMISE(true, false))
+			ring_prep(&rings[i], 1, IORING_OP_ACCEPT, listener,
+				  NULL, 0, 0);
+		else
+			ring_poll(&rings[i], 1, listener, POLLIN);
+		ASSERT_EQ(1, submit_only(&rings[i]));
+	}
+	ASSERT_EQ(0, connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&address,
+			     size));
+	for (size_t i = 0; i < ARRAY_SIZE(rings); i++)
+		woken += !!(*rings[i].uring.sq.kflags & IORING_SQ_TASKRUN);
+	OBSERVE_RESULT("woken", woken);
 }
 
 TEST_HARNESS_MAIN

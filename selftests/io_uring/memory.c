@@ -120,15 +120,19 @@ static long aio_direct_read(void)
 	return direct_read(false);
 }
 
+static void submit_short_of_memory(void)
+{
+	ring_publish(&ring);
+	if (SHORT_OF_MEMORY(
+		    io_uring_enter(ring.uring.ring_fd, 1, 0, 0, NULL)) != 1)
+		ring_submit(&ring);
+}
+
 static long by_ring(void)
 {
 	int result;
 
-	ring_publish(&ring);
-	result = SHORT_OF_MEMORY(
-		io_uring_enter(ring.uring.ring_fd, 1, 0, 0, NULL));
-	if (result != 1)
-		ring_submit(&ring);
+	submit_short_of_memory();
 	channel_arrive(&stream, 1);
 	result = ring_result(&ring, 1);
 	take(stream.in, 1);
@@ -200,6 +204,37 @@ TEST(a_call_works_or_says_that_memory_is_short)
 		EXPECT_LT(2, nth);
 	}
 	subject_free(&file);
+}
+
+/* The wake-up comes through the first queue, when there was no memory to join the second. */
+TEST(a_multishot_poll_that_is_woken_as_it_runs_short_goes_on_or_ends)
+{
+	PROMISE("io_uring_enter(2)");
+	REQUIRE(!allocations_fail(0), "the kernel cannot fail allocations");
+	for (nth = 1, fired = true; fired; nth++) {
+		struct ring_cqe cqe;
+
+		OPEN_RING(&ring, 0);
+		channel_open(&stream, CHANNEL_SOCKET, false);
+		ASSERT_EQ(0, fickle_set(stream.dev, FICKLE_SET_WAIT_QUEUES, 2));
+		ASSERT_EQ(0, fickle_set(stream.dev, FICKLE_SET_POLL,
+					FICKLE_POLL_EARLY));
+		channel_arrive(&stream, 1);
+		ring_poll(&ring, 1, stream.in, POLLIN)->len =
+			IORING_POLL_ADD_MULTI;
+		submit_short_of_memory();
+		do
+			cqe = ring_await(&ring, 1);
+		while (ring_ready(&ring));
+		EXPECT_NE(RING_NO_CQE, cqe.res);
+		if (cqe.flags & IORING_CQE_F_MORE) {
+			if (PREMISE(true, false))
+				channel_arrive(&stream, 1);
+			EXPECT_EQ(POLLIN, ring_result(&ring, 1));
+		}
+		channel_close(&stream);
+	}
+	EXPECT_LT(2, nth);
 }
 
 TEST_HARNESS_MAIN

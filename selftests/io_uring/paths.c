@@ -287,6 +287,22 @@ TEST_F(spurious_wake, of_a_read_again_and_again)
 	OBSERVE_RESULT("read", ring_result(&self->ring, 1));
 }
 
+TEST_F(spurious_wake, of_a_read_whose_driver_then_has_fewer_wait_queues)
+{
+	struct fickle_dev *dev = self->source.dev;
+
+	PROMISE("io_uring_enter(2)");
+	ASSERT_EQ(0, fickle_set(dev, FICKLE_SET_WAIT_QUEUES, 2));
+	ring_read(&self->ring, 1, self->source.fd, &self->byte, 1, 0);
+	ASSERT_EQ(1, ring_submit(&self->ring));
+	ASSERT_EQ(0, fickle_set(dev, FICKLE_SET_WAIT_QUEUES, 1));
+	ASSERT_EQ(0, wake(&self->source));
+	ASSERT_EQ(0, ring_ready(&self->ring));
+	ASSERT_EQ(0, source_feed(&self->source, "a"));
+	EXPECT_EQ(1, ring_result(&self->ring, 1));
+	EXPECT_EQ(0, fickle_stat(dev, FICKLE_STAT_POLLERS));
+}
+
 TEST_F(driver, wake_ups_that_have_a_waiting_read_tried_again)
 {
 	static const struct {
