@@ -122,7 +122,7 @@ contract-table: fickle selftests
 	@$(B)/bin/fickle contracts $(addprefix --kernel ,$(TABLE_KERNELS)) \
 		--table Documentation/kernel/contract-table.inc; [ $$? -le 1 ]
 
-SEED ?= 7
+SEED ?= 8
 COUNT ?= 300
 mutants: fickle selftests
 	@scripts/setup test-all
