@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Who hears of a write that failed, and what is left of its data. */
 #include <fcntl.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -129,9 +132,18 @@ TEST_F(error, a_synchronous_write_returns_it)
 static void fail_during_fsync(struct __test_metadata *_metadata,
 			      struct subject *s, struct fickle_rule rule)
 {
+	struct fiemap wait = { .fm_length = FIEMAP_MAX_OFFSET,
+			       .fm_flags = FIEMAP_FLAG_SYNC };
 	static const struct timespec long_ago[2];
+	bool btrfs = fs_is(&s->fs, "btrfs");
 
+	/* Btrfs may take its first log for saved, though that has failed. */
+	if (btrfs)
+		ASSERT_EQ(0, put_block(s->fd, 0, OLD) ?: sync_result(s->fd));
 	ASSERT_EQ(0, put_block(s->fd, SUBJECT_BLOCKS, NEW));
+	/* Or it would record the new extent in the background, in a race with the failure. */
+	if (btrfs)
+		ASSERT_EQ(0, ioctl(s->fd, FS_IOC_FIEMAP, &wait));
 	/* Or the clock would decide whether the later write changes the inode. */
 	ASSERT_EQ(0, futimens(s->fd, long_ago));
 	ASSERT_LT(0, PREMISE(fickle_inject(s->dev, &rule), 1));

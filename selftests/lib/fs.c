@@ -262,7 +262,7 @@ void fs_free(struct test_fs *fs)
 
 bool fs_is(const struct test_fs *fs, const char *driver)
 {
-	return !strcmp(find_type(fs->type)->driver, driver);
+	return fs->type && !strcmp(find_type(fs->type)->driver, driver);
 }
 
 const char *fs_path(const struct test_fs *fs, const char *name)
