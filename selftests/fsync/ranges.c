@@ -43,20 +43,6 @@ TEST_F(requests, sync_file_range_writes_its_range_and_waits_when_asked)
 	OBSERVE_BOOL("wrote_outside", fickle_hits(s->dev, outside));
 }
 
-TEST(sync_calls_refuse_what_they_cannot_sync)
-{
-	int file = fileno(tmpfile()), ends[2];
-
-	PROMISE("fsync(2) and sync_file_range(2)");
-	ASSERT_EQ(0, pipe(ends));
-	EXPECT_EQ(-EINVAL, sync_result(PREMISE(ends[1], file)));
-	EXPECT_EQ(-EBADF, sync_result(-1));
-	EXPECT_EQ(-EBADF, syncfs_result(-1));
-	EXPECT_EQ(-ESPIPE, wait_before(ends[1]));
-	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, -1, 0, 0)));
-	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, 0, 0, ~0U)));
-}
-
 static int sync_range(int fd, unsigned int flags)
 {
 	return contract_errno(sync_file_range(fd, BLOCK, BLOCK, flags));
@@ -271,16 +257,6 @@ TEST_F(requests, a_wait_covers_many_pages_and_keeps_none)
 	}
 	EXPECT_EQ(0, aside_result(waiter));
 	EXPECT_EQ(0, fsync(s->fd) ?: subject_evict(s));
-}
-
-TEST(ranges_that_sync_file_range_refuses)
-{
-	int fd = fileno(tmpfile());
-
-	PROMISE("sync_file_range(2)");
-	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(fd, PREMISE(2, 0),
-							  INT64_MAX, 0)));
-	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(fd, 2, -1, 0)));
 }
 
 /* Its page number does not fit in 32 bits, on a filesystem that allows that. */

@@ -346,4 +346,30 @@ TEST_F(requests, of_syncs_without_barriers)
 	observe(s, "syncfs", syncfs);
 }
 
+TEST(sync_calls_refuse_what_they_cannot_sync)
+{
+	int file = fileno(tmpfile()), ends[2];
+
+	PROMISE("fsync(2) and sync_file_range(2)");
+	ASSERT_EQ(0, pipe(ends));
+	EXPECT_EQ(-EINVAL, sync_result(PREMISE(ends[1], file)));
+	EXPECT_EQ(-EBADF, sync_result(-1));
+	EXPECT_EQ(-EBADF, syncfs_result(-1));
+	EXPECT_EQ(-ESPIPE,
+		  contract_errno(sync_file_range(ends[1], 0, 0,
+						 SYNC_FILE_RANGE_WAIT_BEFORE)));
+	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, -1, 0, 0)));
+	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(file, 0, 0, ~0U)));
+}
+
+TEST(ranges_that_sync_file_range_refuses)
+{
+	int fd = fileno(tmpfile());
+
+	PROMISE("sync_file_range(2)");
+	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(fd, PREMISE(2, 0),
+							  INT64_MAX, 0)));
+	EXPECT_EQ(-EINVAL, contract_errno(sync_file_range(fd, 2, -1, 0)));
+}
+
 TEST_HARNESS_MAIN
