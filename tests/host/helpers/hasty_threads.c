@@ -6,24 +6,24 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 static const char *const names[] = { "red", "green", "blue" };
 static pthread_barrier_t round_over;
 static int careful;
 
+/* exit() would flush what another thread is printing, which then comes twice. */
 static void *work(void *name)
 {
 	int fd = open(name, O_WRONLY | O_APPEND);
 
 	for (int count = 1; count <= 3; count++) {
 		if (write(fd, "x", 1) != 1 || (careful && fdatasync(fd)))
-			exit(1);
+			_exit(1);
 		pthread_barrier_wait(&round_over);
 		dprintf(STDOUT_FILENO, "%s %d\n", (char *)name, count);
 		if (fdatasync(fd))
-			exit(1);
+			_exit(1);
 	}
 	return NULL;
 }

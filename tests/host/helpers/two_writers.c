@@ -8,7 +8,6 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -21,18 +20,18 @@ static int begin(const char *name)
 	int fd = open(name, O_WRONLY);
 
 	if (write(fd, "new", 3) != 3)
-		exit(1);
+		_exit(1);
 	return fd;
 }
 
 static void finish(int fd, const char *name, bool prints)
 {
 	if (strcmp(name, careless) != 0 && fsync(fd))
-		exit(1);
+		_exit(1);
 	if (prints)
 		dprintf(STDOUT_FILENO, "%s\n", name);
 	if (fsync(fd))
-		exit(1);
+		_exit(1);
 }
 
 static void *save_b(void *unused)
