@@ -260,7 +260,7 @@ TEST_F(found_in_syncfs, a_commit_that_has_failed_unseen)
 	OBSERVATION();
 	ASSERT_EQ(0, symlink("nowhere", AT("other")));
 	fail_a_commit(_metadata, s);
-	OBSERVE_RESULT("syncfs", syncfs(s->fd) ? -errno : 0);
+	OBSERVE_RESULT("syncfs", syncfs_result(s->fd));
 	ASSERT_EQ(0, subject_crash(s));
 	OBSERVE("name", "%s", type_of(AT("other")));
 }

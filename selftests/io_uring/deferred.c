@@ -255,7 +255,7 @@ TEST(rings_that_one_connection_wakes_among_those_that_accept)
 	ASSERT_EQ(0, connect(socket(AF_UNIX, SOCK_STREAM, 0), (void *)&address,
 			     size));
 	for (size_t i = 0; i < ARRAY_SIZE(rings); i++)
-		woken += !!(*rings[i].uring.sq.kflags & IORING_SQ_TASKRUN);
+		woken += ring_sq_flag(&rings[i], IORING_SQ_TASKRUN);
 	OBSERVE_RESULT("woken", woken);
 }
 

@@ -14,11 +14,6 @@ static int enter(struct ring *ring, unsigned int to_submit, unsigned int flags)
 	return io_uring_enter(ring->uring.ring_fd, to_submit, 0, flags, NULL);
 }
 
-static bool sq_flag(struct ring *ring, unsigned int flag)
-{
-	return IO_URING_READ_ONCE(*ring->uring.sq.kflags) & flag;
-}
-
 /* Waits for a CQE without io_uring_enter(2). */
 static bool cqe_arrives(struct ring *ring)
 {
@@ -32,9 +27,10 @@ static bool thread_falls_asleep(struct ring *ring)
 {
 	uint64_t deadline = clock_now() + contract_timeout_ms() * NSEC_PER_MSEC;
 
-	while (!sq_flag(ring, IORING_SQ_NEED_WAKEUP) && clock_now() < deadline)
+	while (!ring_sq_flag(ring, IORING_SQ_NEED_WAKEUP) &&
+	       clock_now() < deadline)
 		sched_yield();
-	return sq_flag(ring, IORING_SQ_NEED_WAKEUP);
+	return ring_sq_flag(ring, IORING_SQ_NEED_WAKEUP);
 }
 
 /* Replaces @ring by one whose thread has just had work. */
@@ -61,7 +57,7 @@ TEST_F(sqpoll, busy_thread_needs_no_enter)
 	ASSERT_EQ(0, source_feed(&self->source, "a"));
 	ASSERT_EQ(0, restart(&self->ring, PREMISE(IORING_SETUP_SQPOLL, 0),
 			     600000));
-	ASSERT_FALSE(sq_flag(&self->ring, IORING_SQ_NEED_WAKEUP));
+	ASSERT_FALSE(ring_sq_flag(&self->ring, IORING_SQ_NEED_WAKEUP));
 	ring_read(&self->ring, 1, self->source.fd, self->buf, 1, 0);
 	ring_publish(&self->ring);
 	EXPECT_TRUE(cqe_arrives(&self->ring));
@@ -145,7 +141,7 @@ TEST_F(taskrun, coop_completes_at_any_return_from_the_kernel)
 				       IORING_SETUP_TASKRUN_FLAG);
 	ASSERT_EQ(0, submit_read_then_feed(self));
 	EXPECT_EQ(1, io_uring_cq_ready(&self->ring.uring));
-	EXPECT_FALSE(sq_flag(&self->ring, IORING_SQ_TASKRUN));
+	EXPECT_FALSE(ring_sq_flag(&self->ring, IORING_SQ_TASKRUN));
 	EXPECT_STREQ("a", self->buf);
 }
 
@@ -157,7 +153,7 @@ TEST_F(taskrun, deferred_work_waits_for_getevents)
 	ASSERT_EQ(0, submit_read_then_feed(self));
 	ASSERT_EQ(0, enter(&self->ring, 0, 0));
 	EXPECT_EQ(0, io_uring_cq_ready(&self->ring.uring));
-	EXPECT_TRUE(sq_flag(&self->ring, IORING_SQ_TASKRUN));
+	EXPECT_TRUE(ring_sq_flag(&self->ring, IORING_SQ_TASKRUN));
 	EXPECT_STREQ("", self->buf);
 
 	ASSERT_EQ(0, enter(&self->ring, 0, IORING_ENTER_GETEVENTS));

@@ -232,6 +232,11 @@ unsigned int ring_ready(struct ring *ring)
 	return ring->nr_passed + io_uring_cq_ready(&ring->uring);
 }
 
+bool ring_sq_flag(struct ring *ring, unsigned int flag)
+{
+	return IO_URING_READ_ONCE(*ring->uring.sq.kflags) & flag;
+}
+
 int ring_call(struct ring *ring, int fd, unsigned int op, void *args,
 	      size_t size)
 {

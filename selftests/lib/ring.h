@@ -82,6 +82,9 @@ int ring_result(struct ring *ring, uint64_t tag);
 /* Lets the kernel post all that it can without waiting; returns how many wait. */
 unsigned int ring_ready(struct ring *ring);
 
+/* Whether the kernel has set an IORING_SQ_* flag. Makes no system call. */
+bool ring_sq_flag(struct ring *ring, unsigned int flag);
+
 /* Issues one command and waits for its result. */
 int ring_call(struct ring *ring, int fd, unsigned int op, void *args,
 	      size_t size);
